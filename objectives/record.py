@@ -1,0 +1,112 @@
+"""The monitoring record: a dam's loads and readings, one row a day."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import safetensors.numpy
+
+from objectives.errors import InputError
+from objectives.settings import Settings
+
+FORMAT_VERSION = 1
+
+
+class Roles(Settings):
+    """Which column measures what."""
+
+    points: tuple[str, ...]
+    level: str
+    downstream_level: str | None = None
+    temperatures: tuple[str, ...] = ()
+    rainfall: tuple[str, ...] = ()
+
+    @property
+    def loads(self) -> tuple[str, ...]:
+        downstream = (self.downstream_level,) if self.downstream_level else ()
+        return (self.level, *downstream, *self.temperatures, *self.rainfall)
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """Never changed in place, so that what is derived from a record can be cached by identity."""
+
+    start: np.datetime64
+    """The day of the first row."""
+    loads: np.ndarray
+    """[day, load] in the order of `roles.loads`. Complete: short gaps are bridged on reading."""
+    readings: np.ndarray
+    """[day, point] in the order of `roles.points`. NaN where nothing was read; never filled."""
+    roles: Roles
+    unit: str = "mm"
+    simulated: bool = False
+
+    def __len__(self) -> int:
+        return len(self.loads)
+
+    @cached_property
+    def dates(self) -> pd.DatetimeIndex:
+        return pd.date_range(self.start, periods=len(self))
+
+    @property
+    def days(self) -> np.ndarray:
+        """Each row's day since 1970, which means the same in every record."""
+        return self.start.astype("datetime64[D]").astype(int) + np.arange(len(self))
+
+    def row(self, day: object) -> int:
+        """The row of a date. It may lie outside the record."""
+        return (pd.Timestamp(day) - self.dates[0]).days
+
+    def load_columns(self, *names: str) -> np.ndarray:
+        return self.loads[:, [self.roles.loads.index(name) for name in names]]
+
+    def until(self, stop: int) -> Record:
+        """The record as it stood before row `stop`."""
+        return replace(self, loads=self.loads[:stop], readings=self.readings[:stop])
+
+    def hide_readings_from(self, row: int) -> Record:
+        readings = self.readings.copy()
+        readings[row:] = np.nan
+        return replace(self, readings=readings)
+
+    def to_bytes(self) -> bytes:
+        header = {
+            "format": FORMAT_VERSION,
+            "start": str(self.start.astype("datetime64[D]")),
+            "roles": self.roles.model_dump(),
+            "unit": self.unit,
+            "simulated": self.simulated,
+        }
+        # One bit pattern for NaN and for zero, so that equal records have equal digests.
+        readings = np.where(np.isnan(self.readings), np.nan, self.readings + 0.0)
+        return safetensors.numpy.save(
+            {
+                "header": np.frombuffer(json.dumps(header).encode(), np.uint8),
+                "loads": np.ascontiguousarray(self.loads + 0.0),
+                "readings": np.ascontiguousarray(readings),
+            }
+        )
+
+    @classmethod
+    def from_bytes(cls, content: bytes) -> Record:
+        arrays = safetensors.numpy.load(content)
+        header = json.loads(arrays["header"].tobytes())
+        if header["format"] > FORMAT_VERSION:
+            raise InputError("this record was stored by a newer optsvc. Upgrade to open it.")
+        return cls(
+            np.datetime64(header["start"]),
+            arrays["loads"],
+            arrays["readings"],
+            Roles(**header["roles"]),
+            header["unit"],
+            header["simulated"],
+        )
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(self.to_bytes()).hexdigest()

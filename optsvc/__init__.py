@@ -1,0 +1,1 @@
+"""The service: study files, storage, workers, comparisons, reports and the command line."""
