@@ -1,0 +1,60 @@
+"""Paper 2's networks: SAGRU, and the GRU and LSTM that it is compared with."""
+
+from typing import ClassVar
+
+from optuna.distributions import FloatDistribution, IntDistribution
+from torch import nn
+
+from objectives.models.base import Space
+from objectives.models.network import TRAINING_DEFAULTS, Network
+from objectives.networks.recurrent import RecurrentForecaster, RecurrentStack
+from objectives.networks.windows import Shape
+
+LAPTOP_SPACE: Space = {
+    "learning_rate": FloatDistribution(2e-3, 5e-2, log=True),
+    "units1": IntDistribution(16, 64, log=True),
+    "units2": IntDistribution(16, 48, log=True),
+    "window": IntDistribution(5, 30),
+    "dropout1": FloatDistribution(0, 0.3),
+    "dropout2": FloatDistribution(0, 0.2),
+    "weight_decay": FloatDistribution(1e-3, 1, log=True),
+}
+TABLE_1: Space = {
+    "learning_rate": FloatDistribution(0.001, 0.1, log=True),
+    "units1": IntDistribution(32, 128),
+    "units2": IntDistribution(16, 64),
+    "window": IntDistribution(5, 25),
+    "dropout1": FloatDistribution(0.1, 0.4),
+    "dropout2": FloatDistribution(0.05, 0.3),
+    "batch_size": IntDistribution(20, 50),
+    "epochs": IntDistribution(50, 50),  # section 5.2
+}
+
+
+class GRU(Network):
+    defaults: ClassVar = TRAINING_DEFAULTS | {
+        "learning_rate": 0.01,
+        "units1": 32,
+        "units2": 32,
+        "dropout1": 0.1,
+        "dropout2": 0.05,
+    }
+    spaces: ClassVar = {"default": LAPTOP_SPACE, "paper": TABLE_1}
+    cell: ClassVar[type[nn.GRU] | type[nn.LSTM]] = nn.GRU
+    attention: ClassVar[bool] = False
+
+    def build(self, shape: Shape) -> nn.Module:
+        units = self.params["units1"], self.params["units2"]
+        dropouts = self.params["dropout1"], self.params["dropout2"]
+        inputs = shape.loads + 2 * shape.points
+        return RecurrentForecaster(
+            RecurrentStack(self.cell, inputs, units, dropouts, shape.points, self.attention)
+        )
+
+
+class LSTM(GRU):
+    cell = nn.LSTM
+
+
+class SAGRU(GRU):
+    attention = True

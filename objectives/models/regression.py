@@ -1,0 +1,88 @@
+"""The classical regressions: water + temperature + time (paper 1, eq. 1)."""
+
+from abc import abstractmethod
+from typing import ClassVar
+
+import numpy as np
+from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
+
+from objectives.errors import InputError
+from objectives.factors import THERMAL_LAGS, lagged, season, spread
+from objectives.models.base import Params, Space, State
+from objectives.models.load_response import RESIDUAL_DEFAULTS, RESIDUAL_SPACE, LoadResponse
+from objectives.record import Record
+
+AGEING_COLUMNS = {"none": [], "linear": [0], "log": [1], "both": [0, 1]}
+DEFAULTS: Params = {"degree": 4, "level_floor": 0.0, "ageing": "both", "ridge": 1e-6}
+SPACE: Space = {
+    "degree": IntDistribution(2, 4),
+    "level_floor": FloatDistribution(0, 0.4),
+    "ageing": CategoricalDistribution(list(AGEING_COLUMNS)),
+    "ridge": FloatDistribution(1e-6, 0.1, log=True),
+}
+
+
+class Regression(LoadResponse):
+    defaults: ClassVar = DEFAULTS | RESIDUAL_DEFAULTS
+    spaces: ClassVar = {"default": SPACE | RESIDUAL_SPACE}
+
+    @abstractmethod
+    def temperature_terms(self, record: Record) -> np.ndarray: ...
+
+    def design(self, record: Record) -> np.ndarray:
+        water = self.factors.hydrostatic(record, self.params["degree"], self.params["level_floor"])
+        time = self.factors.ageing(record)[:, AGEING_COLUMNS[self.params["ageing"]]]
+        tailwater = self.factors.tailwater(record)
+        return np.hstack([water, tailwater, self.temperature_terms(record), time])
+
+    def learn(self, record: Record) -> State:
+        design = self.design(record)
+        fits = [
+            ridge(design[~np.isnan(readings)], readings[~np.isnan(readings)], self.params["ridge"])
+            for readings in record.readings.T
+        ]
+        slopes, intercepts = zip(*fits, strict=True)
+        return {"slopes": np.column_stack(slopes), "intercepts": np.array(intercepts)}
+
+    def respond(self, record: Record, rows: np.ndarray) -> np.ndarray:
+        return self.design(record)[rows] @ self.learnt["slopes"] + self.learnt["intercepts"]
+
+
+class HST(Regression):
+    load_inputs = "levels, season, time"
+
+    def temperature_terms(self, record: Record) -> np.ndarray:
+        return season(record)
+
+
+class HTT(Regression):
+    load_inputs = "levels, thermometers, time"
+
+    def check(self, record: Record) -> None:
+        if not record.roles.temperatures:
+            raise InputError("this model needs [data] temperatures. Name some, or use hst.")
+
+    def temperature_terms(self, record: Record) -> np.ndarray:
+        return self.factors.standardised(record, *record.roles.temperatures)
+
+
+class HSTT(HTT):
+    load_inputs = "levels, season, lagged temperatures, time"
+    defaults: ClassVar = Regression.defaults | {"lag_scale": 1.0}
+    spaces: ClassVar = {
+        "default": SPACE | {"lag_scale": FloatDistribution(0.2, 2, log=True)} | RESIDUAL_SPACE
+    }
+
+    def temperature_terms(self, record: Record) -> np.ndarray:
+        lags = [days * self.params["lag_scale"] for days in THERMAL_LAGS]
+        thermal = self.factors.thermal(record)
+        return np.hstack([season(record), thermal, lagged(thermal[:, :1], lags)])
+
+
+def ridge(design: np.ndarray, target: np.ndarray, penalty: float) -> tuple[np.ndarray, float]:
+    """Slopes and intercept, with the penalty on standardised columns and per reading."""
+    mean, scale = design.mean(axis=0), spread(design)
+    columns = (design - mean) / scale
+    gram = columns.T @ columns / len(target) + penalty * np.eye(len(mean))
+    slopes = np.linalg.lstsq(gram, columns.T @ (target - target.mean()) / len(target))[0] / scale
+    return slopes, target.mean() - mean @ slopes

@@ -1,0 +1,1 @@
+"""Torch layers, and the windows and trainer that all networks share."""

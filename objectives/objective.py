@@ -1,0 +1,75 @@
+"""The function from an Optuna trial to a validation R²."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from optuna import TrialPruned
+from optuna.trial import BaseTrial, FrozenTrial, TrialState
+
+from objectives.errors import InputError
+from objectives.metrics import Scores
+from objectives.models import model_class
+from objectives.models.base import Model, Params, Setup
+from objectives.outcome import Outcome
+from objectives.spaces import middle, nearest_inside, resolve_space, suggest
+from objectives.task import Task
+
+
+class DamObjective:
+    """Fits one model on the training period. Maximise it with any sampler."""
+
+    def __init__(
+        self,
+        task: Task,
+        model: str,
+        space: str = "default",
+        ranges: Mapping[str, Any] | None = None,
+        seed: int = 0,
+    ) -> None:
+        self.task, self.model = task, model
+        self.setup = Setup(task.settings.horizon, task.settings.history, seed)
+        self.model_class = model_class(model)
+        self.space, self.fixed = resolve_space(
+            self.model_class, space, ranges or {}, self.setup.history
+        )
+        self.build({}).check(task.training_record)
+
+    @property
+    def default_params(self) -> Params:
+        defaults = self.model_class.defaults
+        return {name: nearest_inside(self.space[name], defaults[name]) for name in self.space}
+
+    def build(self, params: Params) -> Model:
+        return self.model_class(self.fixed | params, self.setup)
+
+    def __call__(self, trial: BaseTrial) -> float:
+        model = self.build({name: suggest(trial, name, self.space[name]) for name in self.space})
+
+        def report(epoch: int) -> None:
+            trial.report(self._validate(model).pooled_r2, epoch)
+            if epoch < model.params["epochs"] and trial.should_prune():
+                raise TrialPruned
+
+        model.fit(self.task.training_record, report)
+        scores = self._validate(model)
+        rmse = scores.per_point["rmse"]
+        trial.set_user_attr("rmse", dict(zip(rmse.index, np.round(rmse, 6), strict=True)))
+        return scores.pooled_r2
+
+    def estimate_trial_seconds(self) -> float | None:
+        model = self.build({name: middle(self.space[name]) for name in self.space})
+        return model.estimate_fit_seconds(self.task.training_record)
+
+    def finish(self, trials: Sequence[FrozenTrial]) -> Outcome:
+        complete = [trial for trial in trials if trial.state == TrialState.COMPLETE]
+        if not complete:
+            raise InputError("no trial has completed yet, so there is no model to finish.")
+        best = max(complete, key=lambda trial: trial.values[0])
+        why = f"Trial {best.number} has the highest validation R² of {len(complete)} completed."
+        params = self.fixed | best.params
+        return Outcome.of(self.task, self.model, params, self.setup.seed, best.values[0], why)
+
+    def _validate(self, model: Model) -> Scores:
+        task = self.task
+        return task.score(task.validation, model.forecast(task.tuning_record, task.validation))

@@ -1,0 +1,104 @@
+"""The prediction task: which readings are fitted, and which are scored."""
+
+from datetime import date
+from functools import cached_property
+
+import numpy as np
+
+from objectives.errors import InputError
+from objectives.metrics import Scores, score
+from objectives.record import Record
+from objectives.settings import TaskSettings
+
+LEAST_READINGS = {"training": 20, "validation": 5}
+
+
+class Task:
+    """A record split in time. Periods are ranges of its rows."""
+
+    def __init__(self, record: Record, settings: TaskSettings) -> None:
+        self.record = record
+        read_rows = np.flatnonzero(~np.isnan(record.readings).all(axis=1))
+        if not len(read_rows):
+            raise InputError("the record holds no readings of its points.")
+        first, stop = int(read_rows[0]), int(read_rows[-1]) + 1
+        if settings.test_until:
+            stop = min(stop, record.row(settings.test_until) + 1)
+        validation, test = self._split(settings, first, stop)
+        if not first < validation < test < stop:
+            raise InputError(
+                f"the readings run from {self._date(first)} to {self._date(stop - 1)}, and "
+                f"validation_from ({self._date(validation)}) and test_from ({self._date(test)}) "
+                "must lie between those dates, in that order."
+            )
+        self.train = range(first, validation)
+        self.validation = range(validation, test)
+        self.test = range(test, stop)
+        self.settings = settings.model_copy(
+            update={"validation_from": self._date(validation), "test_from": self._date(test)}
+        )
+        self._check_readings()
+
+    @cached_property
+    def training_record(self) -> Record:
+        """All that a trial may fit on."""
+        return self.record.until(self.validation.start)
+
+    @cached_property
+    def tuning_record(self) -> Record:
+        """All that a search may see, and what its winner is refitted on."""
+        return self.record.until(self.test.start)
+
+    def score(self, period: range, predicted: np.ndarray) -> Scores:
+        return score(self.record.readings[period], predicted, self.record.roles.points)
+
+    def _date(self, row: int) -> date:
+        return (self.record.start.astype("datetime64[D]") + np.timedelta64(row, "D")).item()
+
+    def _split(self, settings: TaskSettings, first: int, stop: int) -> tuple[int, int]:
+        """The given dates. What is not given keeps the proportions 6:2:2."""
+        validation = self.record.row(settings.validation_from) if settings.validation_from else None
+        if settings.test_from:
+            test = self.record.row(settings.test_from)
+        elif validation is not None:
+            test = (validation + stop) // 2
+        else:
+            test = first + round(0.8 * (stop - first))
+        return first + round(0.75 * (test - first)) if validation is None else validation, test
+
+    def _check_readings(self) -> None:
+        periods = {"training": self.train, "validation": self.validation, "test": self.test}
+        for name, period in periods.items():
+            readings = self.record.readings[period]
+            where = f"the {name} period ({self._date(period[0])} to {self._date(period[-1])})"
+            counts = (~np.isnan(readings)).sum(axis=0)
+            least = LEAST_READINGS.get(name, 0)
+            for point, count in zip(self.record.roles.points, counts, strict=True):
+                if count < least:
+                    raise InputError(
+                        f"point '{point}' has {count} readings in {where} and needs {least}. "
+                        "Move validation_from or test_from, or leave the point out."
+                    )
+            if not (np.fmax.reduce(readings) > np.fmin.reduce(readings)).any():
+                raise InputError(f"no point's readings vary in {where}, so R² is undefined.")
+
+
+def rolling_folds(task: Task, count: int) -> list[TaskSettings]:
+    """Expanding windows as in paper 1's Table 6. The last fold ends with the record.
+
+    Each period is a year, or shorter where that would leave under 40% to the first training.
+    """
+    if count < 1:
+        raise InputError("the number of folds must be at least 1.")
+    first, stop = task.train.start, task.test.stop
+    length = min(365, int(0.6 * (stop - first) / (count + 1)))
+    return [
+        task.settings.model_copy(
+            update={
+                "validation_from": task._date(end - 2 * length),
+                "test_from": task._date(end - length),
+                "test_until": task._date(end - 1),
+            }
+        )
+        for end in (stop - length * later for later in reversed(range(count)))
+    ]
