@@ -1,0 +1,74 @@
+"""One self-contained HTML page: the conclusion, then the evidence, then how to reproduce it."""
+
+import platform
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from importlib.metadata import version
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from objectives.record import Record
+from optsvc.reports.figures import Plot
+from optsvc.reports.tables import Table
+
+PACKAGES = ("optsvc", "optuna", "numpy", "scipy", "scikit-learn", "catboost", "torch")
+
+Block = str | Plot | Table
+"""A string is a paragraph of plain text."""
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Block]
+    """A section without any is left out."""
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    conclusion: Sequence[str]
+    """Paragraphs. The first is the headline."""
+    sections: Sequence[Section]
+    command: str
+    record: Record | None = None
+    """Gives the data hash, and the label on simulated data."""
+    key_figures: Mapping[str, str] = field(default_factory=dict)
+    settings: Mapping[str, str] = field(default_factory=dict)
+    """Further lines for the footer."""
+
+    def write(self, folder: Path) -> Path:
+        """Write report.html, figures/ and tables/."""
+        folder.mkdir(parents=True, exist_ok=True)
+        simulated = self.record is not None and self.record.simulated
+        blocks = [block for section in self.sections for block in section.blocks]
+        plots = [block for block in blocks if isinstance(block, Plot)]
+        tables = [block for block in blocks if isinstance(block, Table)]
+        for table in tables:
+            table.save(folder / "tables")
+        environment = Environment(
+            loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined
+        )
+        environment.tests["plot"] = lambda block: isinstance(block, Plot)
+        html = environment.get_template("page.html").render(
+            page=self,
+            simulated=simulated,
+            svg={plot.name: plot.save(folder / "figures", simulated) for plot in plots},
+            provenance=self._provenance(),
+        )
+        path = folder / "report.html"
+        path.write_text(html, encoding="utf-8")
+        return path
+
+    def _provenance(self) -> dict[str, str]:
+        data = {} if self.record is None else {"Data (SHA-256)": self.record.digest}
+        versions = [f"{package} {version(package)}" for package in PACKAGES]
+        return {
+            "Command": self.command,
+            **data,
+            **self.settings,
+            "Versions": ", ".join([*versions, f"Python {platform.python_version()}"]),
+            "Written": f"{datetime.now().astimezone():%Y-%m-%d %H:%M %z}",
+        }

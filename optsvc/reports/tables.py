@@ -1,0 +1,113 @@
+"""Tables as CSV and LaTeX, and numbers as text. Users' names stay text in each."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from numbers import Number
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
+NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+LATEX_ESCAPES = str.maketrans(
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {character: f"{{{character}}}" for character in "[*"}  # Options of the \\ before them.
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "²": r"\textsuperscript{2}",
+        "\n": " ",
+        "\r": " ",
+    }
+)
+
+
+@dataclass(frozen=True)
+class Table:
+    """The frame's columns, without its index. The CSV keeps every digit."""
+
+    name: str
+    """The stem of its files."""
+    caption: str
+    frame: pd.DataFrame
+    formats: Mapping[str, str] = field(default_factory=dict)
+    """Format specifications by column. Other numbers get four significant digits."""
+
+    @property
+    def header(self) -> list[str]:
+        return [str(column) for column in self.frame.columns]
+
+    @property
+    def numeric(self) -> list[bool]:
+        return [dtype.kind in "iuf" for dtype in self.frame.dtypes]
+
+    @property
+    def rows(self) -> list[list[str]]:
+        specs = [self.formats.get(column) for column in self.header]
+        return [
+            [shown(value, spec) for value, spec in zip(row, specs, strict=True)]
+            for row in self.frame.itertuples(index=False, name=None)
+        ]
+
+    def save(self, folder: Path) -> None:
+        write_csv(self.frame, folder / f"{self.name}.csv")
+        (folder / f"{self.name}.tex").write_text(self.latex(), encoding="utf-8")
+
+    def latex(self) -> str:
+        lines = [
+            r"% Needs \usepackage{booktabs}.",
+            r"\begin{table}",
+            r"\centering",
+            rf"\caption{{{self.caption.translate(LATEX_ESCAPES)}}}",
+            rf"\begin{{tabular}}{{{''.join('r' if right else 'l' for right in self.numeric)}}}",
+            r"\toprule",
+            _latex_row(self.header),
+            r"\midrule",
+            *map(_latex_row, self.rows),
+            r"\bottomrule",
+            r"\end{tabular}",
+            r"\end{table}",
+        ]
+        return "\n".join(lines) + "\n"
+
+
+def write_csv(frame: pd.DataFrame, path: Path) -> None:
+    """Write the columns. Text that a spreadsheet would run as a formula gains an apostrophe."""
+    safe = frame.apply(lambda column: column.map(_inert) if column.dtype.kind == "O" else column)
+    text = safe.rename(columns=_inert).to_csv(index=False, lineterminator="\r\n")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # Excel reads UTF-8 only after a byte-order mark, which plain ASCII is better without.
+    path.write_text(text, encoding="utf-8" if text.isascii() else "utf-8-sig", newline="")
+
+
+def shown(value: Any, spec: str | None = None) -> str:
+    if pd.api.types.is_scalar(value) and pd.isna(value):
+        return "–"
+    if isinstance(value, pd.Timestamp):
+        return f"{value:%Y-%m-%d}"
+    if spec and isinstance(value, Number):
+        return format(value, spec)
+    if isinstance(value, float):
+        return f"{value:.0f}" if 1e3 <= abs(value) < 1e7 else f"{value:.4g}"
+    return str(value)
+
+
+def _inert(value: Any) -> Any:
+    runs = isinstance(value, str) and FORMULA.match(value) and not NUMBER.fullmatch(value)
+    return f"'{value}" if runs else value
+
+
+def _latex_row(cells: list[str]) -> str:
+    escaped = [
+        f"$-${cell[1:]}"
+        if cell.startswith("-") and NUMBER.fullmatch(cell)
+        else cell.translate(LATEX_ESCAPES)
+        for cell in cells
+    ]
+    return " & ".join(escaped) + r" \\"
