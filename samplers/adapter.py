@@ -1,0 +1,236 @@
+"""Runs a population algorithm as an Optuna sampler, with no worker waiting for another."""
+
+import secrets
+import threading
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
+from itertools import chain, islice
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from optuna import Study
+from optuna.distributions import BaseDistribution
+from optuna.samplers import BaseSampler
+from optuna.study import StudyDirection
+from optuna.trial import FrozenTrial
+
+from samplers import schedule
+from samplers.encoding import Encoding, Space, codec, random_coordinates
+from samplers.history import History
+from samplers.internals import given_params, read_trials, write_attributes
+from samplers.novelty import can_coincide, claimed, detours
+from samplers.plan import Plan
+from samplers.population import Move, Population, Turn
+
+SMALLEST_POPULATION = 3
+REDRAWS = 16
+
+
+def whole_number(name: str, value: int | None, least: int) -> int | None:
+    if value is None:
+        return None
+    if isinstance(value, bool) or not isinstance(value, Integral) or value < least:
+        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")
+    return int(value)
+
+
+class PopulationSampler(BaseSampler):
+    """The base of the five samplers. A subclass supplies `moves`.
+
+    Args:
+        n_trials: The length of the whole study, over all workers. It paces the schedules.
+        population_size: By default it follows `n_trials`, and a resumed study keeps its own.
+        seed: Every worker may use the same one.
+        search_space: The distributions, if known. Otherwise they are learnt from the trials.
+    """
+
+    dual_population = True
+
+    def __init__(
+        self,
+        *,
+        n_trials: int | None = None,
+        population_size: int | None = None,
+        seed: int | None = None,
+        search_space: Space | None = None,
+    ) -> None:
+        self._n_trials = whole_number("n_trials", n_trials, 1) or schedule.USUAL_TRIALS
+        self._size = whole_number("population_size", population_size, SMALLEST_POPULATION)
+        seed = whole_number("seed", seed, 0)
+        self._seed = secrets.randbits(64) if seed is None else seed
+        self._declared = Encoding({n: d for n, d in (search_space or {}).items() if not d.single()})
+        self._start_cache()
+
+    @abstractmethod
+    def moves(self, population: Population, turn: Turn, rng: np.random.Generator) -> Iterator[Move]:
+        """Where the member may go. The first move to an untried configuration is taken."""
+
+    def first_moves(self, width: int, turn: Turn, rng: np.random.Generator) -> Iterator[Move]:
+        while True:
+            yield Move(rng.uniform(-1, 1, width))  # eq. 21
+
+    def default_size(self, n_trials: int) -> int:
+        return schedule.default_size(n_trials)
+
+    def explorers(self, size: int, generation: int, progress: float) -> int:
+        """The size of the exploring group."""
+        return schedule.dwindling_explorers(size, progress)
+
+    def before_trial(self, study: Study, trial: FrozenTrial) -> None:
+        self._refuse_several_objectives(study)
+        # An enqueued trial may never be sampled, yet it takes a turn like any other.
+        if given_params(trial) and not Plan.of(trial):
+            with self._lock:
+                self._read(study)
+                turn = self._turn(trial)
+            labels = Plan(turn.size, turn.slot, turn.generation, turn.group, {}, {})
+            write_attributes(study, trial, {}, labels.user_attributes())
+
+    def infer_relative_search_space(
+        self, study: Study, trial: FrozenTrial
+    ) -> dict[str, BaseDistribution]:
+        with self._lock:
+            self._read(study)
+            self._read_for = trial
+            return dict(sorted((self._history.space() | self._declared.space).items()))
+
+    def sample_relative(
+        self, study: Study, trial: FrozenTrial, search_space: dict[str, BaseDistribution]
+    ) -> dict[str, Any]:
+        self._refuse_several_objectives(study)
+        with self._lock:
+            if self._read_for is not trial:
+                self._read(study)
+            self._read_for = None
+            turn = self._turn(trial)
+            population = self._population_in(search_space, turn.size)
+            encoding = population.encoding
+            if inherited := Plan.of(trial):
+                return encoding.decode(encoding.vector(inherited.position, trial.number))
+            rng = np.random.default_rng([self._seed, trial.number])
+            for _ in range(REDRAWS):
+                move, untried = self._choose(population, turn, trial, rng)
+                velocity = {} if move.velocity is None else encoding.by_name(move.velocity)
+                position = encoding.by_name(move.position)
+                plan = Plan(turn.size, turn.slot, turn.generation, turn.group, position, velocity)
+                write_attributes(study, trial, plan.system_attributes(), plan.user_attributes())
+                if not untried or not self._collides(study, trial, move, encoding):
+                    break
+            return encoding.decode(move.position)
+
+    def sample_independent(
+        self,
+        study: Study,
+        trial: FrozenTrial,
+        param_name: str,
+        param_distribution: BaseDistribution,
+    ) -> Any:
+        """Serves a parameter that no trial has used yet, or whose range has just changed."""
+        self._refuse_several_objectives(study)
+        part, plan = codec(param_distribution), Plan.of(trial)
+        if plan and len(plan.position.get(param_name, ())) == part.width:
+            return part.decode(np.array(plan.position[param_name]))
+        return part.decode(random_coordinates(param_name, part.width, self._seed, trial.number))
+
+    def _choose(
+        self, population: Population, turn: Turn, trial: FrozenTrial, rng: np.random.Generator
+    ) -> tuple[Move, bool]:
+        """The move to make, and whether its configuration is untried."""
+        encoding = population.encoding
+        if encoding.width and turn.generation and len(self._history.ranked) >= 2:
+            drawn = self.moves(population, turn, rng)
+        else:
+            drawn = self.first_moves(encoding.width, turn, rng)
+        moves = (Move(encoding.confine(move.position, rng), move.velocity) for move in drawn)
+        first = next(moves)
+        further = (Move(spot, first.velocity) for spot in detours(first.position, encoding, rng))
+        is_free = self._vacancy_test(trial, encoding)
+        free = next(filter(is_free, chain([first], islice(moves, REDRAWS), further)), None)
+        return free or first, free is not None
+
+    def _collides(self, study: Study, trial: FrozenTrial, move: Move, encoding: Encoding) -> bool:
+        """Whether another process chose the same meanwhile. Each writes its choice before it
+        looks, so at least one of the two sees the other."""
+        if not can_coincide(move.position, self._history.tried, encoding):
+            return False
+        self._read(study)
+        return not self._vacancy_test(trial, encoding)(move)
+
+    def _vacancy_test(self, trial: FrozenTrial, encoding: Encoding) -> Callable[[Move], bool]:
+        tried, given = self._history.tried, given_params(trial)
+        others = [other for other in self._history.unfinished if other.number != trial.number]
+        running = claimed(others, tried, encoding)
+
+        def is_free(move: Move) -> bool:
+            params = encoding.decode(move.position) | given
+            return not (
+                tried.holds(params, encoding.space) or running.holds(params, encoding.space)
+            )
+
+        return is_free
+
+    def _turn(self, trial: FrozenTrial) -> Turn:
+        size = self._size or self._history.first_size or self.default_size(self._n_trials)
+        place = self._history.turn(trial.number)
+        generation, slot = divmod(place, size)
+        progress = schedule.progress(place, self._n_trials)
+        group = None
+        if self.dual_population:
+            explorers = self.explorers(size, generation, progress)
+            group = schedule.group(slot, size, generation, explorers)
+        return Turn(trial.number, size, slot, generation, progress, group)
+
+    def _read(self, study: Study) -> None:
+        self._refuse_several_objectives(study)
+        trials = read_trials(study)
+        sign = 1 if study.direction == StudyDirection.MINIMIZE else -1
+        if not self._history.describes(trials, sign):
+            self._history = History(sign)
+        self._history.update(trials)
+
+    def _population_in(self, space: Space, size: int) -> Population:
+        known = self._population
+        if (known.history, known.encoding.space, known.size) != (self._history, space, size):
+            self._population = Population(self._history, Encoding(space), size)
+        return self._population
+
+    def _refuse_several_objectives(self, study: Study) -> None:
+        if len(study.directions) > 1:
+            raise ValueError(
+                f"{type(self).__name__} optimizes one objective, and this study has "
+                f"{len(study.directions)}. Combine them, or use Optuna's NSGAIISampler."
+            )
+
+    def _start_cache(self) -> None:
+        self._lock = threading.Lock()
+        self._history = History(sign=1)
+        self._population = Population(self._history, self._declared, 0)
+        self._read_for: FrozenTrial | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Optuna users copy samplers into other processes, and a lock cannot be copied."""
+        cache = ("_lock", "_history", "_population", "_read_for")
+        return {name: value for name, value in vars(self).items() if name not in cache}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._start_cache()
+
+
+class OptionallyDualSampler(PopulationSampler):
+    """A textbook algorithm. With `dual_population`, each group runs it with its own settings."""
+
+    def __init__(
+        self,
+        *,
+        n_trials: int | None = None,
+        population_size: int | None = None,
+        seed: int | None = None,
+        search_space: Space | None = None,
+        dual_population: bool = False,
+    ) -> None:
+        super().__init__(
+            n_trials=n_trials, population_size=population_size, seed=seed, search_space=search_space
+        )
+        self.dual_population = dual_population

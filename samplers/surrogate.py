@@ -1,0 +1,116 @@
+"""A small Gaussian process, fitted afresh for every trial so that it needs no stored state."""
+
+import math
+
+import numpy as np
+from scipy.linalg import cho_solve, cholesky, lapack, solve_triangular
+from scipy.optimize import minimize
+from scipy.spatial.distance import cdist
+from scipy.special import erfcx, ndtr
+
+T = dict(it=12, l0=1.0, ls=0.7, lc=1.0, n0=-6.0, ns=2.5, q=1, q0=-1.0)
+JITTER = 1e-7
+
+
+def _kernel(left: np.ndarray, right: np.ndarray, signal: float) -> tuple[np.ndarray, np.ndarray]:
+    """Matérn 5/2 between rows already divided by their length scales, and its derivative with
+    respect to the squared distance."""
+    r = math.sqrt(5) * cdist(left, right)
+    decay = signal * np.exp(-r)
+    return (1 + r + r * r / 3) * decay, -5 / 6 * (1 + r) * decay
+
+
+def _bowl(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """The covariance of a random quadratic, which carries a trend beyond the points seen."""
+    return (1 + left @ right.T / left.shape[1]) ** 2
+
+
+class Surrogate:
+    """Predicts standardized losses. Columns with the same entry in `owners` share a scale."""
+
+    def __init__(self, points: np.ndarray, losses: np.ndarray, owners: np.ndarray) -> None:
+        self._centre = points.mean(axis=0)
+        self._unit = max(math.sqrt(points.var(axis=0).mean()), 1e-9)
+        self._points, self._owners = (points - self._centre) / self._unit, owners
+        self._losses = losses
+        self._trend = _bowl(self._points, self._points) * T["q"]
+        count = owners.max() + 1
+        # Logarithms of the length scales, then of the signal, trend and noise variances.
+        self._prior = np.r_[
+            np.full(count, math.log(T["l0"] * math.sqrt(count) * 1.5)), 0.0, T["q0"], T["n0"]
+        ]
+        self._leeway = np.r_[np.full(count, T["ls"]), 1.0, 2.0, T["ns"]]
+        start = np.zeros(count + 3)
+        fitted = minimize(
+            self._misfit,
+            start,
+            jac=True,
+            method="L-BFGS-B",
+            bounds=[(-4, 4)] * len(start),
+            options={"maxfun": T["it"], "ftol": 1e-3},
+        )
+        self._lengths, self._signal, self._bend, self.noise = self._unpack(fitted.x)
+        self._condition()
+
+    def predict(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and standard deviation of the loss, without its noise."""
+        points = (points - self._centre) / self._unit
+        cross = self._covariance(points)
+        explained = solve_triangular(self._factor, cross.T, lower=True, check_finite=False)
+        prior = self._signal + T["q"] * self._bend * (1 + (points**2).mean(axis=1)) ** 2
+        variance = np.maximum(prior - (explained**2).sum(axis=0), 1e-12)
+        return cross @ self._weights, np.sqrt(variance)
+
+    def assume(self, points: np.ndarray, losses: np.ndarray) -> None:
+        """Add observations without refitting the scales."""
+        self._points = np.vstack([self._points, (points - self._centre) / self._unit])
+        self._losses = np.r_[self._losses, losses]
+        self._condition()
+
+    def _covariance(self, points: np.ndarray) -> np.ndarray:
+        local, _ = _kernel(points / self._lengths, self._points / self._lengths, self._signal)
+        return local + T["q"] * self._bend * _bowl(points, self._points)
+
+    def _condition(self) -> None:
+        self._factor = _factorize(self._covariance(self._points), self.noise)
+        self._weights = cho_solve((self._factor, True), self._losses, check_finite=False)
+
+    def _unpack(self, offsets: np.ndarray) -> tuple[np.ndarray, float, float, float]:
+        values = np.exp(self._prior + self._leeway * offsets)
+        return values[self._owners], values[-3], values[-2], values[-1]
+
+    def _misfit(self, offsets: np.ndarray) -> tuple[float, np.ndarray]:
+        """The negative log posterior of the hyperparameters, and its gradient."""
+        lengths, signal, bend, noise = self._unpack(offsets)
+        scaled = self._points / lengths
+        local, slope = _kernel(scaled, scaled, signal)
+        factor = _factorize(local + bend * self._trend, noise)
+        half, _ = lapack.dtrtri(factor, lower=True)
+        inverse = half.T @ half
+        weights = inverse @ self._losses
+        misfit = self._losses @ weights / 2 + np.log(factor.diagonal()).sum()
+        pull = (inverse - np.outer(weights, weights)) / 2
+        slope *= pull
+        by_column = 4 * ((slope @ scaled) * scaled).sum(axis=0) - 4 * slope.sum(axis=0) @ scaled**2
+        gradient = np.r_[
+            np.bincount(self._owners, by_column),
+            np.vdot(pull, local),
+            bend * np.vdot(pull, self._trend),
+            noise * pull.trace(),
+        ]
+        return misfit + offsets @ offsets / 2, gradient * self._leeway + offsets
+
+
+def _factorize(covariance: np.ndarray, noise: float) -> np.ndarray:
+    diagonal = noise + JITTER * covariance.diagonal().mean()
+    return cholesky(covariance + diagonal * np.eye(len(covariance)), lower=True, check_finite=False)
+
+
+def log_expected_improvement(mean: np.ndarray, deviation: np.ndarray, best: float) -> np.ndarray:
+    """In logarithms, so that candidates far from any improvement are still told apart."""
+    z = ((best - mean) / deviation).clip(-1e4, 1e4)
+    low, high = np.minimum(z, 0), np.maximum(z, 0)
+    density = 1 / math.sqrt(2 * math.pi)
+    below = np.log(density + low * erfcx(-low / math.sqrt(2)) / 2) - low**2 / 2
+    above = np.log(density * np.exp(-(high**2) / 2) + high * ndtr(high))
+    return np.log(deviation) + np.where(z < 0, below, above)
