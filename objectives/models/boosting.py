@@ -1,0 +1,49 @@
+"""Gradient-boosted trees, kept in CatBoost's own binary format."""
+
+from typing import ClassVar
+
+import numpy as np
+from catboost import CatBoostRegressor
+from optuna.distributions import FloatDistribution, IntDistribution
+
+from objectives.models.base import State
+from objectives.models.tabular import TABULAR_DEFAULTS, TABULAR_SPACE, Tabular, thread_limit
+
+
+class CatBoost(Tabular):
+    defaults: ClassVar = {
+        "trees": 400,
+        "depth": 4,
+        "learning_rate": 0.06,
+        "l2_leaf_reg": 3.0,
+    } | TABULAR_DEFAULTS
+    spaces: ClassVar = {
+        "default": {
+            "trees": IntDistribution(100, 800, log=True),
+            "depth": IntDistribution(2, 6),
+            "learning_rate": FloatDistribution(0.02, 0.3, log=True),
+            "l2_leaf_reg": FloatDistribution(0.3, 30, log=True),
+        }
+        | TABULAR_SPACE
+    }
+
+    def learn_point(self, features: np.ndarray, target: np.ndarray) -> State:
+        booster = CatBoostRegressor(
+            iterations=self.params["trees"],
+            depth=self.params["depth"],
+            learning_rate=self.params["learning_rate"],
+            l2_leaf_reg=self.params["l2_leaf_reg"],
+            border_count=64,
+            random_seed=self.setup.seed,
+            thread_count=thread_limit(),
+            allow_const_label=True,
+            allow_writing_files=False,
+            logging_level="Silent",
+        )
+        # CatBoost reads its format from memory in public, but writes it only to files.
+        blob = booster.fit(features, target)._serialize_model()
+        return {"booster": np.frombuffer(blob, np.uint8)}
+
+    def respond_point(self, learnt: State, features: np.ndarray) -> np.ndarray:
+        booster = CatBoostRegressor().load_model(blob=learnt["booster"].tobytes())
+        return booster.predict(features, thread_count=thread_limit())
