@@ -13,6 +13,7 @@ from objectives.record import Record
 YEAR = 365.25
 THERMAL_MODES = 4
 THERMAL_LAGS = (3, 10, 30, 90, 180)
+AGEING_COLUMNS = {"none": [], "linear": [0], "log": [1], "both": [0, 1]}
 
 
 def smooth(series: np.ndarray, days: float, before: np.ndarray | float = 0.0) -> np.ndarray:

@@ -15,6 +15,7 @@ MODELS = {
     "hst": "regression:HST",
     "hstt": "regression:HSTT",
     "htt": "regression:HTT",
+    "kalman": "kalman:Kalman",
     "rf": "forest:RandomForest",
     "svr": "svr:SVR",
     "mlp": "mlp:MLP",

@@ -37,16 +37,20 @@ class LoadResponse(Model):
         self.learnt = self.learn(record)
 
     def predict(self, record: Record, origins: np.ndarray) -> np.ndarray:
-        targets = np.minimum(origins[:, None] + np.arange(self.setup.horizon), len(record) - 1)
+        targets = self.targets(record, origins)
         needed = np.zeros(len(record), bool)
         if self.setup.history:
             needed[: origins.max()] = ~np.isnan(record.readings[: origins.max()]).all(axis=1)
         needed[targets] = True
         response = np.full(record.readings.shape, np.nan)
         response[needed] = self.respond(record, np.flatnonzero(needed))
-        if not self.setup.history:
+        if not self.setup.history or np.isnan(record.readings).all():
             return response[targets]
         return response[targets] + self.carry(record.readings - response, origins)
+
+    def targets(self, record: Record, origins: np.ndarray) -> np.ndarray:
+        """[origin, lead]: the row of each predicted day, held at the record's end."""
+        return np.minimum(origins[:, None] + np.arange(self.setup.horizon), len(record) - 1)
 
     def carry(self, residuals: np.ndarray, origins: np.ndarray) -> np.ndarray:
         """[origin, lead, point]: what the residuals before each origin say of the days after."""

@@ -7,12 +7,11 @@ import numpy as np
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
 from objectives.errors import InputError
-from objectives.factors import THERMAL_LAGS, lagged, season, spread
+from objectives.factors import AGEING_COLUMNS, THERMAL_LAGS, lagged, season, spread
 from objectives.models.base import Params, Space, State
 from objectives.models.load_response import RESIDUAL_DEFAULTS, RESIDUAL_SPACE, LoadResponse
 from objectives.record import Record
 
-AGEING_COLUMNS = {"none": [], "linear": [0], "log": [1], "both": [0, 1]}
 DEFAULTS: Params = {"degree": 4, "level_floor": 0.0, "ageing": "both", "ridge": 1e-6}
 SPACE: Space = {
     "degree": IntDistribution(2, 4),
