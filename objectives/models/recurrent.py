@@ -40,21 +40,16 @@ class GRU(Network):
         "dropout2": 0.05,
     }
     spaces: ClassVar = {"default": LAPTOP_SPACE, "paper": TABLE_1}
-    cell: ClassVar[type[nn.GRU] | type[nn.LSTM]] = nn.GRU
-    attention: ClassVar[bool] = False
+    kind: ClassVar[str] = "gru"
 
     def build(self, shape: Shape) -> nn.Module:
-        units = self.params["units1"], self.params["units2"]
-        dropouts = self.params["dropout1"], self.params["dropout2"]
         inputs = shape.loads + 2 * shape.points
-        return RecurrentForecaster(
-            RecurrentStack(self.cell, inputs, units, dropouts, shape.points, self.attention)
-        )
+        return RecurrentForecaster(RecurrentStack(self.kind, self.params, 1, inputs, shape.points))
 
 
 class LSTM(GRU):
-    cell = nn.LSTM
+    kind = "lstm"
 
 
 class SAGRU(GRU):
-    attention = True
+    kind = "sagru"

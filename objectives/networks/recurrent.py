@@ -4,42 +4,52 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from objectives.models.base import Params
+from objectives.networks.branches import BranchGRU, BranchLinear, BranchLSTM
 
-class SelfAttention(nn.Module):
+LAYERS = {"sagru": BranchGRU, "gru": BranchGRU, "lstm": BranchLSTM}
+
+
+class SelfAttention(BranchLinear):
     """One head, added to its input. A day attends to itself and earlier days."""
 
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.projection = nn.Linear(width, 3 * width)
+    def __init__(self, branches: int, width: int) -> None:
+        super().__init__(branches, width, 3 * width)
 
     def forward(self, steps: Tensor) -> Tensor:
-        query, key, value = self.projection(steps)[:, None].chunk(3, dim=-1)
+        rows = steps.transpose(1, 3)
+        projected = self.bias.mT.baddbmm(rows.flatten(1, 2), self.weight.mT)
+        query, key, value = projected.unflatten(1, rows.shape[1:3]).chunk(3, dim=-1)
         attended = functional.scaled_dot_product_attention(query, key, value, is_causal=True)
-        return steps + attended[:, 0]
+        return steps + attended.transpose(1, 3)
+
+
+class Dropout(nn.Dropout):
+    def forward(self, steps: Tensor) -> Tensor:
+        if not self.training or not self.p:
+            return steps
+        # Uniform numbers cost the CPU half as much as the Bernoulli ones that torch draws.
+        return steps * torch.rand_like(steps).ge_(self.p).div_(1 - self.p)
 
 
 class RecurrentStack(nn.Module):
-    """[batch, step, inputs] to [batch, step, outputs]."""
+    """[branch, inputs, step, batch] to [branch, outputs, step, batch], for the last steps."""
 
-    def __init__(
-        self,
-        cell: type[nn.GRU] | type[nn.LSTM],
-        inputs: int,
-        units: tuple[int, int],
-        dropouts: tuple[float, float],
-        outputs: int,
-        attention: bool,
-    ) -> None:
+    def __init__(self, kind: str, params: Params, branches: int, inputs: int, outputs: int) -> None:
         super().__init__()
-        self.first = cell(inputs, units[0], batch_first=True)
-        self.between = nn.Sequential(
-            nn.Dropout(dropouts[0]), SelfAttention(units[0]) if attention else nn.Identity()
+        units1, units2 = params["units1"], params["units2"]
+        self.body = nn.Sequential(
+            LAYERS[kind](branches, inputs, units1),
+            Dropout(params["dropout1"]),
+            SelfAttention(branches, units1) if kind == "sagru" else nn.Identity(),
+            LAYERS[kind](branches, units1, units2),
         )
-        self.second = cell(units[0], units[1], batch_first=True)
-        self.head = nn.Sequential(nn.Dropout(dropouts[1]), nn.Linear(units[1], outputs))
+        self.head = nn.Sequential(
+            Dropout(params["dropout2"]), BranchLinear(branches, units2, outputs)
+        )
 
-    def forward(self, steps: Tensor) -> Tensor:
-        return self.head(self.second(self.between(self.first(steps)[0]))[0])
+    def forward(self, steps: Tensor, last: int) -> Tensor:
+        return self.head(self.body(steps)[:, :, -last:])
 
 
 class RecurrentForecaster(nn.Module):
@@ -50,7 +60,7 @@ class RecurrentForecaster(nn.Module):
         self.stack = stack
 
     def forward(self, loads: Tensor, past: Tensor, freshness: Tensor) -> Tensor:
-        window = past.shape[1]
+        horizon = loads.shape[1] - past.shape[1]
         known = torch.cat([past * freshness, freshness], dim=-1)
-        readings = functional.pad(known, (0, 0, 0, loads.shape[1] - window))
-        return self.stack(torch.cat([loads, readings], dim=-1))[:, window:]
+        steps = torch.cat([loads, functional.pad(known, (0, 0, 0, horizon))], dim=-1)
+        return self.stack(steps.transpose(0, 2)[None], horizon)[0].transpose(0, 2)
