@@ -1,23 +1,21 @@
-"""A fitted model with its bands and its record, and their form on disk."""
+"""A fitted model with its bands and its record."""
 
 from __future__ import annotations
 
-import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import safetensors.numpy
 
-from objectives.bands import errors_by_lead, half_widths
-from objectives.errors import InputError
+from objectives import model_folder
+from objectives.bands import DEFAULT_LEVEL, Bands, leads_from
 from objectives.models import model_class
 from objectives.models.base import Model, Params, Setup, nest, unnest
+from objectives.precedent import Precedent
+from objectives.reading import DataSettings
 from objectives.record import Record
 from objectives.task import Task
-
-FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True)
@@ -25,59 +23,91 @@ class Forecaster:
     name: str
     model: Model
     record: Record
+    """All that is known of the dam, which may reach past what was fitted."""
     fitted_rows: int
-    half_widths: np.ndarray
+    bands: Bands
+    load_bands: Bands | None
+    """For predictions from the loads alone. None if the model cannot make them."""
+    precedent: Precedent
+    data: DataSettings | None = None
+    """How new files are read. None for a record that came from no file."""
 
     @classmethod
     def fit(cls, name: str, params: Params, task: Task, seed: int) -> Forecaster:
         """Bands from the validation errors of a training fit, then a refit on both periods."""
-        setup = Setup(task.settings.horizon, task.settings.history, seed)
-        model = model_class(name)(params, setup)
-        model.fit(task.training_record)
-        errors = errors_by_lead(model, task.tuning_record, task.validation)
-        model.fit(task.tuning_record)
-        return cls(name, model, task.record, task.test.start, half_widths(errors))
-
-    def forecast(self, record: Record, period: range) -> pd.DataFrame:
-        """One row per day and point: date, point, measured, predicted, lower, upper, lead."""
-        predicted = self.model.forecast(record, period)
-        leads = np.arange(len(period)) % self.model.setup.horizon
-        points = record.roles.points
-        return pd.DataFrame(
-            {
-                "date": record.dates[period].repeat(len(points)),
-                "point": np.tile(points, len(period)),
-                "measured": record.readings[period].ravel(),
-                "predicted": predicted.ravel(),
-                "lower": (predicted - self.half_widths[leads]).ravel(),
-                "upper": (predicted + self.half_widths[leads]).ravel(),
-                "lead": (leads + 1).repeat(len(points)),
-            }
-        )
-
-    def save(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        description = {
-            "format": FORMAT_VERSION,
-            "model": self.name,
-            "params": self.model.params,
-            "setup": asdict(self.model.setup),
-            "fitted_rows": self.fitted_rows,
-        }
-        arrays = nest("model", self.model.state()) | {"half_widths": self.half_widths}
-        arrays = {name: np.array(array, order="C") for name, array in arrays.items()}
-        (folder / "arrays.safetensors").write_bytes(safetensors.numpy.save(arrays))
-        (folder / "record.safetensors").write_bytes(self.record.to_bytes())
-        (folder / "model.json").write_text(json.dumps(description, indent=2), encoding="utf-8")
+        model = model_class(name)(params, Setup(task.settings.horizon, task.settings.history, seed))
+        return cls.calibrate(name, model, task.record, task.validation)
 
     @classmethod
-    def load(cls, folder: Path) -> Forecaster:
-        description = json.loads((folder / "model.json").read_bytes())
-        if description["format"] > FORMAT_VERSION:
-            raise InputError(f"{folder} was saved by a newer optsvc. Upgrade to open it.")
-        name = description["model"]
-        arrays = safetensors.numpy.load((folder / "arrays.safetensors").read_bytes())
-        model = model_class(name)(description["params"], Setup(**description["setup"]))
+    def calibrate(cls, name: str, model: Model, record: Record, held_out: range) -> Forecaster:
+        """Fit on the rows before `held_out` to measure the bands, then on those rows too."""
+        fitted = record.until(held_out.stop)
+        model.fit(record.until(held_out.start))
+        measure = Bands.with_history if model.setup.history else Bands.from_loads
+        bands = measure(model, fitted, held_out)
+        load_bands = None
+        if model.works_from_loads:
+            load_bands = Bands.from_loads(model, fitted, held_out) if model.setup.history else bands
+        model.fit(fitted)
+        return cls(name, model, record, len(fitted), bands, load_bands, Precedent.of(fitted))
+
+    @property
+    def last_fitted_day(self) -> pd.Timestamp:
+        return self.record.dates[self.fitted_rows - 1]
+
+    def forecast(self, record: Record, period: range, level: float = DEFAULT_LEVEL) -> pd.DataFrame:
+        """One row per day and point: date, point, measured, predicted, lower, upper, lead."""
+        rows, setup = np.array(period), self.model.setup
+        origins = rows - np.arange(len(period)) % setup.horizon
+        known = record.readings if setup.history else record.readings[: self.fitted_rows]
+        leads = leads_from(known, np.minimum(origins, len(known)), rows)
+        predicted = self.model.forecast(record, period)
+        widths = self.bands.half_widths(leads, level)
+        return tabulate(record, period, predicted, widths).assign(lead=leads.ravel())
+
+    def save(self, folder: Path, data: DataSettings | None = None) -> None:
+        """`data` is the `[data]` table that the record was read with."""
+        description = model_folder.Description(
+            model=self.name,
+            params=self.model.params,
+            setup=self.model.setup,
+            fitted_rows=self.fitted_rows,
+            data=data or self.data,
+        )
+        arrays = nest("model", self.model.state())
+        for part in ("bands", "load_bands", "precedent"):
+            arrays |= nest(part, vars(getattr(self, part)) if getattr(self, part) else {})
+        model_folder.write(Path(folder), description, arrays, self.record)
+
+    @classmethod
+    def load(cls, folder: Path | str) -> Forecaster:
+        description, arrays, record = model_folder.read(Path(folder))
+        model = model_class(description.model)(description.params, description.setup)
         model.restore(unnest("model", arrays))
-        record = Record.from_bytes((folder / "record.safetensors").read_bytes())
-        return cls(name, model, record, description["fitted_rows"], arrays["half_widths"])
+        load_bands = unnest("load_bands", arrays)
+        return cls(
+            description.model,
+            model,
+            record,
+            description.fitted_rows,
+            Bands(**unnest("bands", arrays)),
+            Bands(**load_bands) if load_bands else None,
+            Precedent(**unnest("precedent", arrays)),
+            description.data,
+        )
+
+
+def tabulate(
+    record: Record, period: range, predicted: np.ndarray, half_widths: np.ndarray
+) -> pd.DataFrame:
+    points = record.roles.points
+    return pd.DataFrame(
+        {
+            "date": record.dates[period].repeat(len(points)),
+            "point": np.tile(points, len(period)),
+            "measured": record.readings[period].ravel(),
+            "predicted": predicted.ravel(),
+            "lower": (predicted - half_widths).ravel(),
+            "upper": (predicted + half_widths).ravel(),
+        }
+    )
