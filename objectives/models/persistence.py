@@ -29,3 +29,7 @@ class Persistence(Model):
     @property
     def inputs(self) -> str:
         return "the last reading" if self.setup.history else "the last fitted reading"
+
+    @property
+    def works_from_loads(self) -> bool:
+        return False

@@ -1,0 +1,57 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from objectives.models import model_class
+from objectives.models.base import Setup
+from objectives.state_space import DRIFT_DAYS, estimate_variances, run_filter
+
+
+def test_hst_recovers_a_dam_that_follows_its_equation(small_dam):
+    depth, days = small_dam.loads[:, 0] - 1100, np.arange(len(small_dam))
+    exact = 1e-6 * depth**4 + 3 * np.sin(2 * np.pi * days / 365.25) + 2 * np.log(1 + days / 100)
+    record = replace(small_dam, readings=np.column_stack([exact, -exact]))
+    model = model_class("hst")({"ridge": 0.0}, Setup(30, False))
+    model.fit(record.until(900))
+    inside = record.loads[900:, 0] >= record.loads[:900, 0].min()
+    predicted = model.forecast(record, range(900, len(record)))
+    np.testing.assert_allclose(predicted[inside], record.readings[900:][inside], atol=1e-4)
+
+
+@pytest.mark.parametrize("name", ["hstt", "kalman"])
+def test_past_readings_carry_an_offset_forward(name, small_dam):
+    model = model_class(name)({}, Setup(10, True))
+    model.fit(small_dam.until(800))
+    shifted = replace(
+        small_dam, readings=small_dam.readings + (small_dam.days[:, None] > small_dam.days[820])
+    )
+    origin = np.array([900])
+    moved = model.predict(shifted, origin) - model.predict(small_dam, origin)
+    assert (moved > 0.5).all() and (moved < 1.3).all()
+
+
+def test_the_filter_equals_the_closed_form_posterior():
+    rng = np.random.default_rng(0)
+    days = np.sort(rng.choice(400, 30, replace=False))
+    terms, values = rng.normal(size=(30, 2)), rng.normal(size=30)
+    variances = np.array([0.3, 0.2, 0.1, 0.05])
+    prior = np.diag([2.0, 0.5, *variances[:-1]])
+    gaps = np.diff(days, prepend=days[0])
+    states, _ = run_filter(np.zeros(5), prior, variances, terms, gaps, values)
+
+    drifts = variances[:-1] * np.exp(-np.abs(days[:, None] - days)[..., None] / DRIFT_DAYS)
+    kernel = terms @ prior[:2, :2] @ terms.T + drifts.sum(axis=-1) + 0.05 * np.eye(30)
+    weighted = np.linalg.solve(kernel, values)
+    expected = [*prior[:2, :2] @ terms.T @ weighted, *weighted @ drifts[-1]]
+    np.testing.assert_allclose(states[-1], expected)
+
+
+def test_variance_estimates_find_the_noise_and_drop_a_useless_group():
+    rng = np.random.default_rng(0)
+    useful, useless = rng.normal(size=(2, 300, 5))
+    values = useful.sum(axis=1) / 2 + rng.normal(0, 0.1, 300)
+    variances = estimate_variances([useful, useless], np.arange(300) * 7, values)
+    assert variances[0] == pytest.approx(0.25, rel=0.2)
+    assert variances[1] < 1e-3
+    assert variances[2:].sum() == pytest.approx(0.01, rel=0.3)
