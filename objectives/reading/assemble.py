@@ -1,30 +1,82 @@
-"""Files to a record."""
+"""A study's files as one record."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from objectives.errors import unknown
+from objectives.errors import InputError
+from objectives.reading.columns import Column
+from objectives.reading.gaps import Load, check_span, complete_loads
+from objectives.reading.names import bare_key
+from objectives.reading.notes import Notes, iso, quoted
+from objectives.reading.quantities import read_quantities
 from objectives.reading.settings import DataSettings
-from objectives.record import Record
+from objectives.reading.sources import no_such_column, read_columns
+from objectives.record import Record, Roles
+
+LATE_START = 365  # days after the first reading of any point
 
 
 def read_record(settings: DataSettings, folder: Path) -> tuple[Record, list[str]]:
     """The record, and notes for the user. File names are relative to `folder`."""
-    tables = [
-        pd.read_excel(path, engine="calamine") if path.suffix == ".xlsx" else pd.read_csv(path)
-        for path in (folder / name for name in settings.files)
-    ]
-    table = pd.concat(t.set_index(pd.to_datetime(t[settings.date or "Date"])) for t in tables)
-    roles = settings.roles
-    names = [*roles.points, *roles.loads]
-    for name in names:
-        if name not in table:
-            raise unknown("column", name, table.columns)
-    table = table[names].groupby(level=0).mean().asfreq("D")
-    loads = table[list(roles.loads)]
-    notes = [f"{name}: {n} days bridged." for name, n in loads.isna().sum().items() if n]
-    loads = loads.fillna(dict.fromkeys(roles.rainfall, 0)).interpolate(limit_direction="both")
-    start = table.index[0].to_datetime64().astype("datetime64[D]")
-    readings = table[list(roles.points)].to_numpy(float, copy=True)
-    return Record(start, loads.to_numpy(float, copy=True), readings, roles, settings.unit), notes
+    notes, roles = Notes(), settings.roles
+    names = (*roles.points, *roles.loads)
+    paths = [folder / Path(name).expanduser() for name in settings.files]
+    columns = read_columns(paths, settings.form_of, names, notes)
+    _check_form_names(settings, columns)
+    daily = read_quantities(columns, roles, settings, notes)
+    if absent := [name for name in names if name not in daily]:
+        raise no_such_column(absent[0], columns)
+    roles = _usable_roles(roles, daily, notes)
+    first = min(daily[point].index[0] for point in roles.points)
+    last = max(daily[point].index[-1] for point in roles.points)
+    check_span(first, last, len(names))
+    for point in roles.points:
+        if (start := daily[point].index[0]) > first + LATE_START:
+            notes.add("Points that start late", f"{quoted(point)} on {iso(start)}")
+    loads = [load_of(name, daily[name], name in roles.rainfall) for name in roles.loads]
+    days, values = complete_loads(loads, first, last, settings.max_gap, settings.exclude, notes)
+    readings = np.column_stack([daily[point].reindex(days) for point in roles.points])
+    record = Record(np.datetime64(int(days[0]), "D"), values, readings, roles, settings.unit)
+    return record, notes.lines()
+
+
+def load_of(name: str, values: pd.Series, is_rain: bool) -> Load:
+    return Load(name, values, is_rain, blank_is_dry=is_rain and bool(values.all()))
+
+
+def _check_form_names(settings: DataSettings, columns: Sequence[Column]) -> None:
+    """Files may head their dates differently, but a name that none of them has is a mistake."""
+    headers = {id(column.table): column.table.header for column in columns}.values()
+    headings = [name for header in headers for name in header.names if name]
+    unnamed_dates = any(
+        header.row is None or not header.names[header.date_columns[0]] for header in headers
+    )
+    date = None if unnamed_dates else settings.date
+    for name in (date, settings.name_column, settings.value_column):
+        if name and bare_key(name) not in map(bare_key, headings):
+            raise no_such_column(name, columns, headings)
+
+
+def _usable_roles(roles: Roles, daily: Mapping[str, pd.Series], notes: Notes) -> Roles:
+    """Without the loads that never vary. The points and the level cannot be done without."""
+    useless = set()
+    for name, values in daily.items():
+        if values.nunique() > 1 or (name in roles.rainfall and values.any()):
+            continue
+        state = f"is always {values.iloc[0]:g}" if len(values) else "has no values"
+        if name in roles.points:
+            raise InputError(f"point {quoted(name)} {state}. Take it out of `points`.")
+        if name == roles.level:
+            raise InputError(f"the level {quoted(name)} {state}, so its effect cannot be learnt.")
+        notes.add("Loads that never vary are left out", f"{quoted(name)} {state}")
+        useless.add(name)
+    return Roles(
+        points=roles.points,
+        level=roles.level,
+        downstream_level=None if roles.downstream_level in useless else roles.downstream_level,
+        temperatures=tuple(name for name in roles.temperatures if name not in useless),
+        rainfall=tuple(name for name in roles.rainfall if name not in useless),
+    )

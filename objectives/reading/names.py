@@ -1,9 +1,47 @@
-"""Column names as people write them."""
+"""Column names and units as people write them."""
 
 import re
 import unicodedata
 
+LENGTH_UNITS = {"μm": "µm", "um": "µm", "mm": "mm", "cm": "cm", "m": "m", "in": "in", "ft": "ft"}
+_UNIT = re.compile(
+    r"[μucmd]?m|in|ft|°?[cf]|k|deg[cf]?|%|-|[lm]3?/\w+|mm/\w+|[khm]?pa|bar|m\.?a\.?s\.?l\.?|毫米|米"
+)
+_BRACKETED = re.compile(r"(.*?)\s*[(\[]([^()\[\]]*)[)\]]")
+_DATE = re.compile(
+    r"(.*[\W_])?(date|time|datetime|timestamp|day|datum|zeit\w*|fecha|data|jour|tarih|дата)"
+    r"([\W_].*)?|.*(日期|时间|時間|日付).*"
+)
+
+
+def as_text(cell: object) -> str:
+    """A cell as it shows in a spreadsheet, where instrument 101 is stored as 101.0."""
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+
 
 def name_key(name: object) -> str:
     """What two spellings of one name share: letter case, spaces and underscores do not count."""
-    return re.sub(r"[\s_\u200b\ufeff]+", "", unicodedata.normalize("NFKC", str(name))).casefold()
+    text = unicodedata.normalize("NFKC", as_text(name))
+    return re.sub(r"[\s_\u200b\ufeff]+", "", text).casefold()
+
+
+def split_unit(name: str) -> tuple[str, str]:
+    """`Level (m)` as its name and its unit. Brackets that hold no unit belong to the name."""
+    match = _BRACKETED.fullmatch(unicodedata.normalize("NFKC", name)) if len(name) < 200 else None
+    if match and _UNIT.fullmatch(name_key(match[2])):
+        return match[1], name_key(match[2])
+    return name, ""
+
+
+def unit_of(cell: object) -> str:
+    """The unit that a cell of a units row states, or nothing."""
+    key = name_key(cell).strip("()[]")
+    return key if _UNIT.fullmatch(key) else ""
+
+
+def bare_key(name: object) -> str:
+    return name_key(split_unit(as_text(name))[0])
+
+
+def names_a_date(cell: object) -> bool:
+    return isinstance(cell, str) and len(cell) < 60 and bool(_DATE.fullmatch(cell.casefold()))

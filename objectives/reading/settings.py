@@ -7,11 +7,12 @@ from fnmatch import fnmatch
 from pathlib import PurePath
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+import numpy as np
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from objectives.errors import InputError
+from objectives.errors import InputError, unknown
 from objectives.reading.names import name_key
-from objectives.record import Roles
+from objectives.record import Record, Roles
 from objectives.settings import Settings
 
 
@@ -34,6 +35,15 @@ class FileForm(Settings):
     name_column: str | None = None
     value_column: str | None = None
 
+    @field_validator("encoding")
+    @classmethod
+    def _check_encoding(cls, encoding: str | None) -> str | None:
+        try:
+            "a".encode(encoding or "utf-8")
+        except LookupError:
+            raise InputError(f"unknown encoding '{encoding}'. Try cp1252 or gb18030.") from None
+        return encoding
+
 
 class Exclusion(Settings):
     """A period to leave out, both ends included. Without `columns`, it covers every point."""
@@ -48,10 +58,14 @@ class Exclusion(Settings):
             raise InputError(f"the period from {self.start} to {self.end} ends before it starts.")
         return self
 
+    def covers(self, days: np.ndarray) -> np.ndarray:
+        dates = days.astype("datetime64[D]")
+        return (dates >= np.datetime64(self.start)) & (dates <= np.datetime64(self.end))
+
 
 class DataSettings(FileForm):
-    files: Names = Field(min_length=1)
-    points: Names = Field(min_length=1)
+    files: Names
+    points: Names
     level: str
     downstream_level: str | None = None
     temperatures: Names = ()
@@ -66,16 +80,34 @@ class DataSettings(FileForm):
 
     @model_validator(mode="after")
     def _check_roles(self) -> Self:
-        seen = set()
-        for name in (*self.points, *self.roles.loads):
+        for key in ("files", "points", "level"):
+            if not getattr(self, key):
+                raise InputError(f"`{key}` is empty and must be filled in.")
+        seen, names = set(), (*self.points, *self.roles.loads)
+        for name in names:
             if name_key(name) in seen:
                 raise InputError(f"column '{name}' is listed twice. A column has one role.")
             seen.add(name_key(name))
+        for name in (name for period in self.exclude for name in period.columns):
+            if name_key(name) not in seen:
+                raise unknown("column", name, names)
         return self
+
+    @classmethod
+    def for_record(cls, record: Record) -> Self:
+        """For reading new files against a record that came from none."""
+        return cls(files=("record",), unit=record.unit, **record.roles.model_dump())
 
     @property
     def roles(self) -> Roles:
         return Roles(**{role: getattr(self, role) for role in Roles.model_fields})
+
+    def exclusions_of(self, name: str) -> list[Exclusion]:
+        return [
+            period
+            for period in self.exclude
+            if name_key(name) in map(name_key, period.columns or self.points)
+        ]
 
     def form_of(self, file_name: str) -> FileForm:
         values = {key: getattr(self, key) for key in FileForm.model_fields}

@@ -1,0 +1,150 @@
+"""The quantities in a table, whether each has a column (wide) or rows under its name (long)."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from objectives.errors import InputError
+from objectives.reading.limits import check_limit
+from objectives.reading.names import as_text, bare_key, name_key, split_unit, unit_of
+from objectives.reading.notes import quoted
+from objectives.reading.numbers import STRAY, habits_of, is_number, read_numbers
+from objectives.reading.table import Table
+
+_NAME_HEADING = re.compile(
+    r"(instrument|sensor|point|variable|channel|parameter|series|tag|capteur)(id|name|no)?"
+    r"|name|测点(编号|名称)?"
+)
+_VALUE_HEADING = re.compile(
+    r"value|reading|measured|measurement|valeur|(mess)?wert|valor|[测数]?值"
+)
+
+
+@dataclass
+class Column:
+    name: str
+    unit: str
+    table: Table
+    index: int
+    rows: np.ndarray
+    """Positions among the table's dated rows."""
+
+    @property
+    def qualified_name(self) -> str:
+        """For files or sheets that each hold one instrument under the same heading."""
+        return f"{self.table.grid.title} {self.name}"
+
+    @cached_property
+    def key(self) -> str:
+        return name_key(self.name)
+
+    @cached_property
+    def bare_keys(self) -> tuple[str, str]:
+        return bare_key(self.name), bare_key(self.qualified_name)
+
+    def cell(self, position: int) -> object:
+        return self.table.grid.cells[self.table.rows[position], self.index]
+
+    def place(self, position: int) -> str:
+        heading = self.table.header.names[self.index]
+        return f"{self.table.grid.place(self.table.rows[position])}, column {quoted(heading)}"
+
+    def numbers(
+        self, rows: np.ndarray, missing: Collection[float | str]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The values in some of its rows, and which of these hold stray text."""
+        table = self.table
+        cells = table.grid.cells[table.rows[rows], self.index]
+        values, stray = read_numbers(
+            cells, table.number_habits, table.form.decimal, missing, lambda i: self.place(rows[i])
+        )
+        return values, rows[stray]
+
+
+def columns_of(table: Table, wanted: Collection[str]) -> list[Column]:
+    names, everything = table.header.names, np.arange(len(table.rows))
+    stamps = table.days * 100_000 + table.seconds
+    key = _name_column(table, stamps, wanted)
+    values = [] if key is None else _value_columns(table, key, stamps, wanted)
+    wide = [i for i in table.value_columns if i not in values and not (values and i == key)]
+    columns = [Column(names[i], table.units[i], table, i, everything) for i in wide]
+    if key is None or not values:
+        return columns
+    unit_column = next((i for i in wide if name_key(names[i]) in ("unit", "units", "单位")), None)
+    for name, rows in _rows_by_name(table, key, values).items():
+        stated = "" if unit_column is None else table.grid.cells[table.rows[rows[0]], unit_column]
+        for i in values:
+            unit = unit_of(stated) or split_unit(name)[1] or table.units[i]
+            title = name if len(values) == 1 else f"{name} {names[i]}"
+            columns.append(Column(title, unit, table, i, rows))
+    return columns
+
+
+def _name_column(table: Table, stamps: np.ndarray, wanted: Collection[str]) -> int | None:
+    """In a long table, the column that says which instrument a row belongs to."""
+    names = table.header.names
+    if (named := _named(table, table.form.name_column)) is not None:
+        return named
+    merits = {}
+    for i in table.value_columns:
+        cells = table.cells(i)
+        headed = bool(_NAME_HEADING.fullmatch(name_key(names[i])))
+        if bare_key(names[i]) in wanted or not (headed or STRAY in habits_of(cells[:20])):
+            continue
+        codes, distinct = pd.factorize(cells)
+        if not headed and np.mean([is_number(cell) for cell in distinct]) > 0.5:
+            continue
+        known = any(bare_key(cell) in wanted for cell in distinct)
+        pairs = len(pd.unique(stamps * len(distinct) + codes))
+        parts_dates = pairs >= 1.5 * len(pd.unique(stamps))
+        if known or parts_dates or (headed and len(distinct) > 1 and (cells != "").all()):
+            merits[i] = (known, headed, pairs)
+    return max(merits, key=merits.__getitem__, default=None)
+
+
+def _value_columns(
+    table: Table, key: int, stamps: np.ndarray, wanted: Collection[str]
+) -> list[int]:
+    """The columns that belong to a row's instrument, unlike a level repeated beside each."""
+    names = table.header.names
+    if (named := _named(table, table.form.value_column)) is not None:
+        return [named]
+    others = [i for i in table.value_columns if i != key]
+    if headed := [i for i in others if _VALUE_HEADING.fullmatch(bare_key(names[i]))]:
+        return headed
+    numeric = [
+        i
+        for i in others
+        if bare_key(names[i]) not in wanted and any(map(is_number, table.cells(i)))
+    ]
+    varying = [i for i in numeric if _varies_within(table.cells(i), stamps)]
+    return varying or numeric
+
+
+def _varies_within(cells: np.ndarray, stamps: np.ndarray) -> bool:
+    filled = cells != ""
+    return bool(pd.Series(cells[filled]).groupby(stamps[filled]).nunique().max() > 1)
+
+
+def _rows_by_name(table: Table, key: int, values: list[int]) -> dict[str, np.ndarray]:
+    codes, distinct = pd.factorize(table.cells(key))
+    check_limit(table.grid.label, len(distinct) * len(values), "columns")
+    spellings: dict[str, str] = {}
+    names = [spellings.setdefault(name_key(cell), as_text(cell)) for cell in distinct]
+    groups = pd.Series(codes).groupby(np.array(names, object)[codes], sort=False).indices
+    for row in table.rows[groups.pop("", [])]:
+        if any(map(is_number, table.grid.cells[row, values])):
+            raise InputError(
+                f"{table.grid.place(row)}, column {quoted(table.header.names[key])}: "
+                "the row has a value but no name."
+            )
+    return groups
+
+
+def _named(table: Table, name: str | None) -> int | None:
+    keys = {bare_key(table.header.names[i]): i for i in table.value_columns}
+    return keys.get(bare_key(name)) if name else None

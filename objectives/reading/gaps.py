@@ -1,0 +1,125 @@
+"""Loads on every day: short gaps are bridged, and long ones end the record or stop the reading."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from objectives.errors import InputError
+from objectives.reading.limits import LIMITS, check_shape
+from objectives.reading.notes import Notes, counted, iso, quoted
+from objectives.reading.settings import Exclusion
+
+SHORT_GAP = 14  # days, for a daily load
+LONGEST_GAP = 93  # days, however seldom a load is read
+MISSED_READINGS = 6
+SHORT_REACH = 3  # days for which a daily load's first or last value is held
+LONGEST_DROUGHT = 366
+
+
+@dataclass
+class Load:
+    name: str
+    values: pd.Series
+    """Indexed by day since 1970, in order."""
+    is_rain: bool = False
+    blank_is_dry: bool = False
+    """Rain that is written down only when it falls."""
+    least_interval: float = 1.0
+
+    def stretch(
+        self, first: int, last: int, max_gap: int | None, excluded: Sequence[Exclusion] = ()
+    ) -> pd.Series:
+        """The run of values without a long gap that serves the days from `first` to `last`."""
+        days = self.values.index.to_numpy()
+        interval = self._intervals(days)
+        allowed = np.clip(MISSED_READINGS * interval, SHORT_GAP, LONGEST_GAP)
+        reach = np.clip(np.ceil(1.5 * interval), SHORT_REACH, LONGEST_GAP // 2)
+        if max_gap is not None:
+            allowed = reach = np.full(len(days), max_gap)
+        if self.blank_is_dry:
+            allowed = reach = np.maximum(allowed, LONGEST_DROUGHT)
+        long = np.diff(days) - 1 > allowed[:-1]
+        for period in excluded:
+            long &= ~(period.covers(days[:-1] + 1) & period.covers(days[1:] - 1))
+        breaks = np.flatnonzero(long)
+        starts, ends = np.r_[0, breaks + 1], np.r_[breaks, len(days) - 1]
+        begun = np.flatnonzero(days[starts] - reach[starts] <= first)
+        if not len(begun):
+            raise LongGap(self.name, first, min(days[0] - 1, last))
+        start, end = starts[begun[-1]], ends[begun[-1]]
+        if days[end] + reach[end] < last:
+            raise LongGap(
+                self.name, days[end] + 1, days[end + 1] - 1 if end + 1 < len(days) else last
+            )
+        return self.values.iloc[start : end + 1]
+
+    def _intervals(self, days: np.ndarray) -> np.ndarray:
+        """The usual days between values around each one. A monthly gauge may become a daily one."""
+        steps = pd.Series(np.diff(days, append=np.nan))
+        before = steps.shift(1).rolling(5, min_periods=3).median()
+        after = steps[::-1].shift(1).rolling(5, min_periods=2).median()[::-1]
+        usual = np.fmax(steps.median() if len(days) > 1 else 1, self.least_interval)
+        return np.fmax(np.fmax(before, after).to_numpy(), usual)
+
+
+class LongGap(InputError):
+    def __init__(self, name: str, first: int, last: int) -> None:
+        self.gap = (
+            f"no values from {iso(first)} to {iso(last)} ({counted(last - first + 1, 'day')})"
+        )
+        super().__init__(
+            f"load {quoted(name)} has {self.gap}, and readings or forecasts depend on them. "
+            "Add the values, or under [data] leave that load out, exclude that period, "
+            f"or set max_gap = {last - first + 1} to bridge it."
+        )
+
+
+def complete_loads(
+    loads: Sequence[Load],
+    first: int,
+    last: int,
+    max_gap: int | None,
+    excluded: Sequence[Exclusion],
+    notes: Notes,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The days and [day, load], from `first` to `last` and as far beyond as every load is known."""
+    whole_periods = [period for period in excluded if not period.columns]
+    stretches = [load.stretch(first, last, max_gap, whole_periods) for load in loads]
+    slack = [LONGEST_DROUGHT * load.blank_is_dry for load in loads]
+    starts = [values.index[0] - extra for values, extra in zip(stretches, slack, strict=True)]
+    ends = [values.index[-1] + extra for values, extra in zip(stretches, slack, strict=True)]
+    start, end = min(first, max(starts)), max(last, min(ends))
+    check_span(start, end, len(loads))
+    for edge, limit, beyond in (
+        (f"starts on {iso(start)}", np.argmax(starts), [x.values.index[0] < start for x in loads]),
+        (f"ends on {iso(end)}", np.argmin(ends), [x.values.index[-1] > end for x in loads]),
+    ):
+        if any(beyond):
+            notes.add(f"The record {edge}, where a load breaks off", quoted(loads[limit].name))
+    days = np.arange(start, end + 1)
+    filled = [_fill(load, known, days, notes) for load, known in zip(loads, stretches, strict=True)]
+    return days, np.column_stack(filled)
+
+
+def check_span(first: int, last: int, columns: int) -> None:
+    if last - first > 365.25 * LIMITS["years"]:
+        raise InputError(
+            f"the dates run from {iso(first)} to {iso(last)}, and the limit is "
+            f"{LIMITS['years']} years. Is a year mistyped?"
+        )
+    check_shape("the record, at one row a day,", last - first + 1, columns)
+
+
+def _fill(load: Load, known: pd.Series, days: np.ndarray, notes: Notes) -> np.ndarray:
+    present = np.isin(days, known.index)
+    if absent := int((~present).sum()):
+        longest = np.diff(np.flatnonzero(np.r_[True, present, True])).max() - 1
+        notes.add(
+            "Days without a rain value count as dry" if load.is_rain else "Loads are interpolated",
+            f"{quoted(load.name)} on {counted(absent, 'day')}, at most {longest} in a row",
+        )
+    if load.is_rain:
+        return known.reindex(days, fill_value=0.0).to_numpy()
+    return np.interp(days, known.index, known.to_numpy())

@@ -1,0 +1,77 @@
+"""The daily values of every column that a study names."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from objectives.errors import InputError
+from objectives.reading.columns import Column
+from objectives.reading.names import LENGTH_UNITS, name_key
+from objectives.reading.notes import Notes, counted, listing, quoted
+from objectives.reading.series import Series
+from objectives.reading.settings import DataSettings
+from objectives.reading.sources import find_columns
+from objectives.reading.suspects import Kind
+from objectives.record import Roles
+
+
+def kinds_of(roles: Roles) -> dict[str, Kind]:
+    kinds: dict[str, Kind] = dict.fromkeys(roles.points, "point")
+    kinds |= dict.fromkeys(roles.loads, "level")
+    kinds |= dict.fromkeys(roles.temperatures, "temperature")
+    return kinds | dict.fromkeys(roles.rainfall, "rain")
+
+
+def read_quantities(
+    columns: Sequence[Column],
+    roles: Roles,
+    settings: DataSettings,
+    notes: Notes,
+    earlier: Mapping[str, np.ndarray] | None = None,
+) -> dict[str, pd.Series]:
+    """For each name that some column bears.
+
+    With `earlier` values the input is new, and however far a reading jumps, it is for the check
+    to report and not for the reader to refuse.
+    """
+    kinds = kinds_of(roles)
+    found = [
+        Series(name, parts, settings.missing, settings.exclusions_of(name))
+        for name in kinds
+        if (parts := find_columns(name, columns, kinds))
+    ]
+    if strays := [str(stray) for series in found for stray in series.strays]:
+        raise InputError(
+            f"text stands where a number belongs: {listing(strays)}. Correct it, or if it means "
+            "that there is no value, add it to `missing` under [data]."
+        )
+    daily = {}
+    for series in found:
+        name, kind = series.name, kinds[series.name]
+        known = earlier[name] if earlier else np.empty(0)
+        _check_units(series, settings.unit if kind == "point" else None)
+        if series.excluded:
+            notes.add("Excluded", f"{counted(series.excluded, 'value')} of {quoted(name)}")
+        series.drop_codes(kind, notes, known)
+        if (wild := series.screen(kind, notes, known)) and not earlier:
+            raise InputError(
+                f"{quoted(name)} is {wild}. Correct it, or under [data] add it to `missing` "
+                "or exclude its date."
+            )
+        daily[name] = series.daily(kind, settings.repeated, notes, known)
+    return daily
+
+
+def _check_units(series: Series, expected: str | None) -> None:
+    """Nothing is converted, so lengths must agree among the files and with the study's unit."""
+    source, unit = "`unit` under [data]", LENGTH_UNITS.get(name_key(expected or ""))
+    for part in series.parts:
+        stated = LENGTH_UNITS.get(part.unit)
+        if stated and unit and stated != unit:
+            raise InputError(
+                f"{part.table.grid.label} gives {quoted(part.name)} in {stated}, "
+                f"but {source} says {unit}. Units are not converted: make them agree."
+            )
+        if stated and not unit:
+            source, unit = part.table.grid.label, stated

@@ -1,0 +1,118 @@
+"""From files and DataFrames to their columns, and from a name to the columns that bear it."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from objectives.errors import InputError, unknown
+from objectives.reading.columns import Column, columns_of
+from objectives.reading.grid import Grid, frame_grid
+from objectives.reading.header import find_header
+from objectives.reading.limits import check_limit
+from objectives.reading.names import bare_key, name_key
+from objectives.reading.notes import Notes, quoted
+from objectives.reading.settings import FileForm
+from objectives.reading.table import read_table
+from objectives.reading.text import text_grid
+from objectives.reading.workbook import is_workbook, sheet_grids
+
+Source = Path | str | pd.DataFrame
+
+
+def read_columns(
+    sources: Sequence[Source],
+    form_of: Callable[[str], FileForm],
+    names: Iterable[str],
+    notes: Notes,
+    strict_sheets: bool = True,
+) -> list[Column]:
+    """Every column of every table. A faulty sheet is passed over if it holds none of `names`."""
+    wanted = {bare_key(name) for name in names}
+    columns: list[Column] = []
+    cells = 0
+    for number, source in enumerate(sources, 1):
+        label = f"DataFrame {number}" if isinstance(source, pd.DataFrame) else Path(source).name
+        form = form_of(label)
+        passed_over, has_dates = [], False
+        for grid in _grids(source, label, form, strict_sheets):
+            header = find_header(grid, form, wanted) if len(grid.cells) else None
+            if header is None:
+                passed_over.append(grid.label)
+                continue
+            has_dates = True
+            cells += grid.cells.size
+            check_limit("the input as a whole", cells, "cells in all")
+            try:
+                columns += columns_of(read_table(grid, header, form, wanted, notes), wanted)
+            except InputError as fault:
+                if grid.label == label or form.columns or _mentions(grid, wanted):
+                    raise
+                notes.add("Sheets that the study does not use are left out", str(fault)[:-1])
+        if not has_dates:
+            raise InputError(
+                f"{label} has no column of dates. Expected is a table with one row for each "
+                "date, such as 1986-10-31, 31.10.1986 or 19861031."
+            )
+        for sheet in passed_over:
+            notes.add("Sheets without a column of dates are left out", sheet)
+    return columns
+
+
+def find_columns(name: str, columns: Sequence[Column], others: Collection[str]) -> list[Column]:
+    """At most one column of each table. `others` are all the names in use, each for its own."""
+    taken = {name_key(other) for other in others} - {name_key(name)}
+    found: dict[int, tuple[int, list[Column]]] = {}
+    key, bare = name_key(name), bare_key(name)
+    for column in columns:
+        if bare not in column.bare_keys or column.key in taken:
+            continue
+        rank = 0 if column.name == name else 1 if column.key == key else 2
+        best, rivals = found.get(id(column.table), (3, []))
+        if rank <= best:
+            found[id(column.table)] = (rank, [*rivals, column] if rank == best else [column])
+    for _, (first, *rivals) in found.values():
+        if any(
+            (first.table.cells(r.index) != first.table.cells(first.index)).any() for r in rivals
+        ):
+            raise InputError(
+                f"{first.table.grid.label} has {len(rivals) + 1} different columns named "
+                f"{quoted(name)}. Give each its own name."
+            )
+    return [rivals[0] for _, rivals in found.values()]
+
+
+def no_such_column(name: str, columns: Sequence[Column], known: Iterable[str] = ()) -> InputError:
+    names = [*known, *(column.name for column in columns)]
+    message = str(unknown("column", name, [quoted(other)[1:-1] for other in names[:200]]))
+    for table in (column.table for column in columns):
+        if table.header.row is None and not table.form.columns:
+            return InputError(
+                f"{message} {table.grid.label} has no header row: "
+                "list its names in order as `columns` under [data]."
+            )
+    if not name.isascii():
+        message += " If names look garbled, set `encoding` under [data]."
+    return InputError(message)
+
+
+def _grids(source: Source, label: str, form: FileForm, strict_sheets: bool) -> Iterator[Grid]:
+    if isinstance(source, pd.DataFrame):
+        yield frame_grid(source, label)
+        return
+    path = Path(source)
+    if not path.is_file():
+        raise InputError(f"there is no file {path}.")
+    if not (size := path.stat().st_size):
+        raise InputError(f"{label} is empty.")
+    check_limit(label, size, "bytes")
+    if is_workbook(path):
+        yield from sheet_grids(path, form.sheets, strict_sheets)
+    else:
+        yield text_grid(path, form.encoding)
+
+
+def _mentions(grid: Grid, wanted: Collection[str]) -> bool:
+    texts = [cell for cell in pd.unique(grid.cells.ravel()) if isinstance(cell, str) and cell]
+    starts = tuple(filter(None, map(bare_key, (grid.title, *texts))))
+    return not wanted or any(name.startswith(starts) for name in wanted)

@@ -1,0 +1,66 @@
+"""Values that cannot be measurements."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+Kind = Literal["point", "level", "temperature", "rain"]
+
+_NINES = [float("9" * whole + "." + "9" * part) for whole in range(2, 10) for part in range(5)]
+_OTHER_CODES = [
+    *(float(digit * count) for digit in "78" for count in range(3, 9)),
+    *(10.0**power for power in range(4, 9)),
+    *(6999, 7999, 32700, 32744, 32766, 32767, 32768, 65535),
+]
+_CODES = [sign * code for code in _NINES + _OTHER_CODES for sign in (1, -1)]
+_HUGE = 1e9
+LEAST_LOAD_SPREAD = 10.0  # metres or degrees: a steady tailwater can still flood
+LONGEST_SPIKE = 3
+
+
+class Bulk(NamedTuple):
+    """The range that a column's values fill without a wide break."""
+
+    low: float
+    high: float
+    spread: float
+
+    def distance(self, values: np.ndarray) -> np.ndarray:
+        return np.maximum(np.maximum(self.low - values, values - self.high), 0)
+
+
+def bulk_of(values: np.ndarray, least_spread: float = 0.0) -> Bulk:
+    """The central 90%, grown outwards until a step is wider than it. A drawdown has none."""
+    distinct = np.unique(values)
+    low, high = np.quantile(values, [0.05, 0.95], method="nearest")
+    spread = max(high - low, least_spread) or distinct[-1] - distinct[0]
+    breaks = np.flatnonzero(np.diff(distinct) > spread)
+    below, above = breaks[distinct[breaks] < low], breaks[distinct[breaks] >= high]
+    return Bulk(
+        distinct[below[-1] + 1 if len(below) else 0],
+        distinct[above[0] if len(above) else -1],
+        spread,
+    )
+
+
+def are_codes(values: np.ndarray, known: np.ndarray, kind: Kind) -> np.ndarray:
+    """Customary codes for no value, where they lie well outside the column. A level may be 999."""
+    impossible = np.abs(values) >= _HUGE
+    customary = np.isin(values, _CODES) | impossible
+    if kind == "rain":
+        impossible |= values < 0
+        customary &= values >= 999
+    elif kind == "level":
+        customary |= values == 0
+    others = np.concatenate([known, values[~customary & ~impossible]])
+    if not len(others):
+        return impossible | (customary & (values != 0))
+    bulk = bulk_of(others)
+    far = bulk.distance(values) > np.maximum((bulk.high - bulk.low) / 4, np.abs(values) / 10)
+    return impossible | (customary & far)
+
+
+def are_spikes(detached: np.ndarray) -> np.ndarray:
+    """Short runs among values in order of time. No reservoir leaves its range and returns so."""
+    runs = np.cumsum(np.r_[True, detached[1:] != detached[:-1]])
+    return detached & (np.bincount(runs)[runs] <= LONGEST_SPIKE) & ~detached.all()

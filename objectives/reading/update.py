@@ -1,0 +1,88 @@
+"""New files laid over a stored record."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from objectives.errors import InputError
+from objectives.reading.assemble import load_of
+from objectives.reading.gaps import Load, complete_loads
+from objectives.reading.notes import Notes, counted, iso, listing, quoted
+from objectives.reading.quantities import read_quantities
+from objectives.reading.settings import DataSettings
+from objectives.reading.sources import Source, no_such_column, read_columns
+from objectives.record import Record
+
+_EMPTY = pd.Series([], np.empty(0, np.int64), float)
+
+
+@dataclass(frozen=True)
+class Update:
+    record: Record
+    notes: list[str]
+    new_readings: np.ndarray
+    """[day, point]: whether the reading came from the new input."""
+    new_rows: np.ndarray
+    """[day]: whether the new input gave any load or reading."""
+
+
+def update_record(record: Record, settings: DataSettings, sources: Sequence[Source]) -> Update:
+    """The record with the new values in place of its own, and extended as far as they reach."""
+    notes, roles, stored_days = Notes(), record.roles, record.days
+    names = (*roles.points, *roles.loads)
+    values = np.column_stack([record.readings, record.loads])
+    stored = {name: pd.Series(values[:, i], stored_days).dropna() for i, name in enumerate(names)}
+    columns = read_columns(sources, settings.form_of, names, notes, strict_sheets=False)
+    earlier = {name: series.to_numpy() for name, series in stored.items()}
+    found = read_quantities(columns, roles, settings, notes, earlier)
+    if not found:
+        raise no_such_column(roles.level, columns)
+    new = {name: found.get(name, _EMPTY).loc[stored_days[0] :] for name in names}
+    if early := sum(len(found[name]) - len(new[name]) for name in found):
+        notes.add(f"Left out for being before {iso(stored_days[0])}", counted(early, "value"))
+    new_days = np.unique(np.concatenate([series.index for series in new.values()]))
+    if not len(new_days):
+        raise InputError(f"the new input has no values from {iso(stored_days[0])} on.")
+
+    last = _last_needed(record, new)
+    if last > stored_days[-1] and (absent := [x for x in roles.loads if x not in found]):
+        raise InputError(
+            f"the model knows its loads until {iso(stored_days[-1])}, and the new input runs to "
+            f"{iso(last)} without {listing(map(quoted, absent), separator=', ')}: "
+            f"{no_such_column(absent[0], columns)}"
+        )
+    if absent := [point for point in roles.points if point not in found]:
+        notes.add("Points that the new input lacks", listing(map(quoted, absent), separator=", "))
+    loads = [_merged(name, stored[name], new[name], name in roles.rainfall) for name in roles.loads]
+    days, filled = complete_loads(
+        loads, stored_days[0], last, settings.max_gap, settings.exclude, notes
+    )
+    fresh = np.column_stack([new[point].reindex(days) for point in roles.points])
+    old = np.column_stack([stored[point].reindex(days) for point in roles.points])
+    merged = replace(record, loads=filled, readings=np.where(np.isnan(fresh), old, fresh))
+    return Update(merged, notes.lines(), ~np.isnan(fresh), np.isin(days, new_days))
+
+
+def _last_needed(record: Record, new: dict[str, pd.Series]) -> int:
+    """The last reading, or the day to which a scenario gives its loads."""
+    roles = record.roles
+    ends = {name: int(series.index[-1]) for name, series in new.items() if len(series)}
+    last = max([int(record.days[-1]), *(ends[point] for point in roles.points if point in ends)])
+    extending = [
+        ends[x] for x in roles.loads if x not in roles.rainfall and ends.get(x, last) > last
+    ]
+    return min(extending, default=last)
+
+
+def _merged(name: str, stored: pd.Series, new: pd.Series, is_rain: bool) -> Load:
+    # The stored values were interpolated, so they bend only on days when the load was read.
+    recent = stored.to_numpy()[-730:]
+    bends = np.flatnonzero(np.abs(np.diff(recent, 2)) > 1e-7)
+    interval = float(np.median(np.diff(bends))) if len(bends) > 1 else 1.0
+    if is_rain and len(wet := np.flatnonzero(recent)) > 1:
+        interval = float(np.median(np.diff(wet)))
+    return replace(
+        load_of(name, new, is_rain), values=new.combine_first(stored), least_interval=interval
+    )
