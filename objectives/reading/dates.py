@@ -111,7 +111,8 @@ def _order_shown(dates: dict[int, Written], describe: Callable[[int], str]) -> b
     if day_first is None and month_first is None and unclear is not None:
         raise InputError(
             f"{describe(unclear)} is ambiguous: no date in the column shows whether the day or "
-            "the month comes first. Set day_first = true or false under [data]."
+            "the month comes first. Set day_first = true or false under [data] "
+            "(as options: --day-first or --month-first)."
         )
     if month_first is None and _may_start_with_year(list(dates.values())):
         raise InputError(

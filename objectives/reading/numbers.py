@@ -52,7 +52,8 @@ def read_numbers(
                 row = int(np.argmax(unclear[codes]))
                 raise InputError(
                     f"{place(row)}: {quoted(cells[row])} is ambiguous, as '{mark}' may mark "
-                    'decimals or thousands. Set decimal = "." or "," under [data].'
+                    'decimals or thousands. Set decimal = "." or "," under [data] '
+                    "(for optsvc init: --decimal-point or --decimal-comma)."
                 )
             if not is_decimal:
                 values[unclear] = np.round(values[unclear] * 1000)

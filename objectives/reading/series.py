@@ -140,7 +140,7 @@ class Series:
         )
         tolerance = REPEAT_TOLERANCE * np.ptp(np.concatenate([known, self.values]))
         if repeated is None and differences.max() > tolerance:
-            raise Disagreement(
+            raise InputError(
                 f'{example}. Delete the wrong one, or set repeated = "mean" or "last" under [data].'
             )
         how = "the last counts" if repeated == "last" else "their mean counts"
@@ -150,10 +150,6 @@ class Series:
         if unwanted.any():
             notes.add(why, self.describe(int(unwanted.argmax())) + _and_more(unwanted))
             self.entries = self.entries[~unwanted]
-
-
-class Disagreement(InputError):
-    """Two values for one time differ by more than a repeated measurement would."""
 
 
 def _and_more(marked: np.ndarray) -> str:

@@ -1,0 +1,1 @@
+"""From an engineer's files to a first study file."""
