@@ -1,0 +1,33 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+StudyPath = Annotated[Path, Argument(metavar="STUDY.toml", help="The study file.")]
+Model = Annotated[str | None, Option(help="Model to tune, such as hstt, sagru or stformer.")]
+Sampler = Annotated[str | None, Option(help="sao, guided-sao, gwo, ga, pso, bo, tpe or random.")]
+Trials = Annotated[int | None, Option(help="Trials in all, counting those of earlier runs.")]
+Workers = Annotated[
+    int | None,
+    Option(help="Local worker processes: one a core, up to 8, if unset; 0 leaves it to others."),
+]
+Seed = Annotated[int | None, Option(help="Seed of the sampler and the model.")]
+Name = Annotated[str | None, Option(help="Use this name in place of the study file's.")]
+Storage = Annotated[
+    str | None,
+    Option(
+        envvar="OPTSVC_STORAGE",
+        metavar="URL",
+        help="postgresql://USER@HOST/DATABASE or a SQLite file; runs/optsvc.db if unset.",
+    ),
+]
+Out = Annotated[Path | None, Option(help="Folder for the results; one under runs/ if unset.")]
+Detach = Annotated[bool, Option("--detach", help="Submit for other workers and return at once.")]
+StudyName = Annotated[
+    str | None, Option(metavar="NAME", help="A study's name, or the name in its study file.")
+]
+TimeLimit = Annotated[
+    str | None, Option(metavar="DURATION", help="Start no trial after this long, such as 8h.")
+]

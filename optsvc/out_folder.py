@@ -1,0 +1,75 @@
+"""The folder for a study's results. Nothing in it is overwritten but that study's own files."""
+
+import itertools
+import json
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from objectives.errors import InputError
+from optsvc.console import say
+
+RESULT = "result.json"
+OUTPUTS = (RESULT, "trials.csv", "predictions.csv", "model", "report.html", "figures", "tables")
+
+
+def folder_name(study: str) -> str:
+    return re.sub(r"[^\w.+-]+", "_", study).strip(".").encode()[:200].decode(errors="ignore") or "_"
+
+
+def check_folder(out: Path) -> None:
+    """Refuse now what would be refused after the search."""
+    if out.exists() and not out.is_dir():
+        raise InputError(f"{out} is a file. Give a folder as --out.")
+    if (taken := _outputs_in(out)) and not _result_in(out):
+        raise InputError(f"{taken[0]} was not written by optsvc tune. Give another --out.")
+    out.mkdir(parents=True, exist_ok=True)
+
+
+def claim_folder(out: Path | None, study: str, uid: str) -> Path:
+    """The given folder, with any other study's results moved aside; or one of this study's own."""
+    if out is None:
+        options = _numbered(Path("runs") / folder_name(study))
+        out = next(p for p in options if not p.exists() or _result_in(p).get("study_uid") == uid)
+    check_folder(out)
+    if (other := _result_in(out)) and other["study_uid"] != uid:
+        options = _numbered(out / "earlier" / folder_name(str(other.get("study"))))
+        aside = next(path for path in options if not path.exists())
+        aside.mkdir(parents=True)
+        for path in reversed(_outputs_in(out)):
+            path.rename(aside / path.name)
+        say(f"The results of {other.get('study')} have moved to {aside}.")
+    return out
+
+
+@contextmanager
+def staging(out: Path) -> Iterator[Path]:
+    """A folder whose files replace those of `out` only when all have been written."""
+    with tempfile.TemporaryDirectory(prefix=".writing-", dir=out) as name:
+        yield Path(name)
+        files = [path for path in Path(name).rglob("*") if path.is_file()]
+        for file in sorted(files, key=lambda path: path.name != RESULT):
+            target = out / file.relative_to(name)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            file.replace(target)
+
+
+def _numbered(path: Path) -> Iterator[Path]:
+    yield path
+    yield from (path.with_name(f"{path.name}-{number}") for number in itertools.count(2))
+
+
+def _outputs_in(out: Path) -> list[Path]:
+    return [out / name for name in OUTPUTS if (out / name).exists()]
+
+
+def _result_in(out: Path) -> dict[str, Any]:
+    """Empty unless optsvc wrote it."""
+    try:
+        result = json.loads((out / RESULT).read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return result if isinstance(result, dict) and "study_uid" in result else {}

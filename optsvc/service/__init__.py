@@ -1,0 +1,1 @@
+"""Studies in a shared database, and the workers that run their trials."""

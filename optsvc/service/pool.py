@@ -1,0 +1,149 @@
+"""This machine's worker processes, and the parent that answers for them.
+
+The parent sends their heartbeats, so a trial that never yields the interpreter still counts as
+alive. It also replaces the dead, ends overlong trials, and frees the trials of silent workers.
+"""
+
+import multiprocessing
+import signal
+import socket
+import time
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from multiprocessing.connection import wait
+
+from sqlalchemy import Connection
+
+from objectives.errors import InputError
+from optsvc.console import say
+from optsvc.service import processes
+from optsvc.service.database import Database
+from optsvc.service.leases import release
+from optsvc.service.roster import beat, grace_seconds, silent_workers
+from optsvc.service.worker import Orders, work
+
+_SPAWN = multiprocessing.get_context("spawn")
+_KILLED = -9
+
+
+class _Child:
+    def __init__(self, db: Database, orders: Orders, device: str | None, threads: dict) -> None:
+        self.name = f"{socket.gethostname()}-{uuid.uuid4().hex[:8]}"
+        self.device = device
+        self.deadline = _SPAWN.RawValue("d", 0.0)
+        self.is_done = False
+        db.write(beat, [(self.name, 0, device)])  # on the roster before it can claim anything
+        self.pipe, sender = _SPAWN.Pipe(duplex=False)
+        arguments = (db.secret_url, self.name, orders, self.deadline, sender)
+        self.process = _SPAWN.Process(target=work, args=arguments)
+        variables = threads | {"PYTHONUNBUFFERED": "1"}
+        with processes.inherited(variables | ({"OPTSVC_DEVICE": device} if device else {})), sender:
+            self.process.start()
+        self.pid = self.process.pid or 0
+
+    @property
+    def is_overdue(self) -> bool:
+        return 0 < self.deadline.value < time.monotonic()
+
+    def messages(self) -> Iterator[tuple[str, str]]:
+        with suppress(EOFError, OSError):
+            while self.pipe.poll():
+                yield self.pipe.recv()
+
+    def kill(self) -> None:
+        if self.process.is_alive():
+            processes.kill_descendants(self.pid)
+            self.process.kill()
+
+
+class Pool:
+    def __init__(self, db: Database, orders: Orders, count: int) -> None:
+        self.db, self.orders = db, orders
+        self.children: list[_Child] = []
+        self._threads = processes.thread_limits(count)
+        self._beat_seconds = grace_seconds() / 10
+        self._next_beat = 0.0
+        self._said: set[str] = set()
+
+    def add(self, device: str | None) -> None:
+        self.children.append(_Child(self.db, self.orders, device, self._threads))
+
+    def tend(self, timeout: float) -> None:
+        """Wait until a worker ends or speaks, or for `timeout`, and do what is due."""
+        events = [each for child in self.children for each in (child.process.sentinel, child.pipe)]
+        if events:
+            wait(events, min(timeout, self._beat_seconds))
+        else:
+            time.sleep(timeout)
+        for child in list(self.children):
+            has_ended = not child.process.is_alive()
+            self._listen(child)
+            if has_ended or child.is_done or child.is_overdue:
+                self._replace(child, was_killed=not has_ended)
+        if time.monotonic() >= self._next_beat:
+            self._beat()
+
+    def close(self) -> None:
+        for child in self.children:
+            child.kill()
+        for child in self.children:
+            child.process.join()
+        if self.children:
+            # If the database is away, their heartbeats run out and others free the trials.
+            self.db.try_write(self._release_all)
+
+    def _release_all(self, connection: Connection) -> None:
+        for child in self.children:
+            release(connection, child.name)
+
+    def _listen(self, child: _Child) -> None:
+        for kind, text in child.messages():
+            if kind == "error":
+                raise InputError(text)
+            child.is_done |= kind == "idle"
+            if kind == "note" and text not in self._said:
+                self._said.add(text)
+                say(text)
+
+    def _replace(self, child: _Child, was_killed: bool) -> None:
+        child.kill()
+        child.process.join()
+        code, death, failure = child.process.exitcode or 0, None, None
+        if was_killed:
+            failure = "it ran past trial_time_limit" if child.is_overdue else None
+        elif not child.is_done and code != -signal.SIGTERM:
+            death = processes.describe_exit(code)
+            if not child.deadline.value and code != _KILLED:
+                raise InputError(f"worker process {child.pid} {death}, outside any trial.")
+            say(f"Worker process {child.pid} {death}. Starting another.")
+        self.db.write(release, child.name, death, failure)
+        self.children.remove(child)
+        child.pipe.close()
+        child.process.close()
+        if not child.is_done:
+            self.add(child.device)
+
+    def _beat(self) -> None:
+        awake = [child for child in self.children if not processes.is_paused(child.pid)]
+        if awake:
+            self.db.write(beat, [(child.name, child.pid, child.device) for child in awake])
+        for worker in self.db.read(silent_workers):
+            self.db.write(release, worker, "stopped answering")
+        self._next_beat = time.monotonic() + self._beat_seconds
+
+
+@contextmanager
+def local_workers(
+    db: Database, orders: Orders, count: int, devices: Sequence[str] = ()
+) -> Iterator[Pool]:
+    """However the block ends, running trials are handed back and no process is left."""
+    pool, endings = Pool(db, orders, count), (signal.SIGINT, signal.SIGTERM)
+    with processes.handling(dict.fromkeys(endings, processes.exit_on_signal)):
+        try:
+            for index in range(count):
+                pool.add(devices[index % len(devices)] if devices else None)
+            yield pool
+        finally:
+            with processes.handling(dict.fromkeys(endings, signal.SIG_IGN)):
+                pool.close()

@@ -1,0 +1,102 @@
+"""The main job: run one study, refit its winner, show the result and write it out."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rich import box
+from rich.table import Column, Table
+
+from objectives.errors import InputError
+from optsvc.console import console, plain, say
+from optsvc.out_folder import check_folder, claim_folder, staging
+from optsvc.service.address import command_line
+from optsvc.service.database import Database
+from optsvc.service.run import command, run
+from optsvc.service.studies import StoredStudy, load
+from optsvc.study_file import StudyFile
+
+if TYPE_CHECKING:
+    from objectives.outcome import Outcome
+
+
+def tune_study(file: StudyFile, storage: str | None, out: Path | None, detach: bool) -> None:
+    for note in file.notes:
+        say(note)
+    plan = file.plan()
+    db = Database(storage, create=True)
+    if out and not detach:
+        check_folder(out)
+    run(db, file, [plan], detach)
+    if detach:
+        where = ("--out", str(out)) if out else ()
+        say(f"Write the results with: {command(db, 'report', '--study', plan.name, *where)}")
+    else:
+        conclude(load(db, plan.name), out)
+
+
+def conclude(stored: StoredStudy, out: Path | None) -> None:
+    study, best = stored.progress, stored.best
+    if study.state == "failed":
+        raise InputError(f"every trial of '{study.name}' failed: {stored.failures()}")
+    if best is None:
+        raise InputError(f"no trial of '{study.name}' has completed; the study is {study.state}.")
+    if study.failed:
+        say(f"{study.failed} of the trials failed: {stored.failures()}")
+    if study.state != "finished":
+        say(f"The study is {study.state} at {study.evaluated} of {study.budget} trials.")
+    elif study.budget < study.plan.search.trials:
+        say("Every configuration of the search space has been tried.")
+    outcome = None
+    if study.plan.data:
+        say("Refitting the best configuration on the training and validation periods.")
+        outcome = stored.objective().finish(stored.trials)
+        _show_outcome(outcome)
+    else:
+        _show(f"Best value {best.value:.6g}, from trial {best.number}", best.params)
+    _write(stored, outcome, claim_folder(out, study.name, study.uid))
+
+
+def _write(stored: StoredStudy, outcome: Outcome | None, folder: Path) -> None:
+    from optsvc.outputs import write_outputs
+    from optsvc.reports.tune import write_tune_report
+
+    with staging(folder) as stage:
+        write_outputs(stage, stored, outcome)
+    with staging(folder) as stage:
+        write_tune_report(stage, stored, outcome, command_line())
+    console.print(plain(f"Results are in {folder}. Open {folder / 'report.html'}"), soft_wrap=True)
+
+
+def _show_outcome(outcome: Outcome) -> None:
+    record, scores = outcome.task.record, outcome.scores
+    _show(f"Validation R² {outcome.validation_r2:.4f}. {outcome.explanation}", outcome.best_params)
+    first, last = (f"{record.dates[outcome.task.test[end]]:%Y-%m-%d}" for end in (0, -1))
+    source = " of a simulated dam" if record.simulated else ""
+    rivals = list(outcome.baselines.values())
+    headers = ["Readings", "R²", "MAE", "RMSE", *(f"{rival.model}\nRMSE" for rival in rivals)]
+    table = Table(
+        Column("Point", overflow="fold"),
+        *(Column(header, justify="right", no_wrap=True) for header in headers),
+        box=box.SIMPLE_HEAD,
+        show_edge=False,
+    )
+    for point, row in scores.per_point.iterrows():
+        errors = [row["mae"], row["rmse"], *(r.scores.per_point["rmse"][point] for r in rivals)]
+        cells = [f"{row['readings']:.0f}", f"{row['r2']:.3f}", *map(_error, errors)]
+        table.add_row(plain(str(point)), *(cell.replace("nan", "-") for cell in cells))
+    others = ", ".join(f"{rival.model} {rival.scores.pooled_r2:.4f}" for rival in rivals)
+    title = f"{outcome.model} on the test period{source}, {first} to {last}, in {record.unit}"
+    console.print(f"\n{plain(title)}", style="bold", soft_wrap=True)
+    console.print(table)
+    console.print(f"Pooled test R² {scores.pooled_r2:.4f} (untuned: {others})\n", soft_wrap=True)
+
+
+def _error(value: float) -> str:
+    return f"{value:.3f}" if value >= 0.01 else f"{value:.2e}"
+
+
+def _show(headline: str, params: dict[str, Any]) -> None:
+    shown = (f"{k} = {v:.4g}" if isinstance(v, float) else f"{k} = {v}" for k, v in params.items())
+    console.print(plain(f"{headline}\n  {', '.join(shown)}".rstrip()), soft_wrap=True)

@@ -1,0 +1,54 @@
+"""The real command line, in real processes."""
+
+import os
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from tempfile import NamedTemporaryFile
+
+import psutil
+
+PATIENCE = 300
+
+
+def _popen_options(args, cwd, env):
+    ours = {k: v for k, v in os.environ.items() if not k.startswith(("OPTSVC_STORAGE", "PG"))}
+    return {
+        "args": [sys.executable, "-m", "optsvc", *map(str, args)],
+        "cwd": cwd,
+        "env": ours | {"PYTHONIOENCODING": "utf-8"} | (env or {}),
+        "stderr": subprocess.STDOUT,
+    }
+
+
+def optsvc(*args, cwd, check=0, env=None):
+    """Both streams are in `.stdout`. `check` is the expected exit code."""
+    options = _popen_options(args, cwd, env)
+    done = subprocess.run(**options, stdout=subprocess.PIPE, encoding="utf-8", timeout=PATIENCE)
+    assert done.returncode == check, done.stdout
+    return done
+
+
+@contextmanager
+def started(*args, cwd, env=None):
+    """A running command, whose `.output()` is what it has printed so far."""
+    with NamedTemporaryFile("r", encoding="utf-8") as log, open(log.name, "ab") as sink:  # noqa: PTH123
+        process = psutil.Popen(**_popen_options(args, cwd, env), stdout=sink)
+        process.output = lambda: (log.seek(0), log.read())[1]
+        try:
+            yield process
+        finally:
+            with suppress(psutil.NoSuchProcess):
+                for each in [*process.children(recursive=True), process]:
+                    each.kill()
+            process.wait()
+
+
+def wait_for(condition):
+    """The condition's first true value."""
+    deadline = time.monotonic() + PATIENCE
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.1)
+    return value
