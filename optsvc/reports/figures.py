@@ -16,6 +16,9 @@ from matplotlib.figure import Figure
 BLUE, VERMILION, GREEN, ORANGE = "#0072B2", "#D55E00", "#009E73", "#E69F00"
 PURPLE, SKY, BLACK, GREY = "#CC79A7", "#56B4E9", "#000000", "#808080"
 COLOURS = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK, GREY)
+SAMPLER_COLOURS = dict(
+    zip(("guided-sao", "sao", "bo", "pso", "ga", "gwo", "tpe", "random"), COLOURS, strict=True)
+)
 
 WIDTH = 7.0  # Inches: two columns of a journal.
 CHINESE_FONTS = (
@@ -100,3 +103,15 @@ def plain_log_labels(axis: Axis) -> None:
     """Call after making an axis logarithmic: its own labels are mathtext, which is off."""
     axis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
     axis.set_minor_formatter(ticker.NullFormatter())
+
+
+def value_axis(axes: Axes, best: float, worst: float) -> None:
+    """Span y from the best value to the worst one worth seeing. A loss that falls by orders of
+    magnitude gets a logarithmic axis."""
+    if 0 < 30 * best < worst:
+        axes.set_yscale("log")
+        plain_log_labels(axes.yaxis)
+        axes.set_ylim(best / 1.5, worst * 1.5)
+    elif best != worst:
+        margin = 0.06 * (best - worst)
+        axes.set_ylim(*sorted([worst - margin, best + margin]))

@@ -91,11 +91,12 @@ def shown(value: Any, spec: str | None = None) -> str:
         return "–"
     if isinstance(value, pd.Timestamp):
         return f"{value:%Y-%m-%d}"
-    if spec and isinstance(value, Number):
-        return format(value, spec)
-    if isinstance(value, float):
-        return f"{value:.0f}" if 1e3 <= abs(value) < 1e7 else f"{value:.4g}"
-    return str(value)
+    if not (isinstance(value, float) or (spec and isinstance(value, Number))):
+        return str(value)
+    spec = spec or ".4g"
+    if spec.endswith("g") and 1e3 <= abs(value) < 1e7:
+        spec = ".0f"
+    return format(value, spec).removesuffix(".")
 
 
 def _inert(value: Any) -> Any:

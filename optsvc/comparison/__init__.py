@@ -1,0 +1,1 @@
+"""Fair comparisons of samplers and of models, and the statistics that judge them."""

@@ -1,0 +1,125 @@
+"""The runs of a sampler comparison, cut to one budget so that they compare at any moment."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from optuna.trial import FrozenTrial, TrialState
+
+from objectives.errors import InputError
+from optsvc.comparison.significance import Pair, compare_pairs
+from optsvc.service.database import Database
+from optsvc.service.plan import Plan
+from optsvc.service.studies import StoredStudy, load, progress
+
+
+def value_of(trial: FrozenTrial) -> float:
+    """NaN unless the trial completed with a finite value."""
+    usable = trial.state == TrialState.COMPLETE and np.isfinite(trial.values[0])
+    return trial.values[0] if usable else np.nan
+
+
+def best_so_far(values: np.ndarray, maximize: bool) -> np.ndarray:
+    return (np.fmax if maximize else np.fmin).accumulate(values)
+
+
+def seconds_of(trial: FrozenTrial) -> float:
+    """Time in the objective and in the sampler, without any spent waiting for a worker."""
+    return trial.user_attrs.get("seconds", 0.0) + trial.user_attrs.get("sampler_seconds", 0.0)
+
+
+@dataclass(frozen=True)
+class Run:
+    stored: StoredStudy
+    trials: Sequence[FrozenTrial]
+
+    @property
+    def sign(self) -> int:
+        return 1 if self.stored.plan.maximize else -1
+
+    @cached_property
+    def best(self) -> np.ndarray:
+        """After each evaluation; NaN until one succeeds."""
+        return best_so_far(np.array([value_of(trial) for trial in self.trials]), self.sign > 0)
+
+    @cached_property
+    def seconds(self) -> np.ndarray:
+        return np.cumsum([seconds_of(trial) for trial in self.trials])
+
+    def merit(self, evaluations: np.ndarray) -> np.ndarray:
+        """Higher is better. Having no value yet is worst, and a run that ended keeps its last."""
+        merits = np.append(-np.inf, np.where(np.isnan(self.best), -np.inf, self.sign * self.best))
+        return merits[np.minimum(evaluations, len(self.trials))]
+
+
+class Comparison:
+    def __init__(self, studies: Sequence[StoredStudy], planned: int) -> None:
+        self.studies, self.planned = studies, planned
+        if not any(stored.evaluated for stored in studies):
+            raise InputError("no trial of this comparison has finished yet, so nothing is drawn.")
+        self.plan = studies[0].plan
+        self.sign = 1 if self.plan.maximize else -1
+        self.full_budget = max(stored.progress.budget for stored in studies)
+        # A run that ended early, as when every trial fails, stays in: it is a result.
+        reached = np.array(
+            [len(s.evaluated) if s.progress.state == "open" else self.full_budget for s in studies]
+        )
+        # While runs are under way, the cut that keeps the most evaluations.
+        self.budget = int(max(reached, key=lambda cut: (cut * (reached >= cut).sum(), cut)))
+        self.unfinished = planned - int((reached >= self.full_budget).sum())
+        runs: dict[str, list[Run]] = {}
+        for stored, count in zip(studies, reached, strict=True):
+            if count >= self.budget:
+                run = Run(stored, stored.evaluated[: self.budget])
+                runs.setdefault(stored.plan.search.sampler, []).append(run)
+        finals = {name: [run.merit(np.array(self.budget)) for run in runs[name]] for name in runs}
+        self.merits = {
+            name: np.array(finals[name])
+            for name in sorted(runs, key=lambda name: -np.median(finals[name]))
+        }
+        self.runs = {name: runs[name] for name in self.merits}
+
+    @classmethod
+    def load(cls, db: Database, plans: Sequence[Plan]) -> Comparison:
+        """As far as it has come. It must be the one that `plans` describe."""
+        wanted = {plan.name: plan for plan in plans}
+        studies = [load(db, study.name) for study in progress(db, list(wanted))]
+        if not studies:
+            raise InputError(
+                f"{db.shown_url} holds no study named '{plans[0].name}'. "
+                "Give the same options as the command that started the comparison."
+            )
+        for stored in studies:
+            plan = wanted[stored.plan.name].model_copy(update={"space": stored.plan.space})
+            if differences := plan.differences(stored.plan):
+                raise InputError(f"'{plan.name}' has other settings: {'; '.join(differences)}.")
+        return cls(studies, len(plans))
+
+    @cached_property
+    def pairs(self) -> list[Pair]:
+        return compare_pairs(self.merits)
+
+    def quartiles(self, merits: np.ndarray) -> np.ndarray:
+        """Lower quartile, median and upper quartile of the values, over axis 0. NaN where a run
+        without a value would be part of one."""
+        # NumPy's interpolation turns an infinite neighbour into NaN even when it has no weight.
+        ends = [
+            np.quantile(merits, [0.25, 0.5, 0.75], axis=0, method=m) for m in ("lower", "higher")
+        ]
+        share = ((len(merits) - 1) * np.array([0.25, 0.5, 0.75])) % 1
+        low, high = np.where(np.isinf(ends), np.nan, ends)
+        return self.sign * (low + ((high - low).T * share).T)[:: self.sign]
+
+    def curves(self) -> pd.DataFrame:
+        """Every evaluation so far, also those beyond the cut."""
+        rows = [
+            (stored.plan.search.sampler, stored.plan.search.seed, evaluation, best, seconds)
+            for stored in self.studies
+            for run in [Run(stored, stored.evaluated)]
+            for evaluation, (best, seconds) in enumerate(zip(run.best, run.seconds, strict=True), 1)
+        ]
+        return pd.DataFrame(rows, columns=["sampler", "seed", "evaluation", "best", "seconds"])

@@ -1,0 +1,91 @@
+"""Predictions against the test readings (paper 1, Figs. 11 and 13)."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib import ticker
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from optsvc.reports.figures import BLACK, BLUE, GREY, Plot, date_axis, legend
+
+MOST_POINTS = 6
+
+
+def drawn_points(r2: pd.Series) -> tuple[list[str], str]:
+    """The points to draw, given the R² of those with test readings, and a note for captions."""
+    if len(r2) <= MOST_POINTS:
+        return list(r2.index), ""
+    ranks = np.linspace(0, len(r2) - 1, MOST_POINTS).round().astype(int)
+    note = f" {MOST_POINTS} of {len(r2)} points are drawn, evenly from the worst R² to the best."
+    return list(r2.sort_values().index[ranks]), note
+
+
+def measured_and_predicted(
+    predictions: pd.DataFrame, points: Sequence[str], unit: str, model: str, note: str
+) -> Plot:
+    def draw(figure: Figure) -> None:
+        grid = figure.subplots(len(points), 2, width_ratios=[3.3, 1], squeeze=False)
+        for point, (series, scatter) in zip(points, grid, strict=True):
+            rows = predictions[predictions["point"] == point]
+            size = 2.8 if len(rows) < 200 else 1.4
+            series.plot("date", "measured", "o", data=rows, color=BLACK, mew=0, ms=size, zorder=3)
+            series.plot("date", "predicted", data=rows, color=BLUE, lw=1)
+            if "lower" in rows:
+                series.fill_between("date", "lower", "upper", data=rows, fc=BLUE, alpha=0.2)
+            series.set(title=point, ylabel=f"Reading ({unit})")
+            date_axis(series)
+            scatter.plot("measured", "predicted", "o", data=rows, mew=0, ms=size, alpha=0.7)
+            ends = np.array([scatter.get_xlim(), scatter.get_ylim()])
+            span = ends.min(), ends.max()
+            scatter.plot(span, span, color=GREY, lw=0.6, zorder=1)
+            scatter.set(xlim=span, ylim=span, ylabel=f"Predicted ({unit})")
+            scatter.locator_params(nbins=4)
+        scatter.set_xlabel(f"Measured ({unit})")
+        handles = [*series.lines, *series.collections]
+        legend(figure, handles, ["Measured", f"Predicted by {model}", "Band"][: len(handles)])
+
+    caption = f"Test readings and their predictions, over time and against each other.{note}"
+    return Plot(
+        "predictions", caption, draw, 0.5 + max(1.35, 1.9 - 0.1 * len(points)) * len(points)
+    )
+
+
+def residuals(
+    predictions: Mapping[str, pd.DataFrame], points: Sequence[str], unit: str, note: str
+) -> Plot:
+    columns = min(len(points), 3 if len(points) > 4 else 2)
+    rows = math.ceil(len(points) / columns)
+
+    def draw(figure: Figure) -> None:
+        grid = figure.subplots(rows, columns, sharey=True, squeeze=False).ravel()
+        for point, axes in zip(points, grid, strict=False):
+            for place, frame in enumerate(predictions.values()):
+                own = frame[frame["point"] == point]
+                _raincloud(axes, place, (own["measured"] - own["predicted"]).to_numpy())
+            axes.axvline(0, color=BLACK, lw=0.5)
+            axes.grid(False, axis="y")
+            axes.xaxis.set_major_locator(ticker.MaxNLocator(5))
+            axes.set(title=point, xlabel=f"Measured − predicted ({unit})")
+        grid[0].set_yticks(range(len(predictions)), list(predictions))
+        grid[0].set_ylim(len(predictions) - 0.5, -0.6)
+        for axes in grid[len(points) :]:
+            axes.remove()
+
+    caption = f"Test residuals: their density, their quartiles and median, and each reading.{note}"
+    return Plot("residuals", caption, draw, min(rows * (0.7 + 0.42 * len(predictions)), 9.3))
+
+
+def _raincloud(axes: Axes, place: int, errors: np.ndarray) -> None:
+    if np.ptp(errors) > 0:
+        parts = axes.violinplot(
+            errors, [place], orientation="horizontal", side="low", widths=1, showextrema=False
+        )
+        parts["bodies"][0].set(color=BLUE, alpha=0.4, lw=0)  # type: ignore[index]
+    low, median, high = np.quantile(errors, [0.25, 0.5, 0.75])
+    axes.plot([low, high], [place, place], color=BLACK, lw=2.5, solid_capstyle="butt")
+    axes.plot(median, place, "o", color="white", mec=BLACK, mew=0.6, ms=3.5)
+    rain = place + np.random.default_rng(0).uniform(0.12, 0.34, len(errors))
+    axes.plot(errors, rain, "o", color=BLUE, mew=0, ms=1.6, alpha=0.6, rasterized=len(errors) > 300)

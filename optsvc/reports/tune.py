@@ -1,0 +1,151 @@
+"""The report of one search."""
+
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from optuna.trial import FrozenTrial, TrialState
+
+from objectives.bands import DEFAULT_LEVEL
+from objectives.outcome import Outcome
+from optsvc.comparison.runs import value_of
+from optsvc.reports import prediction_plots, search_plots
+from optsvc.reports.figures import SAMPLER_COLOURS
+from optsvc.reports.page import Block, Page, Section
+from optsvc.reports.pictures import picture_block
+from optsvc.reports.tables import Table, shown
+from optsvc.reports.wording import counted, describe_task, score_table, value_label
+from optsvc.service.studies import StoredStudy
+
+
+def write_tune_report(
+    folder: Path, stored: StoredStudy, outcome: Outcome | None, command: str
+) -> Path:
+    """`outcome` is None for a user's own objective, and while no trial has completed."""
+    plan = stored.plan
+    ranked = sorted(
+        (trial for trial in stored.evaluated if np.isfinite(value_of(trial))),
+        key=lambda trial: -value_of(trial) if plan.maximize else value_of(trial),
+    )
+    sections = [Section("The search", _search(stored, ranked) if ranked else [])]
+    settings = {"Sampler": f"{plan.search.sampler}, seed {plan.search.seed}"}
+    if outcome is None:
+        headline = (
+            f"The best value is {value_of(ranked[0]):.6g}, from trial {ranked[0].number}."
+            if ranked
+            else "No trial has completed with a finite value."
+        )
+        conclusion = [headline, _account(stored)]
+        return Page(plan.name, conclusion, sections, command, settings=settings).write(folder)
+    shows = [picture_block(*numbered) for numbered in enumerate(outcome.pictures(), 1)]
+    return Page(
+        plan.name,
+        [*_verdict(outcome), f"{_account(stored)} {outcome.explanation}"],
+        [Section("The test period", _test(outcome)), *sections, Section("The model", shows)],
+        command,
+        outcome.task.record,
+        key_figures={
+            "Test R²": f"{outcome.scores.pooled_r2:.3f}",
+            "Validation R²": f"{outcome.validation_r2:.3f}",
+            **{f"{n}: test R²": f"{o.scores.pooled_r2:.3f}" for n, o in outcome.baselines.items()},
+            "Inside the bands": f"{_inside(outcome).mean():.0%}",
+        },
+        settings=settings | {"Task": describe_task(outcome.task)},
+    ).write(folder)
+
+
+def _verdict(outcome: Outcome) -> list[str]:
+    r2 = outcome.scores.pooled_r2
+    baselines = {name: other.scores.pooled_r2 for name, other in outcome.baselines.items()}
+    rival = max(baselines, key=baselines.__getitem__)
+    standing = "above" if r2 > baselines[rival] else "no better than"
+    inside = _inside(outcome)
+    return [
+        f"{outcome.model} reaches a pooled R² of {r2:.3f} on the test period, {standing} the "
+        f"{baselines[rival]:.3f} of the better untuned baseline, {rival}.",
+        f"Its inputs: {outcome.inputs}. Its {DEFAULT_LEVEL:.0%} bands hold "
+        f"{inside.sum()} of the {len(inside)} test readings ({inside.mean():.0%}). "
+        "The test period played no part in any choice.",
+    ]
+
+
+def _account(stored: StoredStudy) -> str:
+    states = Counter(trial.state for trial in stored.evaluated)
+    text = (
+        f"{stored.plan.search.sampler} ran {len(stored.evaluated)} of "
+        f"{counted(stored.progress.budget, 'trial')}: {states[TrialState.COMPLETE]} completed, "
+        f"{states[TrialState.PRUNED]} pruned, {states[TrialState.FAIL]} failed."
+    )
+    if stored.progress.state == "open":
+        text += " The search is not over."
+    return f"{text} Failures: {stored.failures()}" if states[TrialState.FAIL] else text
+
+
+def _inside(outcome: Outcome) -> pd.Series:
+    rows = outcome.predictions
+    return rows["measured"].between(rows["lower"], rows["upper"])
+
+
+def _test(outcome: Outcome) -> list[Block]:
+    unit, rows = outcome.task.record.unit, outcome.predictions
+    models = {outcome.model: outcome}
+    models |= {f"{name} (untuned)": other for name, other in outcome.baselines.items()}
+    per_point = outcome.scores.per_point
+    points, note = prediction_plots.drawn_points(per_point["r2"][per_point["readings"] > 0])
+    by_point = rows.assign(
+        inside=100 * _inside(outcome),
+        reach=(rows["upper"] - rows["lower"]) / 2,
+        error=(rows["measured"] - rows["predicted"]).abs(),
+    ).groupby("point")
+    bands = pd.DataFrame(
+        {
+            "Inside the band (%)": by_point["inside"].mean(),
+            f"Mean half-width ({unit})": by_point["reach"].mean(),
+            f"Largest residual ({unit})": by_point["error"].max(),
+        }
+    ).reindex(per_point.index.rename("Point"))
+    return [
+        describe_task(outcome.task),
+        prediction_plots.measured_and_predicted(rows, points, unit, outcome.model, note),
+        score_table({name: other.scores for name, other in models.items()}, unit),
+        Table(
+            "bands",
+            f"How the {DEFAULT_LEVEL:.0%} bands held on the test period.",
+            bands.reset_index(),
+            {"Inside the band (%)": ".0f"} | dict.fromkeys(bands.columns[1:], ".3g"),
+        ),
+        prediction_plots.residuals(
+            {name: other.predictions for name, other in models.items()}, points, unit, note
+        ),
+    ]
+
+
+def _search(stored: StoredStudy, ranked: list[FrozenTrial]) -> list[Block]:
+    plan, trials, best = stored.plan, stored.evaluated, ranked[0]
+    label = value_label(plan)
+    varied = [name for name, range_ in best.distributions.items() if not range_.single()]
+    blocks: list[Block] = []
+    if len(trials) > 1:
+        colour = SAMPLER_COLOURS[plan.search.sampler]
+        blocks.append(search_plots.convergence(trials, plan.maximize, label, colour))
+    if best.params:
+        rows = [(name, shown(value), _range(best, name)) for name, value in best.params.items()]
+        frame = pd.DataFrame(rows, columns=["Parameter", "Value", "Range"])
+        blocks.append(Table("parameters", f"The best trial, number {best.number}.", frame))
+    if len(varied) > 1 and value_of(best) != value_of(ranked[-1]):
+        blocks.append(search_plots.parallel_coordinates(ranked, label))
+        if len(ranked) >= search_plots.LEAST_FOR_IMPORTANCE:
+            blocks.append(search_plots.importance(ranked, plan.maximize))
+    grouped = [trial for trial in trials if {"generation", "group"} <= trial.user_attrs.keys()]
+    if len({trial.user_attrs["generation"] for trial in grouped}) > 1:
+        blocks.append(search_plots.group_sizes(grouped))
+    return blocks
+
+
+def _range(trial: FrozenTrial, name: str) -> str:
+    fields = vars(trial.distributions[name])
+    if "choices" in fields:
+        return ", ".join(map(str, fields["choices"]))
+    scale = ", logarithmic" if fields["log"] else ""
+    return f"{shown(fields['low'])} to {shown(fields['high'])}{scale}"

@@ -1,0 +1,58 @@
+"""Phrases and tables that several reports share."""
+
+from collections.abc import Iterable, Mapping
+
+import pandas as pd
+
+from objectives.metrics import Scores
+from objectives.task import Task
+from optsvc.reports.tables import Table
+from optsvc.service.plan import Plan
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def listed(names: Iterable[str]) -> str:
+    *others, last = names
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def value_label(plan: Plan) -> str:
+    return "Validation R²" if plan.task else "Objective value"
+
+
+def period(task: Task, rows: range) -> str:
+    dates = task.record.dates
+    return f"{dates[rows[0]]:%Y-%m-%d} to {dates[rows[-1]]:%Y-%m-%d}"
+
+
+def describe_task(task: Task) -> str:
+    known = (
+        f"Predictions reach up to {counted(task.settings.horizon, 'day')} ahead, "
+        "from known loads and earlier readings."
+        if task.settings.history
+        else "Predictions use the loads alone."
+    )
+    return (
+        f"Training {period(task, task.train)}, validation {period(task, task.validation)}, "
+        f"test {period(task, task.test)}. {known}"
+    )
+
+
+def score_table(scores: Mapping[str, Scores], unit: str) -> Table:
+    """Paper 1's Table 5."""
+    stacked = pd.concat({name: each.per_point for name, each in scores.items()}, names=["Model"])
+    order = pd.MultiIndex.from_product([stacked.index.unique("point"), list(scores)])
+    headings = {
+        "readings": "Readings",
+        "rmse": f"RMSE ({unit})",
+        "mae": f"MAE ({unit})",
+        "mse": f"MSE ({unit}²)",
+        "r2": "R²",
+    }
+    frame = stacked.swaplevel().reindex(order)[list(headings)].rename(columns=headings)
+    formats = {headings[key]: "#.3g" for key in ("rmse", "mae", "mse")} | {"R²": ".3f"}
+    caption = "Scores on the test period, point by point."
+    return Table("scores", caption, frame.reset_index(names=["Point", "Model"]), formats)
