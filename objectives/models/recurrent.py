@@ -2,13 +2,18 @@
 
 from typing import ClassVar
 
-from optuna.distributions import FloatDistribution, IntDistribution
+import numpy as np
+from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 from torch import nn
 
 from objectives.models.base import Space
 from objectives.models.network import TRAINING_DEFAULTS, Network
 from objectives.networks.recurrent import RecurrentForecaster, RecurrentStack
 from objectives.networks.windows import Shape
+from objectives.record import Record
+
+USUAL_LN_THETA = 2.5
+"""Its value after three years. Subtracted, it centres the channel."""
 
 LAPTOP_SPACE: Space = {
     "learning_rate": FloatDistribution(2e-3, 5e-2, log=True),
@@ -18,6 +23,7 @@ LAPTOP_SPACE: Space = {
     "dropout1": FloatDistribution(0, 0.3),
     "dropout2": FloatDistribution(0, 0.2),
     "weight_decay": FloatDistribution(1e-3, 1, log=True),
+    "ageing": CategoricalDistribution([False, True]),
 }
 TABLE_1: Space = {
     "learning_rate": FloatDistribution(0.001, 0.1, log=True),
@@ -38,9 +44,15 @@ class GRU(Network):
         "units2": 32,
         "dropout1": 0.1,
         "dropout2": 0.05,
+        "ageing": False,
     }
     spaces: ClassVar = {"default": LAPTOP_SPACE, "paper": TABLE_1}
     kind: ClassVar[str] = "gru"
+
+    def load_channels(self, record: Record) -> np.ndarray:
+        """ln θ helps where a dam creeps, and misleads where it has settled, so it is searched."""
+        ageing = [self.factors.ageing(record)[:, 1:] - USUAL_LN_THETA] * self.params["ageing"]
+        return np.hstack([super().load_channels(record), *ageing])
 
     def build(self, shape: Shape) -> nn.Module:
         inputs = shape.loads + 2 * shape.points
