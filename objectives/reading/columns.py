@@ -32,6 +32,7 @@ class Column:
     index: int
     rows: np.ndarray
     """Positions among the table's dated rows."""
+    is_long: bool = False
 
     @property
     def qualified_name(self) -> str:
@@ -80,7 +81,7 @@ def columns_of(table: Table, wanted: Collection[str]) -> list[Column]:
         for i in values:
             unit = unit_of(stated) or split_unit(name)[1] or table.units[i]
             title = name if len(values) == 1 else f"{name} {names[i]}"
-            columns.append(Column(title, unit, table, i, rows))
+            columns.append(Column(title, unit, table, i, rows, is_long=True))
     return columns
 
 
@@ -90,6 +91,7 @@ def _name_column(table: Table, stamps: np.ndarray, wanted: Collection[str]) -> i
     if (named := _named(table, table.form.name_column)) is not None:
         return named
     merits = {}
+    has_one_value = len(table.value_columns) == 2 or _headed_values(table)
     for i in table.value_columns:
         cells = table.cells(i)
         headed = bool(_NAME_HEADING.fullmatch(name_key(names[i])))
@@ -98,10 +100,11 @@ def _name_column(table: Table, stamps: np.ndarray, wanted: Collection[str]) -> i
         codes, distinct = pd.factorize(cells)
         if not headed and np.mean([is_number(cell) for cell in distinct]) > 0.5:
             continue
-        known = any(bare_key(cell) in wanted for cell in distinct)
         pairs = len(pd.unique(stamps * len(distinct) + codes))
         parts_dates = pairs >= 1.5 * len(pd.unique(stamps))
-        if known or parts_dates or (headed and len(distinct) > 1 and (cells != "").all()):
+        # Remarks or observers' names beside a wide table must not pass for instruments.
+        known = any(bare_key(cell) in wanted for cell in distinct)
+        if parts_dates or (has_one_value and (known or headed)):
             merits[i] = (known, headed, pairs)
     return max(merits, key=merits.__getitem__, default=None)
 
@@ -111,11 +114,9 @@ def _value_columns(
 ) -> list[int]:
     """The columns that belong to a row's instrument, unlike a level repeated beside each."""
     names = table.header.names
-    if (named := _named(table, table.form.value_column)) is not None:
-        return [named]
-    others = [i for i in table.value_columns if i != key]
-    if headed := [i for i in others if _VALUE_HEADING.fullmatch(bare_key(names[i]))]:
+    if headed := _headed_values(table):
         return headed
+    others = [i for i in table.value_columns if i != key]
     numeric = [
         i
         for i in others
@@ -123,6 +124,13 @@ def _value_columns(
     ]
     varying = [i for i in numeric if _varies_within(table.cells(i), stamps)]
     return varying or numeric
+
+
+def _headed_values(table: Table) -> list[int]:
+    if (named := _named(table, table.form.value_column)) is not None:
+        return [named]
+    names = table.header.names
+    return [i for i in table.value_columns if _VALUE_HEADING.fullmatch(bare_key(names[i]))]
 
 
 def _varies_within(cells: np.ndarray, stamps: np.ndarray) -> bool:
@@ -134,7 +142,9 @@ def _rows_by_name(table: Table, key: int, values: list[int]) -> dict[str, np.nda
     codes, distinct = pd.factorize(table.cells(key))
     check_limit(table.grid.label, len(distinct) * len(values), "columns")
     spellings: dict[str, str] = {}
-    names = [spellings.setdefault(name_key(cell), as_text(cell)) for cell in distinct]
+    names = [
+        spellings.setdefault(name_key(cell), " ".join(as_text(cell).split())) for cell in distinct
+    ]
     groups = pd.Series(codes).groupby(np.array(names, object)[codes], sort=False).indices
     for row in table.rows[groups.pop("", [])]:
         if any(map(is_number, table.grid.cells[row, values])):

@@ -41,8 +41,9 @@ class Load:
         if self.blank_is_dry:
             allowed = reach = np.maximum(allowed, LONGEST_DROUGHT)
         long = np.diff(days) - 1 > allowed[:-1]
+        among_readings = (days[:-1] >= first) & (days[1:] <= last)
         for period in excluded:
-            long &= ~(period.covers(days[:-1] + 1) & period.covers(days[1:] - 1))
+            long &= ~(among_readings & period.covers(days[:-1] + 1) & period.covers(days[1:] - 1))
         breaks = np.flatnonzero(long)
         starts, ends = np.r_[0, breaks + 1], np.r_[breaks, len(days) - 1]
         begun = np.flatnonzero(days[starts] - reach[starts] <= first)
@@ -118,7 +119,8 @@ def _fill(load: Load, known: pd.Series, days: np.ndarray, notes: Notes) -> np.nd
         longest = np.diff(np.flatnonzero(np.r_[True, present, True])).max() - 1
         notes.add(
             "Days without a rain value count as dry" if load.is_rain else "Loads are interpolated",
-            f"{quoted(load.name)} on {counted(absent, 'day')}, at most {longest} in a row",
+            f"{quoted(load.name)} on {counted(absent, 'day')}"
+            + (f", at most {longest} in a row" if absent > 1 else ""),
         )
     if load.is_rain:
         return known.reindex(days, fill_value=0.0).to_numpy()

@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -69,7 +69,27 @@ def find_header(grid: Grid, form: FileForm, wanted: Collection[str]) -> Header |
         return Header(None, _given_names(grid, form, data), columns, int(data[0]))
     names = [" ".join(as_text(cell).split()) for cell in top[row]]
     names[0] = names[0].removeprefix("# ")
+    in_use[columns] = False
+    incomplete = bool((top[row, in_use] == "").any()) or len(set(top[row, in_use])) < in_use.sum()
+    if incomplete and row + 1 < data[0] and (top[row + 1, in_use & (top[row] == "")] != "").any():
+        return Header(row, _two_rows(names, top[row + 1], groups_only=True), columns, row + 2)
+    if (incomplete or not names[columns[0]]) and row and (top[row - 1] != "").sum() > 1:
+        names = _two_rows([as_text(cell) for cell in top[row - 1]], top[row], groups_only=False)
     return Header(row, names, columns, row + 1)
+
+
+def _two_rows(upper: list[str], lower: np.ndarray, groups_only: bool) -> list[str]:
+    """Names from a merged heading over its columns' own, as `Pendulum 1` over `X` and `Y`."""
+    own = [as_text(cell) for cell in lower]
+    names, group = [], ""
+    for column, (heading, name) in enumerate(zip(upper, own, strict=True)):
+        group = heading or group
+        is_grouped = not heading or (upper[column + 1 :][:1] == [""] and own[column + 1] != "")
+        if not name or (groups_only and not is_grouped):
+            names.append(heading)
+        else:
+            names.append(f"{group} {name}".strip() if own.count(name) > 1 else name)
+    return names
 
 
 def choose_date_column(grid: Grid, header: Header, form: FileForm) -> int:
@@ -93,7 +113,7 @@ def resembles_date(cell: object) -> bool:
     return digits >= 4 and digits > letters and not text.startswith(("#", "//"))
 
 
-def _each(test: object, cells: np.ndarray) -> np.ndarray:
+def _each(test: Callable[[object], bool], cells: np.ndarray) -> np.ndarray:
     return np.vectorize(test, otypes=[bool])(cells)
 
 

@@ -46,6 +46,13 @@ def read_quantities(
             f"text stands where a number belongs: {listing(strays)}. Correct it, or if it means "
             "that there is no value, add it to `missing` under [data]."
         )
+    used = {id(part) for series in found for part in series.parts}
+    # A mistyped name loses its row, so the rarest names come first.
+    for column in sorted(columns, key=lambda column: len(column.rows)):
+        if column.is_long and id(column) not in used:
+            place = column.table.grid.place(column.table.rows[column.rows[0]])
+            rows = counted(len(column.rows), "row")
+            notes.add("Names not in the study", f"{quoted(column.name)} ({rows}, from {place})")
     daily = {}
     for series in found:
         name, kind = series.name, kinds[series.name]

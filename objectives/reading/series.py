@@ -82,7 +82,7 @@ class Series:
         is_load = kind != "point"
         bulk = bulk_of(np.concatenate([known, self.values]), LEAST_LOAD_SPREAD * is_load)
         if is_load:
-            spikes = are_spikes(bulk.distance(self.values) > 0)
+            spikes = are_spikes(bulk.distance(self.values) > 0, self.entries["day"])
             self._drop(spikes, "Spikes far outside a load's range are read as missing", notes)
         distance = bulk.distance(self.values)
         if not distance.any():

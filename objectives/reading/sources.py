@@ -12,6 +12,7 @@ from objectives.reading.header import find_header
 from objectives.reading.limits import check_limit
 from objectives.reading.names import bare_key, name_key
 from objectives.reading.notes import Notes, quoted
+from objectives.reading.numbers import is_number
 from objectives.reading.settings import FileForm
 from objectives.reading.table import read_table
 from objectives.reading.text import text_grid
@@ -34,28 +35,32 @@ def read_columns(
     for number, source in enumerate(sources, 1):
         label = f"DataFrame {number}" if isinstance(source, pd.DataFrame) else Path(source).name
         form = form_of(label)
-        passed_over, has_dates = [], False
+        undated, has_dates = [], False
         for grid in _grids(source, label, form, strict_sheets):
             header = find_header(grid, form, wanted) if len(grid.cells) else None
             if header is None:
-                passed_over.append(grid.label)
+                undated.append(grid)
                 continue
             has_dates = True
             cells += grid.cells.size
-            check_limit("the input as a whole", cells, "cells in all")
+            check_limit("the input", cells, "cells in all")
             try:
                 columns += columns_of(read_table(grid, header, form, wanted, notes), wanted)
             except InputError as fault:
                 if grid.label == label or form.columns or _mentions(grid, wanted):
                     raise
                 notes.add("Sheets that the study does not use are left out", str(fault)[:-1])
-        if not has_dates:
+        # In a month without readings, one of several exports holds only its header.
+        is_bare = len(sources) > 1 and [len(grid.cells) for grid in undated] == [1]
+        if not has_dates and not (is_bare and not any(map(is_number, undated[0].cells[0]))):
             raise InputError(
                 f"{label} has no column of dates. Expected is a table with one row for each "
                 "date, such as 1986-10-31, 31.10.1986 or 19861031."
             )
-        for sheet in passed_over:
-            notes.add("Sheets without a column of dates are left out", sheet)
+        for grid in undated:
+            notes.add("Left out for having no dated rows", grid.label)
+    if not columns:
+        raise InputError("the input has no column of values beside its dates.")
     return columns
 
 

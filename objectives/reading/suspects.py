@@ -15,7 +15,7 @@ _OTHER_CODES = [
 _CODES = [sign * code for code in _NINES + _OTHER_CODES for sign in (1, -1)]
 _HUGE = 1e9
 LEAST_LOAD_SPREAD = 10.0  # metres or degrees: a steady tailwater can still flood
-LONGEST_SPIKE = 3
+LONGEST_SPIKE = 3  # days
 
 
 class Bulk(NamedTuple):
@@ -60,7 +60,8 @@ def are_codes(values: np.ndarray, known: np.ndarray, kind: Kind) -> np.ndarray:
     return impossible | (customary & far)
 
 
-def are_spikes(detached: np.ndarray) -> np.ndarray:
-    """Short runs among values in order of time. No reservoir leaves its range and returns so."""
-    runs = np.cumsum(np.r_[True, detached[1:] != detached[:-1]])
-    return detached & (np.bincount(runs)[runs] <= LONGEST_SPIKE) & ~detached.all()
+def are_spikes(detached: np.ndarray, days: np.ndarray) -> np.ndarray:
+    """No load leaves its range and returns within days. Between monthly values, it may."""
+    before = np.maximum.accumulate(np.where(detached, -np.inf, days))
+    after = np.minimum.accumulate(np.where(detached, np.inf, days)[::-1])[::-1]
+    return detached & (after - before <= LONGEST_SPIKE + 1)

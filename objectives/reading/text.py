@@ -17,32 +17,37 @@ from objectives.reading.dates import looks_like_date
 from objectives.reading.grid import Grid
 from objectives.reading.limits import check_limit, check_shape
 
+Separator = str | re.Pattern[str]
+
 ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp1251", "gb18030", "big5", "cp932"),
 )
+LONGEST_LINE = 200_000  # a longer one has too many columns, which its first piece shows
 DELIMITERS = ("\t", ";", "|", ",", "，")
-SPACED_CELLS = (
-    re.compile(r"\S+(?: \S+)*"),  # two spaces part cells, so names may hold one
+SPACES: tuple[Separator, ...] = (
     re.compile(r'"[^"]*"|\S+'),
     re.compile(r'"[^"]*"|\S+(?: \d\d?:\d\d\S*)?'),  # a time stays with its date
+    re.compile(r"\S+(?: \S+)*"),  # two spaces part cells, so names may hold one
+    " ",  # one space parts cells, so two enclose an empty one
 )
-Separator = str | re.Pattern[str]
 
 
 def text_grid(path: Path, encoding: str | None) -> Grid:
-    label = path.name
-    text = _decode(path.read_bytes(), encoding)
-    check_limit(label, max(text.count("\n"), text.count("\r")), "rows")
-    separator = _separator(text[:300_000])
-    if isinstance(separator, str):
-        check_limit(label, text.count(separator), "cells")
+    label, content = path.name, path.read_bytes()
+    check_limit(label, max(content.count(b"\n"), content.count(b"\r")), "rows")
+    # Numbers say nothing about an encoding, and drown the few words that do.
+    words = re.sub(rb"[-0-9.,;:/\s]{4,}", b" ", content[:2_000_000])
+    encoding = encoding or chardet.detect(words, include_encodings=ENCODINGS)["encoding"] or "utf-8"
+    separator = _separator(list(islice(_lines(content, encoding), 300)))
+    if separator in DELIMITERS[:-1]:
+        check_limit(label, content.count(str(separator).encode()), "cells")
     rows, lines, width = [], [], 0
-    for line, row in _rows(text, separator, label):
+    for line, row in _rows(_lines(content, encoding), separator, label):
         if any(row):
-            rows.append(row)
+            rows.append([sys.intern(cell) for cell in row])  # equal cells share their memory
             lines.append(line)
-            if len(row) > width or len(rows) % 10_000 == 0:
+            if len(row) > width or len(rows) % 1_000 == 0:
                 width = max(width, len(row))
                 check_shape(label, len(rows), width)
     check_shape(label, len(rows), width)
@@ -50,30 +55,29 @@ def text_grid(path: Path, encoding: str | None) -> Grid:
     for target, row in zip(cells, rows, strict=True):
         target[: len(row)] = row
     widths = np.array([len(row) for row in rows])
-    return Grid(label, path.stem, cells, np.array(lines), widths, not isinstance(separator, str))
+    return Grid(label, path.stem, cells, np.array(lines), widths, separator in SPACES)
 
 
-def _decode(content: bytes, encoding: str | None) -> str:
-    # Numbers say nothing about an encoding, and drown the few words that do.
-    words = re.sub(rb"[-0-9.,;:/\s]{4,}", b" ", content[:2_000_000])
-    encoding = encoding or chardet.detect(words, include_encodings=ENCODINGS)["encoding"]
-    return content.decode(encoding or "utf-8", "replace").replace("\ufeff", "").rstrip("\x1a\0")
+def _lines(content: bytes, encoding: str) -> Iterator[str]:
+    stream = io.TextIOWrapper(io.BytesIO(content), encoding, errors="replace")
+    while line := stream.readline(LONGEST_LINE):
+        yield line.strip("\ufeff\x1a\0")
 
 
-def _rows(text: str, separator: Separator, label: str) -> Iterator[tuple[int, list[str]]]:
-    """Each row with the line it starts on. Equal cells share their memory."""
-    stream = io.StringIO(text, newline=None)
+def _rows(
+    lines: Iterator[str], separator: Separator, label: str
+) -> Iterator[tuple[int, list[str]]]:
+    """Each row with the line it starts on."""
     if not isinstance(separator, str):
-        for line, content in enumerate(stream, 1):
-            yield line, [sys.intern(cell.strip('"')) for cell in separator.findall(content)]
+        yield from enumerate(_spaced_rows(lines, separator), 1)
         return
-    reader = csv.reader(stream, delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ")
     line = 1
     try:
         for row in reader:
             if reader.line_num > line and _swallows_rows(row, separator):
                 raise csv.Error
-            yield line, [sys.intern(cell.strip()) for cell in row]
+            yield line, [cell.strip() for cell in row]
             line = reader.line_num + 1
     except csv.Error:
         raise InputError(
@@ -87,18 +91,44 @@ def _swallows_rows(row: list[str], separator: str) -> bool:
     return any(looks_like_date(cell) for line in inner_lines for cell in line.split(separator))
 
 
-def _separator(sample: str) -> Separator:
+def _spaced_rows(lines: Iterator[str], pattern: re.Pattern[str]) -> Iterator[list[str]]:
+    """In aligned columns an empty cell is only spaces, so values are placed under their names."""
+    above: list[list[re.Match[str]]] = []
+    header = None
+    for line in lines:
+        cells = list(pattern.finditer(line))
+        if header is None and any(looks_like_date(cell[0]) for cell in cells[:1]):
+            header = max(above[::-1], key=len, default=[])
+        elif header is None and cells and not re.fullmatch(r"[-=\s]+", line):
+            above = [*above[-1:], cells]  # the names, and perhaps their units
+        row = [cell[0].strip('"') for cell in cells]
+        if header and 0 < len(cells) < len(header) and "  " in line:
+            placed = {0: row[0]} | {
+                column: cell[0].strip('"')
+                for cell in cells[1:]
+                for column, name in enumerate(header)
+                if cell.start() == name.start() or cell.end() == name.end()
+            }
+            if list(placed.values()) == row:
+                row = [placed.get(column, "") for column in range(len(header))]
+        yield row
+
+
+def _separator(sample: list[str]) -> Separator:
     """The one that sets most dates apart. Titles and decimal commas mislead `csv.Sniffer`."""
-    lines = [line[:2_000] for line in islice(io.StringIO(sample, newline=None), 300)]
+    lines = [line[:2_000] for line in sample]
 
     def merit(separator: Separator) -> tuple[int, int]:
         if isinstance(separator, str):
             rows = [line.split(separator) for line in lines]
         else:
-            rows = [separator.findall(line) for line in lines]
+            rows = list(_spaced_rows(iter(lines), separator))
         rows = [row for row in rows if len(row) > 1]
         dated = sum(any(looks_like_date(cell.strip('" \n')) for cell in row) for row in rows)
         return dated, max(Counter(map(len, rows)).values(), default=0)
 
-    delimiter, spaces = max(DELIMITERS, key=merit), max(SPACED_CELLS, key=merit)
+    delimiter = max(DELIMITERS, key=merit)
+    if 2 * merit(delimiter)[0] >= len(lines):
+        return delimiter
+    spaces = max(SPACES, key=merit)
     return spaces if merit(spaces)[0] > 2 * merit(delimiter)[0] else delimiter

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -90,7 +91,13 @@ def _unit_line(proposals: Sequence[Proposal]) -> str:
 
 
 def _missing_lines(proposals: Sequence[Proposal]) -> Iterator[str]:
-    strays = [stray for p in proposals if p.role != UNUSED for stray in p.column.strays]
+    """Text that holds digits may be a value written another way. Unless rare, it needs mending."""
+    strays = []
+    for column in (proposal.column for proposal in proposals if proposal.role != UNUSED):
+        words = [stray for stray in column.strays if not re.search(r"\d", as_text(stray.cell))]
+        strays += (
+            column.strays if len(column.strays) - len(words) < len(column.values) / 100 else words
+        )
     places = {as_text(stray.cell): stray.place for stray in reversed(strays)}
     if not 0 < len(places) <= MOST_STRAY_TEXTS:
         yield '# missing = [-8888.8, "broken"]  # your own codes for no value'

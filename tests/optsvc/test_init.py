@@ -1,0 +1,160 @@
+import tomllib
+
+import numpy as np
+import pandas as pd
+import pytest
+import typer
+from typer.testing import CliRunner
+
+from objectives.errors import InputError
+from optsvc.commands.init import init
+from optsvc.study_file import read_study_file
+from tests.objectives.reading.forms import FORMS, ROLES, csv, dated, read, synthetic_table
+
+TABLE = synthetic_table(400).rename(columns={"Air": "Ta"})
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Runs init in an empty folder. Returns what it printed and wrote."""
+    monkeypatch.chdir(tmp_path)
+    app = typer.Typer()
+    app.command()(init)
+
+    def run(*arguments, table=None):
+        if table is not None:
+            (tmp_path / "dam.csv").write_text(csv(table), encoding="utf-8")
+        result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+        assert result.exit_code == 0
+        return result.output, (tmp_path / "study.toml").read_text(encoding="utf-8")
+
+    return run
+
+
+def data_of(text):
+    return tomllib.loads(text)["data"]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        *("csv", "long", "chinese", "windows_1252", "dates_in_three_columns", "sentinel_1000000"),
+        *("sheets_by_name", "two_files", "overlapping_files", "logger_without_header"),
+    ],
+)
+def test_the_study_it_writes_loads_the_clean_record(form, run, tmp_path):
+    table = TABLE[["Date", "P1", "P2", "Level", "Ta", "Rain"]]
+    expected, _ = read(tmp_path, table, "clean.csv", temperatures="Ta")
+    needs = FORMS[form](table, ROLES["points"], tmp_path)
+    options = [word for sheet in needs.get("sheets", ()) for word in ("--sheet", sheet)]
+    options += ["--columns", ",".join(needs["columns"])] if "columns" in needs else []
+    output, _ = run(*np.atleast_1d(needs["files"]), *options)
+    record = read_study_file(tmp_path / "study.toml").record
+    assert "Next: optsvc tune study.toml" in output
+    np.testing.assert_array_equal(record.loads, expected.loads)
+    order = np.argsort(record.roles.points)
+    np.testing.assert_array_equal(record.readings[:, order], expected.readings)
+
+
+def test_it_never_overwrites_unasked(run, tmp_path):
+    (tmp_path / "study.toml").write_text("mine", encoding="utf-8")
+    with pytest.raises(InputError, match="--force"):
+        run("dam.csv", table=TABLE)
+    with pytest.raises(InputError, match=r"\.toml"):
+        run("dam.csv", "--out", "dam.csv", "--force")
+    assert (tmp_path / "study.toml").read_text(encoding="utf-8") == "mine"
+    assert data_of(run("dam.csv", "--force")[1])["level"] == "Level"
+
+
+def test_the_study_finds_its_files_from_another_folder(run, tmp_path):
+    run("dam.csv", table=TABLE)
+    run("dam.csv", "--out", "studies/first.toml")
+    assert read_study_file(tmp_path / "studies/first.toml").data.files == ("../dam.csv",)
+
+
+def test_roles_and_doubts(run):
+    table = TABLE.rename(columns={"Level": "上游水位", "P1": "Upstream displacement (cm)"}).assign(
+        **{
+            "Tailwater": TABLE.Level - 90,
+            "Piezometric level": TABLE.Level - 20,
+            "Water temperature": TABLE.Ta.where(TABLE.index > 100),
+            "K7": TABLE.P2,
+            "Point 3": TABLE.P2.where(TABLE.index > 300),
+            "Observer": "Bo",
+        }
+    )
+    _, text = run("dam.csv", table=table)
+    data = data_of(text)
+    assert data["points"] == ["Upstream displacement (cm)", "P2"]
+    assert (data["level"], data["downstream_level"]) == ("上游水位", "Tailwater")
+    assert (data["temperatures"], data["unit"]) == (["Ta"], "cm")
+    assert "'Water temperature': CHECK: no values from" in text
+    assert "'K7': CHECK" in text
+    assert "'Point 3': CHECK: too few readings" in text
+
+
+def test_it_shows_codes_and_stray_text(run):
+    table = TABLE.astype(object)
+    table.loc[5, "Ta"], table.loc[6, "Level"] = "frozen", -9999
+    output, text = run("dam.csv", table=table)
+    assert "line 7, column 'Ta': 'frozen'" in output
+    assert "-9999 at dam.csv, line 8" in output
+    assert data_of(text)["missing"] == ["frozen"]
+    assert "Next:" in output
+
+
+def test_values_in_another_notation_are_not_declared_missing(run):
+    table = TABLE.astype(object)
+    table.loc[[24, 31], "P1"] = ["(1.5)", "(2.5)"]
+    output, text = run("dam.csv", table=table)
+    assert "missing" not in data_of(text)
+    assert "To settle before tuning" in output
+
+
+def test_names_stay_text(run, tmp_path):
+    name = 'Pendulum [red]"A"[/red] \\ #1 \x1b[2J'
+    output, text = run("dam.csv", table=TABLE.rename(columns={"P1": name}))
+    assert "\x1b" not in output + text
+    assert read_study_file(tmp_path / "study.toml").record.roles.points[0] == name
+
+
+def test_one_file_for_each_instrument(run, tmp_path):
+    for point in ROLES["points"]:
+        TABLE[["Date", point]].dropna().to_csv(
+            f"{point}.csv", index=False, header=["Date", "Radial"]
+        )
+    run("dam.csv", "P1.csv", "P2.csv", table=TABLE.drop(columns=ROLES["points"]))
+    record = read_study_file(tmp_path / "study.toml").record
+    assert record.roles.points == ("P1 Radial", "P2 Radial")
+    np.testing.assert_array_equal(record.readings, TABLE[ROLES["points"]])
+
+
+def test_a_file_without_a_header_gets_names_to_replace(run, tmp_path):
+    TABLE.to_csv("log.csv", index=False, header=False)
+    _, text = run("log.csv")
+    assert data_of(text)["columns"][:2] == ["log 1", "log 2"]
+    roles = read_study_file(tmp_path / "study.toml").record.roles
+    assert (roles.level, roles.rainfall) == ("log 2", ("log 4",))
+
+
+def test_the_order_of_day_and_month_is_asked_for_or_written_down(run):
+    monthly = TABLE[:12].assign(Date=pd.date_range("2001-01-01", periods=12, freq="MS"))
+    with pytest.raises(InputError, match="--day-first"):
+        run("dam.csv", table=dated(monthly, "%m/%d/%Y"))
+    assert data_of(run("dam.csv", "--month-first")[1])["day_first"] is False
+    assert data_of(run("dam.csv", "--force", table=dated(TABLE, "%d.%m.%Y"))[1])["day_first"]
+
+
+def test_too_short_a_record_is_said_at_once(run):
+    assert "readings in the training period" in run("dam.csv", table=TABLE[:90])[0]
+
+
+def test_the_real_files(run, real_data):
+    output, text = run(real_data / "ThemeA_data_fmt03.xlsx")
+    data = data_of(text)
+    assert "Next:" in output
+    assert {"CB2_236_196", "CB3_195_161"} <= set(data["points"])
+    assert (data["level"], data["temperatures"]) == ("Water_Level", ["Ta", "Tb"])
+    output, text = run(real_data / "longyangxia-environment.csv", "--force")
+    assert "line 2051, column 'Temprate'" in output
+    assert "points = []  # CHECK" in text
