@@ -17,6 +17,8 @@ from objectives.record import Record
 DEFAULT_LEVEL = 0.95
 LEAST_FREEDOM = 3.0
 """A steady offset counts as a single error, and Student's t for one error says nothing useful."""
+SPELL_DAYS = (25, 120)
+"""Errors come in spells that last about as long as the lead, within these limits."""
 LEAST_SCALE = 1e-9
 """So that rounding does not put a point that never moves outside its band."""
 CUTOFFS = 8
@@ -39,7 +41,7 @@ class Bands:
     def from_loads(cls, model: Model, record: Record, period: range) -> Bands:
         """With every reading hidden there is one error a reading, so all leads share a band."""
         errors = record.readings[period] - model.forecast(record.hide_readings_from(0), period)
-        scale, freedom = np.array([_summarise(column[None]) for column in errors.T]).T
+        scale, freedom = np.array([_summarise(column[None], np.inf) for column in errors.T]).T
         return cls(np.tile(scale, (len(period), 1)), np.tile(freedom, (len(period), 1)))
 
     @classmethod
@@ -71,16 +73,6 @@ def leads_from(readings: np.ndarray, origins: np.ndarray, rows: np.ndarray) -> n
     """
     age = np.minimum(latest(readings)[1][origins], origins[:, None] + 1)
     return (age + (rows - origins)[:, None]).astype(int)
-
-
-def independent_count(errors: np.ndarray, power: int) -> float:
-    """What a run of autocorrelated errors is worth for their mean (power 1) or mean square (2).
-
-    The autocorrelation is summed until it first reaches zero, since the rest is mostly noise.
-    """
-    covariance = correlate(errors, errors)[len(errors) - 1 :]
-    positive = covariance[1 : np.argmax(np.append(covariance, 0) <= 0)]
-    return len(errors) / (1 + 2 * ((positive / covariance[0]) ** power).sum())
 
 
 def _errors_and_leads(model: Model, record: Record, period: range) -> tuple[np.ndarray, np.ndarray]:
@@ -116,13 +108,29 @@ def _by_lead(errors: np.ndarray, leads: np.ndarray) -> Iterator[tuple[float, flo
     for longest in 2 ** np.arange(int(leads.max()).bit_length() + 1):
         chosen = made & (leads > shortest) & (leads <= longest)
         if 2 * chosen.any(axis=0).sum() >= made.any(axis=0).sum():
-            yield (leads[chosen].mean(), *_summarise(np.where(chosen, errors, np.nan)))
+            lead = leads[chosen].mean()
+            yield (lead, *_summarise(np.where(chosen, errors, np.nan), lead))
             shortest = longest
 
 
-def _summarise(errors: np.ndarray) -> tuple[float, float]:
-    """Scale and freedom of [attempt, day]. Errors are not centred: an offset is an error too."""
+def _summarise(errors: np.ndarray, lead: float) -> tuple[float, float]:
+    """Scale and freedom of [attempt, day]. Errors are not centred: an offset is an error too.
+
+    The next period will differ from this one, which tuning has also flattered. So however dense
+    the readings, the scale is taken to be as uncertain as one from an error per spell.
+    """
+    spells = errors.shape[1] / np.clip(lead, *SPELL_DAYS)
     errors = errors[:, ~np.isnan(errors).all(axis=0)]
     scale = np.sqrt(np.nanmean(errors**2, axis=0).mean())
-    freedom = independent_count(np.nanmean(errors, axis=0), power=2)
+    freedom = 1 / (1 / _independent_count(np.nanmean(errors, axis=0)) + 1 / spells)
     return max(scale, LEAST_SCALE), max(freedom, LEAST_FREEDOM)
+
+
+def _independent_count(errors: np.ndarray) -> float:
+    """What a run of autocorrelated errors is worth for their mean square (Satterthwaite).
+
+    The autocorrelation is summed until it first reaches zero, since the rest is mostly noise.
+    """
+    covariance = correlate(errors, errors)[len(errors) - 1 :]
+    positive = covariance[1 : np.argmax(np.append(covariance, 0) <= 0)]
+    return len(errors) / (1 + 2 * ((positive / covariance[0]) ** 2).sum())

@@ -1,0 +1,49 @@
+"""A prediction split into water, temperature and time, by holding loads at their means."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+
+from objectives.forecaster import Forecaster
+from objectives.monitoring.new_data import read_rows, split
+from objectives.record import Record
+
+HALF_YEAR = 182
+
+
+def from_loads(model: Forecaster, record: Record, period: range) -> np.ndarray:
+    """[day, point] with every reading hidden.
+
+    Origins are counted from the end of the fit, so that a reading gets the same prediction in
+    every check that covers it.
+    """
+    blind, anchor = record.hide_readings_from(0), model.fitted_rows
+    first = min(period.start, anchor)
+    parts = split(range(first, period.stop), anchor)
+    return np.vstack([model.model.forecast(blind, part) for part in parts])[period.start - first :]
+
+
+def components(model: Forecaster, record: Record, period: range) -> dict[str, np.ndarray]:
+    """Three arrays [day, point] that add up to the prediction from loads.
+
+    `time` is the prediction with all loads held, averaged over a year to remove the season.
+    `temperature` is what the thermometers and the season add to it. `water` is what the levels
+    and the rain add to both, so it takes any interaction.
+    """
+    means = record.loads[read_rows(record)[0] : model.fitted_rows].mean(axis=0)
+    is_thermometer = np.isin(record.roles.loads, record.roles.temperatures)
+    water_held = replace(record, loads=np.where(is_thermometer, record.loads, means))
+    without_water = from_loads(model, water_held, period)
+
+    length = len(record) + 2 * HALF_YEAR
+    all_held = replace(
+        record,
+        start=record.start - np.timedelta64(HALF_YEAR, "D"),
+        loads=np.tile(means, (length, 1)),
+        readings=np.full((length, len(record.roles.points)), np.nan),
+    )
+    seasonal = model.model.forecast(all_held, range(period.start, period.stop + 2 * HALF_YEAR))
+    time = uniform_filter1d(seasonal, 2 * HALF_YEAR + 1, axis=0)[HALF_YEAR:-HALF_YEAR]
+    water = from_loads(model, record, period) - without_water
+    return {"water": water, "temperature": without_water - time, "time": time}

@@ -1,0 +1,71 @@
+"""New files or frames, laid over a model's record, and the days that they ask about."""
+
+from collections.abc import Callable, Sequence
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from objectives.errors import InputError
+from objectives.forecaster import Forecaster
+from objectives.reading import DataSettings, Update, update_record
+from objectives.reading.gaps import LongGap
+from objectives.record import Record
+
+Source = Path | str | pd.DataFrame
+Day = date | str
+Notify = Callable[[str], object]
+
+
+def lay_over(model: Forecaster, sources: Sequence[Source], day_first: bool | None) -> Update:
+    if not sources:
+        raise InputError("give at least one file or DataFrame with loads or readings.")
+    settings = model.data or DataSettings.for_record(model.record)
+    if day_first is not None:
+        settings = settings.model_copy(update={"day_first": day_first})
+    try:
+        return update_record(model.record, settings, sources)
+    except LongGap as error:
+        raise InputError(
+            f"a load has {error.gap}. The model knows its loads until "
+            f"{model.record.dates[-1]:%Y-%m-%d}, so give the files for every month since. "
+            "optsvc check --keep stores them with the model."
+        ) from None
+
+
+def asked_period(
+    model: Forecaster, record: Record, given: np.ndarray, stop: int, start: Day | None
+) -> range:
+    """From `start`, or else from the first of the `given` rows that the model is not fitted on."""
+    unfitted = given[given >= model.fitted_rows]
+    if start is None and not len(unfitted):
+        raise InputError(
+            f"the model is fitted on all up to {model.last_fitted_day:%Y-%m-%d}, and the files "
+            "hold nothing later. Give newer files, or --from DATE to see the fit itself."
+        )
+    first = unfitted[0] if start is None else record.row(start)
+    if first >= stop:
+        last_day = record.dates[stop - 1]
+        raise InputError(f"the files end on {last_day:%Y-%m-%d}, before the first day asked for.")
+    return range(max(first, 0), stop)
+
+
+def period_notes(model: Forecaster, record: Record, period: range) -> list[str]:
+    notes = model.precedent.describe(record, period)
+    if period.start < model.fitted_rows:
+        notes.append(
+            f"The model is fitted on the readings up to {model.last_fitted_day:%Y-%m-%d}. "
+            "Its agreement with those is no evidence."
+        )
+    return notes
+
+
+def read_rows(record: Record) -> np.ndarray:
+    return np.flatnonzero(~np.isnan(record.readings).all(axis=1))
+
+
+def split(period: range, row: int) -> list[range]:
+    """The parts of a period before a row and from it, so that the row is an origin."""
+    cut = max(row - period.start, 0)
+    return [part for part in (period[:cut], period[cut:]) if part]

@@ -1,0 +1,36 @@
+"""Forecasts with bands, for new readings or for a scenario of future loads."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+
+from objectives.bands import DEFAULT_LEVEL
+from objectives.forecaster import Forecaster
+from objectives.monitoring import new_data
+from objectives.monitoring.new_data import Day, Notify, Source
+
+
+def predict(
+    model: Forecaster,
+    *sources: Source,
+    start: Day | None = None,
+    level: float = DEFAULT_LEVEL,
+    day_first: bool | None = None,
+    notify: Notify = warnings.warn,
+) -> pd.DataFrame:
+    """One row per day and point: the columns of `Forecaster.forecast`, and `unprecedented`.
+
+    Days that have readings are predicted as a test period is. The day after the last reading
+    is an origin, so the forecast proper draws on every reading there is.
+    """
+    update = new_data.lay_over(model, sources, day_first)
+    record, given = update.record, np.flatnonzero(update.new_rows)
+    period = new_data.asked_period(model, record, given, given[-1] + 1, start)
+    for note in (*update.notes, *new_data.period_notes(model, record, period)):
+        notify(note)
+    fresh_origin = new_data.read_rows(record)[-1] + 1
+    parts = new_data.split(period, fresh_origin)
+    days = pd.concat([model.forecast(record, part, level) for part in parts], ignore_index=True)
+    unprecedented = model.precedent.exceeded(record)[period].any(axis=1)
+    return days.assign(unprecedented=unprecedented.repeat(len(record.roles.points)))

@@ -1,0 +1,61 @@
+"""`optsvc check`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Exit, Option
+
+from optsvc.commands.model_options import DayFirst, Files, From, Level, ModelFolder
+
+EXIT_ALERT, EXIT_UNDECIDED = 3, 4
+
+
+def check(
+    model_folder: ModelFolder,
+    files: Files,
+    start: From = None,
+    level: Level = 0.95,
+    run: Annotated[int, Option(help="Readings in a row beyond the band that make an alert.")] = 3,
+    keep: Annotated[
+        bool,
+        Option("--keep", help="Store the new data with the model, so that next time needs less."),
+    ] = False,
+    day_first: DayFirst = None,
+    out: Annotated[
+        Path | None, Option(help="Folder for the results; one beside the model if unset.")
+    ] = None,
+) -> None:
+    """Check new readings against a frozen model.
+
+    Exit status: 0 no alert, 3 alert, 4 cannot tell, 2 bad input.
+    """
+    from objectives import monitoring
+    from objectives.model_folder import keep as keep_record
+    from optsvc.console import console, plain, say
+    from optsvc.destinations import beside, refuse_to_overwrite
+    from optsvc.reports.check import headline, write_check_report
+    from optsvc.reports.tables import write_csv
+    from optsvc.service.address import command_line
+
+    model = monitoring.Forecaster.load(model_folder)
+    result = monitoring.check(
+        model, *files, start=start, level=level, run=run, day_first=day_first, notify=say
+    )
+    out = out or beside(model_folder, f"check-{result.last_day:%Y-%m-%d}")
+    for name in ("readings.csv", "components.csv", "report.html"):
+        refuse_to_overwrite(out / name, files)
+
+    width = max(len(finding.point) for finding in result.findings)
+    lines = [f"{each.point:{width}}  {each.status:13}  {each.text}" for each in result.findings]
+    for line in (headline(result), *lines):
+        console.print(plain(line), soft_wrap=True)
+    write_csv(result.readings, out / "readings.csv")
+    write_csv(result.days, out / "components.csv")
+    say(f"Report: {write_check_report(out, result, command_line())}")
+    if keep:
+        keep_record(model_folder, result.record)
+        say(f"Data to {result.record.dates[-1]:%Y-%m-%d} is kept with the model, and not fitted.")
+    if result.alert:
+        raise Exit(EXIT_ALERT)
+    if result.undecided:
+        raise Exit(EXIT_UNDECIDED)

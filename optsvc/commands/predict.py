@@ -1,0 +1,39 @@
+"""`optsvc predict`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from optsvc.commands.model_options import DayFirst, Files, From, Level, ModelFolder
+
+
+def predict(
+    model_folder: ModelFolder,
+    files: Files,
+    start: From = None,
+    level: Level = 0.95,
+    day_first: DayFirst = None,
+    out: Annotated[
+        Path | None, Option(help="A .csv file, or a folder; one beside the model if unset.")
+    ] = None,
+) -> None:
+    """Forecast with bands from a saved model and new files or a scenario of loads."""
+    from objectives import monitoring
+    from optsvc.console import say
+    from optsvc.destinations import beside, refuse_to_overwrite
+    from optsvc.reports.tables import write_csv
+
+    model = monitoring.Forecaster.load(model_folder)
+    days = monitoring.predict(
+        model, *files, start=start, level=level, day_first=day_first, notify=say
+    )
+    path = out or beside(model_folder, f"predict-{files[-1].stem}")
+    if path.suffix.lower() != ".csv":
+        path /= "predictions.csv"
+    refuse_to_overwrite(path, files)
+    write_csv(days, path)
+    first, last = days["date"].iloc[[0, -1]]
+    say(
+        f"Predictions from {first:%Y-%m-%d} to {last:%Y-%m-%d}, with {level * 100:g}% bands: {path}"
+    )

@@ -1,0 +1,57 @@
+"""`optsvc refit`."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from optsvc.commands.model_options import ISO_DATE, DayFirst, ModelFolder
+
+
+def refit(
+    model_folder: ModelFolder,
+    files: Annotated[
+        list[Path] | None, Argument(metavar="[FILE...]", help="Data that the model does not hold.")
+    ] = None,
+    until: Annotated[
+        datetime | None,
+        Option(formats=ISO_DATE, metavar="YYYY-MM-DD", help="Fit no reading after this day."),
+    ] = None,
+    accept_alerts: Annotated[
+        bool, Option("--accept-alerts", help="Learn as normal the readings that are in alert.")
+    ] = False,
+    day_first: DayFirst = None,
+    out: Annotated[
+        Path | None, Option(help="Folder for the new model; one beside the old if unset.")
+    ] = None,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace a model that is already in that folder.")
+    ] = False,
+) -> None:
+    """Fit a saved model's parameters on newer readings, as a new model."""
+    from objectives import monitoring
+    from objectives.errors import InputError
+    from objectives.model_folder import DESCRIPTION
+    from optsvc.console import say
+    from optsvc.destinations import beside
+
+    def refuse_if_taken(folder: Path) -> None:
+        if (folder / DESCRIPTION).exists() and not overwrite:
+            raise InputError(f"{folder} already holds a model. Give another --out, or --overwrite.")
+
+    old = monitoring.Forecaster.load(model_folder)
+    if out:
+        refuse_if_taken(out)  # Before the fit, which can be long.
+    new = monitoring.refit(
+        old,
+        *(files or ()),
+        until=until,
+        accept_alerts=accept_alerts,
+        day_first=day_first,
+        notify=say,
+    )
+    out = out or beside(model_folder, f"model-{new.last_fitted_day:%Y-%m-%d}")
+    refuse_if_taken(out)
+    new.save(out)
+    say(f"Fitted to {new.last_fitted_day:%Y-%m-%d}, with new bands: {out}")
