@@ -9,6 +9,7 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from objectives.bands import DEFAULT_LEVEL
 from optsvc.reports.figures import BLACK, BLUE, GREY, Plot, date_axis, legend
 
 MOST_POINTS = 6
@@ -45,7 +46,8 @@ def measured_and_predicted(
             scatter.locator_params(nbins=4)
         scatter.set_xlabel(f"Measured ({unit})")
         handles = [*series.lines, *series.collections]
-        legend(figure, handles, ["Measured", f"Predicted by {model}", "Band"][: len(handles)])
+        labels = ["Measured", f"Predicted by {model}", f"{DEFAULT_LEVEL:.0%} band"]
+        legend(figure, handles, labels[: len(handles)])
 
     caption = f"Test readings and their predictions, over time and against each other.{note}"
     return Plot(

@@ -60,11 +60,15 @@ def _verdict(outcome: Outcome) -> list[str]:
     baselines = {name: other.scores.pooled_r2 for name, other in outcome.baselines.items()}
     rival = max(baselines, key=baselines.__getitem__)
     standing = "above" if r2 > baselines[rival] else "no better than"
-    inside = _inside(outcome)
+    inside, rmse = _inside(outcome), outcome.scores.per_point["rmse"].dropna()
+    rivals = pd.concat([o.scores.per_point["rmse"] for o in outcome.baselines.values()], axis=1)
+    behind = (rivals.min(axis=1)[rmse.index] < rmse).sum()
+    lapses = f"A baseline has a lower RMSE at {behind} of the {len(rmse)} points. "
     return [
         f"{outcome.model} reaches a pooled R² of {r2:.3f} on the test period, {standing} the "
         f"{baselines[rival]:.3f} of the better untuned baseline, {rival}.",
-        f"Its inputs: {outcome.inputs}. Its {DEFAULT_LEVEL:.0%} bands hold "
+        f"{lapses if 0 < behind < len(rmse) else ''}"
+        f"The model's inputs: {outcome.inputs}. Its {DEFAULT_LEVEL:.0%} bands hold "
         f"{inside.sum()} of the {len(inside)} test readings ({inside.mean():.0%}). "
         "The test period played no part in any choice.",
     ]
@@ -89,8 +93,8 @@ def _inside(outcome: Outcome) -> pd.Series:
 
 def _test(outcome: Outcome) -> list[Block]:
     unit, rows = outcome.task.record.unit, outcome.predictions
-    models = {outcome.model: outcome}
-    models |= {f"{name} (untuned)": other for name, other in outcome.baselines.items()}
+    persistence, hst = outcome.baselines["persistence"], outcome.baselines["hst"]
+    models = {outcome.model: outcome, "hst (untuned)": hst, "persistence": persistence}
     per_point = outcome.scores.per_point
     points, note = prediction_plots.drawn_points(per_point["r2"][per_point["readings"] > 0])
     by_point = rows.assign(

@@ -1,0 +1,134 @@
+"""The studies that make up a comparison of samplers, or of models."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from objectives.errors import InputError
+from objectives.models import model_class
+from objectives.task import Task, rolling_folds
+from optsvc.sampling import SAMPLERS
+from optsvc.service.plan import Plan
+from optsvc.service.search import whole_space
+from optsvc.service.studies import dam_objective
+from optsvc.study_file import StudyFile
+
+# Pruning or a limit on a study's time would make the budgets unequal.
+EQUAL_BUDGETS: dict[str, Any] = {"pruner": "none", "pruner_options": {}, "time_limit": None}
+BASELINES = ("persistence", "hst")
+FULL_MODEL = "sao + stformer"
+SWITCHES = ("patch_embedding", "spatial_attention", "scale_fusion")
+
+
+def split_names(text: str | None) -> list[str]:
+    return list(dict.fromkeys((text or "").replace(",", " ").lower().split()))
+
+
+def sampler_plans(file: StudyFile, samplers: Sequence[str], seeds: int) -> list[Plan]:
+    """Seed by seed, so that the samplers of an unfinished comparison have come equally far."""
+    if seeds < 1:
+        raise InputError("--seeds must be at least 1.")
+    names = dict.fromkeys([*(samplers or SAMPLERS), "random"])
+    if len(names) < 2:
+        raise InputError("name a sampler to compare with random search, such as --samplers sao.")
+    search = file.search
+    shared = EQUAL_BUDGETS | {"start_from_defaults": False}
+    if file.record is not None:
+        shared["training_seed"] = search.model_seed
+    # The budget paces a sampler's schedule, so another budget is another study, not an extension.
+    plans = [
+        file.plan(f"compare{search.trials}", sequential=True, seed=seed, sampler=name, **shared)
+        for seed in range(search.seed, search.seed + seeds)
+        for name in names
+    ]
+    if file.record is not None:
+        grid = whole_space(dam_objective(plans[0], file.record).space, search.trials)
+        if grid is not None:
+            raise InputError(
+                f"{search.trials} trials cover all {len(grid)} configurations of {search.model}, "
+                "so the samplers cannot differ. Choose another --model, or fewer --trials."
+            )
+    return plans
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One row of a table of models."""
+
+    name: str
+    model: str
+    sampler: str | None
+    """None leaves the model untuned."""
+    switches: dict[str, bool] = field(default_factory=dict)
+    ablation: bool = False
+
+    def plans(self, file: StudyFile, folds: Mapping[str, Task]) -> list[Plan]:
+        search, model = file.search, model_class(self.model)
+        ranges = file.plan(model=self.model).search.ranges
+        changes = EQUAL_BUDGETS | {
+            "model": self.model,
+            "space": search.space if search.space in model.spaces else "default",
+            "ranges": ranges | self.switches,
+        }
+        label = [f"ablation{search.trials}" if self.ablation else f"evaluate{search.trials}"]
+        if self.sampler is None:
+            label = ["ablation-untuned" if self.ablation else "untuned"]
+            changes |= {"sampler": "random", "trials": 1, "start_from_defaults": True}
+            changes |= {} if self.ablation else {"ranges": {}}
+        else:
+            # Starting from the untuned row would hide what the sampler finds by itself.
+            start = search.start_from_defaults and not self.ablation
+            changes |= {"sampler": self.sampler, "start_from_defaults": start}
+        label += [f"no-{switch}" for switch, on in self.switches.items() if not on]
+        return [
+            file.plan("-".join(label) + suffix, task=task.settings, sequential=True, **changes)
+            for suffix, task in folds.items()
+        ]
+
+
+def fold_tasks(file: StudyFile, count: int | None) -> dict[str, Task]:
+    """The study file's split or `count` folds, by the suffix that their studies' names take."""
+    if file.record is None or file.task is None:
+        raise InputError(
+            "evaluate scores dam models, and this study has an objective in place of [data]. "
+            "'optsvc compare' works on it."
+        )
+    task = Task(file.record, file.task)
+    if count is None:
+        return {"": task}
+    try:
+        return {
+            f"-fold{number}of{count}": Task(file.record, settings)
+            for number, settings in enumerate(rolling_folds(task, count), 1)
+        }
+    except InputError as error:
+        raise InputError(f"--folds {count} does not suit this record: {error}") from None
+
+
+def model_entries(file: StudyFile, models: Sequence[str], ablation: bool) -> list[Entry]:
+    chosen = models or ([] if ablation else [file.search.model])
+    names = [name for name in dict.fromkeys([*chosen, "hst"]) if name != "persistence"]
+    return [
+        *(_ablation() if ablation else []),
+        *(Entry(name, name, file.search.sampler) for name in names),
+        Entry("hst (untuned)", "hst", None),
+        Entry("persistence", "persistence", None),
+    ]
+
+
+def _ablation() -> list[Entry]:
+    """Paper 1's Table 3, in its order."""
+    whole = dict.fromkeys(SWITCHES, True)
+    rows: list[tuple[str, str, str | None, dict[str, bool]]] = [
+        (FULL_MODEL, "stformer", "sao", whole),
+        *(
+            (f"without {switch.replace('_', ' ')}", "stformer", "sao", whole | {switch: False})
+            for switch in SWITCHES
+        ),
+        ("stformer (untuned)", "stformer", None, whole),
+        ("pso + stformer", "stformer", "pso", whole),
+        ("transformer (untuned)", "transformer", None, {}),
+        ("pso + transformer", "transformer", "pso", {}),
+        ("sao + transformer", "transformer", "sao", {}),
+    ]
+    return [Entry(*row, ablation=True) for row in rows]

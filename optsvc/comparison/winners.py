@@ -1,0 +1,58 @@
+"""Each finished search's winner on the test period. Refits are kept, so a redraw is quick."""
+
+import hashlib
+import os
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+
+from objectives.models.base import DivergedError
+from objectives.task import Task
+from optsvc.service.studies import StoredStudy
+
+FORMAT_VERSION = 1
+
+
+class Winner(BaseModel):
+    format: int = FORMAT_VERSION
+    params: dict[str, Any]
+    validation_r2: float
+    inputs: str
+    predicted: list[float]
+    """One per test reading, by date and then by point."""
+
+    def predictions(self, task: Task) -> np.ndarray:
+        """[day, point] over the test period, NaN where there is no reading."""
+        days = task.record.readings[task.test].copy()
+        days[~np.isnan(days)] = self.predicted
+        return days
+
+
+def winner_of(stored: StoredStudy, cache: Path) -> Winner | None:
+    """None if no trial completed, or if the refit diverges."""
+    if stored.best is None:
+        return None
+    trials = [(trial.params, trial.values) for trial in stored.evaluated]
+    plan = stored.plan.model_dump_json(exclude={"search": {"workers"}})
+    identity = FORMAT_VERSION, version("optsvc"), plan, trials
+    path = cache / f"{hashlib.sha256(repr(identity).encode()).hexdigest()[:24]}.json"
+    if path.exists():
+        return Winner.model_validate_json(path.read_bytes())
+    try:
+        outcome = stored.objective().finish(stored.trials)
+    except DivergedError:
+        return None
+    winner = Winner(
+        params=outcome.best_params,
+        validation_r2=outcome.validation_r2,
+        inputs=outcome.inputs,
+        predicted=outcome.predictions["predicted"].tolist(),
+    )
+    cache.mkdir(parents=True, exist_ok=True)
+    partial = path.with_suffix(f".{os.getpid()}.part")
+    partial.write_text(winner.model_dump_json(), encoding="utf-8")
+    partial.replace(path)
+    return winner

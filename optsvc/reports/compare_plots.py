@@ -1,0 +1,129 @@
+"""Pictures of a sampler comparison (paper 1, Fig. 8)."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+from matplotlib import ticker
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from optsvc.comparison.runs import Comparison
+from optsvc.reports.figures import (
+    BLACK,
+    SAMPLER_COLOURS,
+    Plot,
+    legend,
+    plain_log_labels,
+    value_axis,
+)
+
+# Shapes tell the samplers apart in a print without colour.
+MARKERS = dict(zip(SAMPLER_COLOURS, "osD^vPX.", strict=True))
+Curve = tuple[np.ndarray, np.ndarray]
+
+
+def convergence(comparison: Comparison, label: str) -> Plot:
+    def draw(figure: Figure) -> None:
+        left, right = figure.subplots(1, 2, sharey=True)
+        for order, name in reversed(list(enumerate(comparison.runs))):
+            _curve(left, name, _by_evaluation(comparison, name), 0.08, order)
+            _curve(right, name, _by_time(comparison, name), 0.08, order)
+        _frame(left, comparison)
+        left.set(xlabel="Evaluations", ylabel=f"{label}, best so far")
+        right.set(xscale="log", xlabel="Time in the objective and the sampler (s)")
+        right.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 3)))
+        plain_log_labels(right.xaxis)
+        legend(figure, left.lines[::-1], list(comparison.runs), ncols=8)
+
+    caption = (
+        "Median of the best value so far, and the band between its quartiles, over each "
+        "sampler's runs. The earliest values may lie off the scale."
+    )
+    return Plot("convergence", caption, draw, 3.5)
+
+
+def against_random(comparison: Comparison, label: str) -> Plot:
+    names = [name for name in comparison.runs if name != "random"]
+    rows = math.ceil(len(names) / 4)
+
+    def draw(figure: Figure) -> None:
+        columns = math.ceil(len(names) / rows)
+        grid = figure.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).ravel()
+        for name, axes in zip(names, grid, strict=False):
+            for drawn in "random", name:
+                _curve(axes, drawn, _by_evaluation(comparison, drawn), 0.22)
+            axes.set_title(name)
+        for axes in grid[len(names) :]:
+            axes.remove()
+        _frame(grid[0], comparison)
+        grid[0].xaxis.set_major_locator(ticker.MaxNLocator(4, integer=True))
+        figure.supxlabel("Evaluations")
+        figure.supylabel(f"{label}, best so far")
+
+    caption = "The same medians and quartiles, each sampler beside random search (grey, dashed)."
+    return Plot("against-random", caption, draw, 0.6 + 1.6 * rows)
+
+
+def final_values(panels: Mapping[str, Mapping[str, np.ndarray]]) -> Plot:
+    """`panels` maps an axis label to each sampler's values."""
+    names = list(next(iter(panels.values())))
+
+    def draw(figure: Figure) -> None:
+        grid = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
+        for (label, samples), axes in zip(panels.items(), grid, strict=True):
+            for place, name in enumerate(names):
+                values = samples[name][np.isfinite(samples[name])]
+                spread = place + np.linspace(-0.22, 0.22, len(values) + 2)[1:-1]
+                axes.plot(values, spread, "o", color=SAMPLER_COLOURS[name], mew=0, ms=4, alpha=0.8)
+                if len(values):
+                    axes.vlines(np.median(values), place - 0.36, place + 0.36, color=BLACK, lw=1)
+            low, high = axes.dataLim.intervalx
+            if 0 < 30 * low < high:
+                axes.set_xscale("log")
+                plain_log_labels(axes.xaxis)
+            else:
+                axes.locator_params("x", nbins=5)
+            axes.set_xlabel(label)
+            axes.grid(False, axis="y")
+        grid[0].set_yticks(range(len(names)), names)
+        grid[0].invert_yaxis()
+
+    caption = "One dot per run that found a value, and a bar at their median."
+    return Plot("final-values", caption, draw, 0.9 + 0.26 * len(names))
+
+
+def _by_evaluation(comparison: Comparison, name: str) -> Curve:
+    counts = np.arange(1, comparison.budget + 1)
+    merits = np.array([run.merit(counts) for run in comparison.runs[name]])
+    return counts, comparison.quartiles(merits)
+
+
+def _by_time(comparison: Comparison, name: str) -> Curve:
+    runs = comparison.runs[name]
+    moments = np.concatenate([[1e-6], *(run.seconds for run in runs)])
+    times = np.geomspace(moments[1:].min(initial=moments.max()) + 1e-6, moments.max() + 1e-6, 150)
+    merits = np.array([run.merit(np.searchsorted(run.seconds, times, "right")) for run in runs])
+    return times, comparison.quartiles(merits)
+
+
+def _curve(axes: Axes, name: str, curve: Curve, alpha: float, order: int | None = None) -> None:
+    x, (low, median, high) = curve
+    colour, every = SAMPLER_COLOURS[name], max(len(x) // 4, 1)
+    axes.fill_between(x, low, high, step="post", color=colour, alpha=alpha, lw=0)
+    (line,) = axes.step(x, median, "--" if name == "random" else "-", where="post", color=colour)
+    if order is not None:
+        marked = range(len(x) - 1 - order * every // 8, -1, -every)
+        line.set(marker=MARKERS[name], markevery=list(marked), markersize=3.5)
+
+
+def _frame(axes: Axes, comparison: Comparison) -> None:
+    """Show from where a typical sampler stands a tenth of the way in. Before that, values differ
+    so widely that they would flatten the rest."""
+    bands = comparison.sign * np.array([_by_evaluation(comparison, n)[1] for n in comparison.runs])
+    seen = np.append(bands[:, :, -1], np.median(bands[:, 1, comparison.budget // 10]))
+    seen = seen[np.isfinite(seen)]
+    if len(seen):
+        value_axis(axes, comparison.sign * seen.max(), comparison.sign * seen.min())
+    axes.set_xlim(0, 1.02 * comparison.budget)
+    axes.xaxis.set_major_locator(ticker.MaxNLocator(6, integer=True))

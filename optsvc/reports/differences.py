@@ -1,0 +1,106 @@
+"""Differences between models' test errors: in words, as a figure and as tables."""
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from optsvc.comparison.bootstrap import FEWEST_BLOCKS, RESAMPLES
+from optsvc.comparison.evaluation import Evaluation
+from optsvc.comparison.significance import LEVEL
+from optsvc.reports.figures import BLACK, BLUE, GREY, VERMILION, Plot, legend
+from optsvc.reports.page import Block
+from optsvc.reports.tables import Table
+from optsvc.reports.wording import listed
+
+UNTOLD = "cannot be told apart"
+LOOKS = {"better": (BLUE, "<"), "worse": (VERMILION, ">"), UNTOLD: (GREY, "o")}
+
+
+def in_words(evaluation: Evaluation) -> list[str]:
+    frame = evaluation.differences[evaluation.leader]
+    if frame["low"].isna().all():
+        return [
+            f"No difference can be tested: that takes test readings in {FEWEST_BLOCKS} blocks "
+            f"of {evaluation.bootstrap.block} days. --folds gives a longer test."
+        ]
+    verdicts = _verdicts(frame)
+    phrases = {
+        "worse": "It is better than {}.",
+        "better": "It is worse than {}.",
+        UNTOLD: "On these readings it cannot be told apart from {}.",
+    }
+    found = {verdict: frame.index[verdicts == verdict] for verdict in phrases}
+    return [" ".join(phrases[v].format(listed(names)) for v, names in found.items() if len(names))]
+
+
+def pooled(evaluation: Evaluation) -> list[Block]:
+    if len(evaluation.results) < 2:
+        return []
+    method = (
+        f"The {1 - LEVEL:.0%} intervals come from {RESAMPLES} resamples of the test readings in "
+        f"blocks of {evaluation.bootstrap.block} days, because errors last for months. They are "
+        f"widened by Student's t for having {evaluation.bootstrap.blocks} such blocks. Verdicts "
+        "use Holm's correction over the models set against one reference, so an interval may miss "
+        "zero and still be inconclusive. Each model is searched and trained with one seed: the "
+        "intervals leave out how far another seed would move it."
+    )
+    caption = "Pooled test RMSE minus that of a reference. Below zero, the model is better."
+    table = _table("differences", caption, "Reference", evaluation.differences, evaluation)
+    return [method, _forest(evaluation), table]
+
+
+def by_point(evaluation: Evaluation) -> list[Block]:
+    leader = evaluation.leader
+    readings = evaluation.scores[leader].per_point["readings"]
+    if len(readings) < 2 or len(evaluation.results) < 2:
+        return []
+    frames = {
+        point: evaluation.against(leader, slice(column, column + 1))
+        for column, (point, count) in enumerate(readings.items())
+        if count
+    }
+    caption = f"Test RMSE minus that of {leader}. Verdicts are corrected within each point."
+    return [_table("differences-by-point", caption, "Point", frames, evaluation)]
+
+
+def _verdicts(frame: pd.DataFrame) -> pd.Series:
+    direction = (frame["estimate"] < 0).map({True: "better", False: "worse"})
+    return direction.where(frame["corrected_p"] <= LEVEL, UNTOLD)
+
+
+def _table(
+    name: str, caption: str, key: str, frames: dict[str, pd.DataFrame], evaluation: Evaluation
+) -> Table:
+    frame, unit = pd.concat(frames, names=[key, "Model"]), evaluation.record.unit
+    headings = {
+        "estimate": f"Difference ({unit})",
+        "low": f"From ({unit})",
+        "high": f"To ({unit})",
+        "corrected_p": "Corrected p",
+    }
+    shown = frame[list(headings)].rename(columns=headings).assign(Verdict=_verdicts(frame))
+    formats = dict.fromkeys(headings.values(), "+#.2g") | {"Corrected p": "#.2g"}
+    return Table(name, caption, shown.reset_index(), formats)
+
+
+def _forest(evaluation: Evaluation) -> Plot:
+    names = list(evaluation.results)
+
+    def draw(figure: Figure) -> None:
+        grid = figure.subplots(1, len(evaluation.differences), sharey=True, squeeze=False)[0]
+        handles = {}
+        for (reference, frame), axes in zip(evaluation.differences.items(), grid, strict=True):
+            for verdict, rows in frame.groupby(_verdicts(frame)):
+                colour, marker = LOOKS[verdict]
+                places = [names.index(name) for name in rows.index]
+                axes.hlines(places, rows["low"], rows["high"], color=colour, lw=1.2)
+                (handles[verdict],) = axes.plot(rows["estimate"], places, marker, c=colour, ms=4.5)
+            axes.axvline(0, color=BLACK, lw=0.6)
+            axes.locator_params("x", nbins=5)
+            axes.set(title=f"Against {reference}", xlabel=f"RMSE difference ({unit})")
+        grid[0].set_yticks(range(len(names)), names)
+        grid[0].set_ylim(len(names) - 0.5, -0.5)
+        legend(figure, list(handles.values()), [verdict.capitalize() for verdict in handles])
+
+    unit = evaluation.record.unit
+    caption = f"Pooled test RMSE minus the reference's, with {1 - LEVEL:.0%} intervals."
+    return Plot("differences", caption, draw, 1.2 + 0.2 * len(names))

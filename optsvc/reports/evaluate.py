@@ -1,0 +1,139 @@
+"""The report of a comparison of models (paper 1, Tables 3 and 5 to 7)."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from optsvc.comparison.designs import FULL_MODEL
+from optsvc.comparison.evaluation import Evaluation
+from optsvc.comparison.runs import seconds_of
+from optsvc.reports import differences, prediction_plots
+from optsvc.reports.page import Block, Page, Section
+from optsvc.reports.tables import Table, shown, write_csv
+from optsvc.reports.wording import counted, describe_task, period, score_table
+
+
+def write_evaluate_report(folder: Path, evaluation: Evaluation, command: str) -> Page:
+    unit, leader = evaluation.record.unit, evaluation.leader
+    predictions = {name: evaluation.predictions(name) for name in evaluation.results}
+    write_csv(
+        pd.concat(predictions, names=["model"]).reset_index("model"), folder / "predictions.csv"
+    )
+    per_point = evaluation.scores[leader].per_point
+    points, note = prediction_plots.drawn_points(per_point["r2"][per_point["readings"] > 0])
+    plan = evaluation.results[leader].studies[0].plan
+    task = describe_task(evaluation.folds[-1])
+    page = Page(
+        f"{plan.group}: {'ablation' if leader == FULL_MODEL else 'models compared'}",
+        _verdict(evaluation),
+        [
+            Section("Models", [*_folds(evaluation), _summary(evaluation)]),
+            Section("Which differences hold", differences.pooled(evaluation)),
+            Section(
+                "Point by point",
+                [
+                    prediction_plots.measured_and_predicted(
+                        predictions[leader], points, unit, leader, note
+                    ),
+                    prediction_plots.residuals(predictions, points, unit, note),
+                    score_table(evaluation.scores, unit),
+                    *differences.by_point(evaluation),
+                ],
+            ),
+            Section("What each model saw and chose", [_choices(evaluation)]),
+        ],
+        command,
+        evaluation.record,
+        settings={
+            "Task" if len(evaluation.folds) == 1 else "Last fold": task,
+            "Seeds": f"sampler {plan.search.seed}, training {plan.search.training_seed}",
+        },
+    )
+    page.write(folder)
+    return page
+
+
+def _verdict(evaluation: Evaluation) -> list[str]:
+    leader, folds = evaluation.leader, evaluation.folds
+    r2 = {name: scores.pooled_r2 for name, scores in evaluation.scores.items()}
+    which = "the validation period" if len(folds) == 1 else "the first fold's validation period"
+    role = "the full model" if leader == FULL_MODEL else f"the best on {which}"
+    where = "the test period" if len(folds) == 1 else f"the {len(folds)} folds' test periods"
+    lines = [
+        f"{leader}, {role}, reaches a pooled R² of {r2[leader]:.3f} on {where} "
+        f"({period(folds[0], evaluation.period)}).",
+        *differences.in_words(evaluation),
+    ]
+    highest = max(r2, key=r2.__getitem__)
+    if r2[highest] > r2[leader]:
+        lines.append(
+            f"The highest test R² is that of {highest}, {r2[highest]:.3f}. A model picked for its "
+            "test score will tend to do worse than that score."
+        )
+    return lines + [f"{name} has no result: {why}" for name, why in evaluation.missing.items()]
+
+
+def _summary(evaluation: Evaluation) -> Table:
+    rmse = f"Test RMSE ({evaluation.record.unit})"
+    rows = []
+    for name, result in evaluation.results.items():
+        trials = [trial for stored in result.studies for trial in stored.evaluated]
+        rows.append(
+            {
+                "Model": name,
+                "Validation R²": np.mean([winner.validation_r2 for winner in result.winners]),
+                "Test R²": evaluation.scores[name].pooled_r2,
+                rmse: np.sqrt(np.nanmean(evaluation.errors(name) ** 2)),
+                "Trials": len(trials),
+                "Failed": sum(stored.progress.failed for stored in result.studies),
+                "Tuning time (s)": sum(map(seconds_of, trials)),
+            }
+        )
+    caption = "Scores pooled over the points. Each winner is refitted on training and validation."
+    if len(evaluation.folds) > 1:
+        caption += (
+            " Validation R² is the mean of the folds, test scores pool their readings, "
+            "and trials and times are totals."
+        )
+    formats = {"Validation R²": ".3f", "Test R²": ".3f", rmse: "#.3g", "Tuning time (s)": ".1f"}
+    return Table("models", caption, pd.DataFrame(rows), formats)
+
+
+def _folds(evaluation: Evaluation) -> list[Block]:
+    if len(evaluation.folds) == 1:
+        return [describe_task(evaluation.folds[0])]
+    periods = pd.DataFrame(
+        [
+            (number, *(period(task, rows) for rows in (task.train, task.validation, task.test)))
+            for number, task in enumerate(evaluation.folds, 1)
+        ],
+        columns=["Fold", "Training", "Validation", "Test"],
+    )
+    r2 = pd.DataFrame.from_dict(
+        {name: evaluation.fold_r2(name) for name in evaluation.results},
+        orient="index",
+        columns=[f"Fold {number}" for number in periods["Fold"]],
+    )
+    r2 = r2.assign(**{"Mean": r2.mean(axis=1), "Standard deviation": r2.std(axis=1)})
+    return [
+        Table("fold-periods", f"{counted(len(periods), 'fold')}, each tuned afresh.", periods),
+        Table(
+            "folds",
+            "Pooled test R² in each fold.",
+            r2.reset_index(names="Model"),
+            dict.fromkeys(r2.columns, ".3f"),
+        ),
+    ]
+
+
+def _choices(evaluation: Evaluation) -> Table:
+    rows = []
+    for name, result in evaluation.results.items():
+        stored, winner = result.studies[-1], result.winners[-1]
+        sampler = stored.plan.search.sampler if len(stored.evaluated) > 1 else "none"
+        chosen = ", ".join(f"{key} = {shown(value)}" for key, value in winner.params.items())
+        rows.append((name, winner.inputs, sampler, chosen))
+    frame = pd.DataFrame(rows, columns=["Model", "Inputs", "Sampler", "Parameters"])
+    which = ", in the last fold" if len(evaluation.folds) > 1 else ""
+    return Table("choices", f"Each model's inputs and its winning parameters{which}.", frame)
