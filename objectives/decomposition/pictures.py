@@ -18,8 +18,8 @@ def point_pictures(
         f"{name} ({'regular' if regular else 'random'})"
         for name, regular in zip(names, splitter.regular, strict=True)
     ]
-    modes = {("readings", "value"): parts.sum(axis=0)}
-    modes |= {(label, "value"): part for label, part in zip(labels, parts, strict=True)}
+    modes = {(labels[0], "readings"): parts.sum(axis=0)}
+    modes |= {(label, "part"): part for label, part in zip(labels, parts, strict=True)}
     stages = {
         (names[index], stage): values[index]
         for index in np.flatnonzero(~np.array(splitter.regular))

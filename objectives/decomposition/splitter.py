@@ -49,6 +49,11 @@ class Series(NamedTuple):
         days, values = self.arrays()
         return np.interp(days[readings, None] + np.arange(1 - length, 1), days, values)
 
+    def search_spans(self, length: int) -> np.ndarray:
+        """A few spans from all over the series, each about its mean."""
+        spans = self.spans(_evenly(len(self.arrays()[0]), SEARCH_SPANS), length)
+        return spans - spans.mean(axis=1, keepdims=True)
+
 
 @dataclass(frozen=True)
 class Splitter:
@@ -133,9 +138,9 @@ def _evenly(total: int, count: int) -> np.ndarray:
 @lru_cache(maxsize=256)
 def _fit(series: Series, factors: bytes, span: int) -> Splitter:
     days, values = series.arrays()
-    spans = series.spans(_evenly(len(days), SEARCH_SPANS), span)
-    count, alpha = choose_modes(spans - spans.mean(axis=1, keepdims=True))
-    centres = np.median(_about_mean(spans, np.zeros(count), alpha).centres, axis=0)
+    spans = series.search_spans(span)
+    count, alpha = choose_modes(spans)
+    centres = np.median(vmd(spans, np.zeros(count), alpha).centres, axis=0)
     sample = _evenly(len(days), CLUSTER_SPANS)
     ends = _about_mean(series.spans(sample, span), centres, alpha).parts[..., -1]
     correlated = correlations(ends, np.frombuffer(factors).reshape(len(days), -1)[sample])

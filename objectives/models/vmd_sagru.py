@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 import torch
-from optuna.distributions import FloatDistribution, IntDistribution
+from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
 from objectives.decomposition.clusters import hst_factors
 from objectives.decomposition.denoise import check_denoising
@@ -34,7 +34,10 @@ BRANCH_SPACE: Space = LAPTOP_SPACE | {
     "units2": IntDistribution(8, 24, log=True),
     "mode_weight": FloatDistribution(0, 0.5),
 }
-PAPER_SPACE: Space = TABLE_1 | {"mode_weight": FloatDistribution(1, 1)}
+PAPER_SPACE: Space = TABLE_1 | {
+    "mode_weight": FloatDistribution(1, 1),
+    "ageing": CategoricalDistribution([True]),
+}
 
 
 class VMDSAGRU(SAGRU):
