@@ -33,7 +33,8 @@ class DamObjective:
         self.space, self.fixed = resolve_space(
             self.model_class, space, ranges or {}, self.setup.history
         )
-        self.build({}).check(task.training_record)
+        if self.build({}).needs_thermometers and not task.record.roles.temperatures:
+            raise InputError(f"{model} needs [data] temperatures. Name some, or use hst.")
 
     @property
     def default_params(self) -> Params:
@@ -43,8 +44,14 @@ class DamObjective:
     def build(self, params: Params) -> Model:
         return self.model_class(self.fixed | params, self.setup)
 
+    def suggest(self, trial: BaseTrial) -> Params:
+        return {name: suggest(trial, name, self.space[name]) for name in self.space}
+
     def __call__(self, trial: BaseTrial) -> float:
-        model = self.build({name: suggest(trial, name, self.space[name]) for name in self.space})
+        return self.evaluate(self.suggest(trial), trial)
+
+    def evaluate(self, params: Params, trial: BaseTrial) -> float:
+        model = self.build(params)
 
         def report(epoch: int) -> None:
             trial.report(self._validate(model).pooled_r2, epoch)
@@ -62,10 +69,8 @@ class DamObjective:
         return model.estimate_fit_seconds(self.task.training_record)
 
     def finish(self, trials: Sequence[FrozenTrial]) -> Outcome:
-        complete = [trial for trial in trials if trial.state == TrialState.COMPLETE]
-        if not complete:
-            raise InputError("no trial has completed yet, so there is no model to finish.")
-        best = max(complete, key=lambda trial: trial.values[0])
+        complete = best_first(trials)
+        best = complete[0]
         why = f"Trial {best.number} has the highest validation R² of {len(complete)} completed."
         params = self.fixed | best.params
         return Outcome.of(self.task, self.model, params, self.setup.seed, best.values[0], why)
@@ -73,3 +78,10 @@ class DamObjective:
     def _validate(self, model: Model) -> Scores:
         task = self.task
         return task.score(task.validation, model.forecast(task.tuning_record, task.validation))
+
+
+def best_first(trials: Sequence[FrozenTrial]) -> list[FrozenTrial]:
+    complete = [trial for trial in trials if trial.state == TrialState.COMPLETE]
+    if not complete:
+        raise InputError("no trial has completed yet, so there is no model to finish.")
+    return sorted(complete, key=lambda trial: -trial.values[0])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import pandas as pd
@@ -29,6 +29,8 @@ class Outcome:
     scores: Scores
     predictions: pd.DataFrame
     """One row per real test reading."""
+    choice: list[Picture] = field(default_factory=list)
+    """How the model was chosen, where that takes more than a sentence."""
 
     @classmethod
     def of(
@@ -56,7 +58,7 @@ class Outcome:
 
     def pictures(self) -> list[Picture]:
         model = self.forecaster.model
-        return model.pictures(self.task.record, model.origins(self.task.test))
+        return self.choice + model.pictures(self.task.record, model.origins(self.task.test))
 
     def _untuned(self, name: str) -> Outcome:
         task = self.task

@@ -8,6 +8,7 @@ import typer
 
 from objectives.errors import InputError
 from optsvc import commands
+from optsvc.console import say
 
 app = typer.Typer(
     help="Tune, compare and apply dam deformation models.",
@@ -26,5 +27,5 @@ def main() -> None:
     try:
         app()
     except (InputError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
+        say(f"error: {error}")
         sys.exit(2)

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from objectives.models.base import Model
 
 MODELS = {
+    "auto": "blend:Blend",
     "persistence": "persistence:Persistence",
     "hst": "regression:HST",
     "hstt": "regression:HSTT",

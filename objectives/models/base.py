@@ -38,6 +38,7 @@ class Model(ABC):
     load_inputs: ClassVar[str] = ""
     """The loads that it sees, in words."""
     needs_history: ClassVar[bool] = False
+    needs_thermometers: ClassVar[bool] = False
 
     def __init__(self, params: Mapping[str, Any], setup: Setup) -> None:
         if self.needs_history and not setup.history:
@@ -76,9 +77,6 @@ class Model(ABC):
     def works_from_loads(self) -> bool:
         """Whether it predicts soundly from a record with every reading hidden."""
         return not self.setup.history
-
-    def check(self, record: Record) -> None:  # noqa: B027
-        """Raise InputError if the record lacks what this model needs."""
 
     def estimate_fit_seconds(self, record: Record) -> float | None:
         """A measured guess at the time of `fit`, for models where that can be long."""

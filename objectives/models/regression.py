@@ -6,12 +6,12 @@ from typing import ClassVar
 import numpy as np
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
-from objectives.errors import InputError
-from objectives.factors import AGEING_COLUMNS, THERMAL_LAGS, lagged, season, spread
+from objectives.factors import AGEING_COLUMNS, THERMAL_LAGS, lagged, season, smooth, spread
 from objectives.models.base import Params, Space, State
 from objectives.models.load_response import RESIDUAL_DEFAULTS, RESIDUAL_SPACE, LoadResponse
 from objectives.record import Record
 
+WATER_LAGS = (10, 30, 90)
 DEFAULTS: Params = {"degree": 4, "level_floor": 0.0, "ageing": "both", "ridge": 1e-6}
 SPACE: Space = {
     "degree": IntDistribution(2, 4),
@@ -56,21 +56,36 @@ class HST(Regression):
 
 class HTT(Regression):
     load_inputs = "levels, thermometers, time"
-
-    def check(self, record: Record) -> None:
-        if not record.roles.temperatures:
-            raise InputError("this model needs [data] temperatures. Name some, or use hst.")
+    needs_thermometers = True
 
     def temperature_terms(self, record: Record) -> np.ndarray:
         return self.factors.standardised(record, *record.roles.temperatures)
 
 
-class HSTT(HTT):
+class HSTT(Regression):
     load_inputs = "levels, season, lagged temperatures, time"
-    defaults: ClassVar = Regression.defaults | {"lag_scale": 1.0}
-    spaces: ClassVar = {
-        "default": SPACE | {"lag_scale": FloatDistribution(0.2, 2, log=True)} | RESIDUAL_SPACE
+    needs_thermometers = True
+    defaults: ClassVar = Regression.defaults | {
+        "ageing": "log",
+        "lag_scale": 1.0,
+        "delayed_water": False,
     }
+    spaces: ClassVar = {
+        "default": SPACE
+        | RESIDUAL_SPACE
+        | {
+            # θ and ln θ together are nearly collinear, and their sum extrapolates as a drift.
+            "ageing": CategoricalDistribution(["none", "linear", "log"]),
+            "lag_scale": FloatDistribution(0.2, 2, log=True),
+            "delayed_water": CategoricalDistribution([False, True]),
+        }
+    }
+
+    def design(self, record: Record) -> np.ndarray:
+        pressure = self.factors.depth(record, self.params["level_floor"]) ** 2
+        lags = WATER_LAGS if self.params["delayed_water"] else ()
+        delayed = [smooth(pressure, days * self.params["lag_scale"], 0.5) for days in lags]
+        return np.hstack([super().design(record), *delayed])
 
     def temperature_terms(self, record: Record) -> np.ndarray:
         lags = [days * self.params["lag_scale"] for days in THERMAL_LAGS]

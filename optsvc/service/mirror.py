@@ -62,10 +62,6 @@ class Mirror(optuna.storages.InMemoryStorage):
         self.trials[stored.number] = stored
         self.update(list(self.trials))
 
-    def suggest_all(self, trial: optuna.Trial, space: Mapping[str, BaseDistribution]) -> None:
-        for name, distribution in space.items():
-            trial._suggest(name, distribution)
-
     def take_requests(self) -> tuple[bool, list[FrozenTrial], dict[str, Any]]:
         """The objective's calls of study.stop, study.enqueue_trial and study.set_user_attr."""
         requests = self.study._stop_flag, self._enqueued, self._new_attributes

@@ -1,10 +1,13 @@
 """How a plan searches: its sampler, its pruner and the trials it starts from."""
 
+from __future__ import annotations
+
 import inspect
 import itertools
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from optuna import pruners
 from optuna.distributions import BaseDistribution, CategoricalDistribution
@@ -13,6 +16,11 @@ from optuna.samplers import BaseSampler
 from objectives.errors import InputError, unknown
 from optsvc.sampling import make_sampler
 from optsvc.service.plan import SearchSettings
+from samplers.portfolio import PortfolioSampler
+
+if TYPE_CHECKING:
+    from objectives.auto import AutoObjective
+    from objectives.objective import DamObjective
 
 Space = Mapping[str, BaseDistribution]
 
@@ -39,16 +47,25 @@ PRUNERS: dict[str, Callable[..., pruners.BasePruner]] = {
 }
 
 
-def sampler_for(search: SearchSettings, space: Space | None) -> BaseSampler:
-    """`space` is None for a user's objective, which reveals its space as it runs."""
-    return make_sampler(
+def sampler_for(
+    search: SearchSettings, objective: DamObjective | AutoObjective | None
+) -> BaseSampler:
+    """`objective` is None for a user's own, which reveals its space as it runs."""
+    build = partial(
+        make_sampler,
         search.sampler,
-        seed=search.seed,
-        n_trials=search.trials,
-        search_space=None if space is None else dict(space),
         population_size=search.population_size,
         dual_population=search.dual_population,
     )
+    # Built for `auto` too, so that a wrong option is refused before any trial.
+    sampler = build(
+        seed=search.seed,
+        n_trials=search.trials,
+        search_space=objective.space if objective else None,
+    )
+    if families := getattr(objective, "families", None):
+        return PortfolioSampler(families, build, search.trials, search.seed)
+    return sampler
 
 
 def pruner_for(search: SearchSettings) -> pruners.BasePruner:
@@ -69,7 +86,10 @@ def pruner_for(search: SearchSettings) -> pruners.BasePruner:
 
 def first_trials(search: SearchSettings, objective: Any) -> list[dict[str, Any]]:
     """The parameters that a new study of a dam model tries before it asks its sampler."""
-    return [objective.default_params] if search.start_from_defaults else []
+    # `auto` starts each of its families from that family's defaults.
+    return (
+        [objective.default_params] if search.start_from_defaults and search.model != "auto" else []
+    )
 
 
 def whole_space(space: Space, most: int) -> list[dict[str, Any]] | None:

@@ -19,7 +19,7 @@ from optsvc.service.mirror import Mirror, blank_trial, id_of
 from optsvc.service.plan import Plan
 from optsvc.service.progress import Progress
 from optsvc.service.publisher import Publisher
-from optsvc.service.search import Space, is_discrete, pruner_for, sampler_for
+from optsvc.service.search import is_discrete, pruner_for, sampler_for
 from optsvc.service.studies import (
     describe_space,
     read_attributes,
@@ -36,11 +36,10 @@ class Session:
     ) -> None:
         """`deadline.value` tells the parent when to end the running trial; 0 between trials."""
         self.db, self.uid, self.study_id, self.deadline = db, study.uid, study.study_id, deadline
-        self.space: Space | None = None
+        self.dam = None
         if function is None:
-            function = objective = stored_objective(db, study.plan)
-            self.space = objective.space
-            if describe_space(objective.space) != study.plan.space:
+            function = self.dam = stored_objective(db, study.plan)
+            if describe_space(self.dam.space) != study.plan.space:
                 raise InputError("it was submitted by an optsvc with another search space.")
         self.objective = function
         attributes = db.read(read_attributes, study.study_id)
@@ -81,7 +80,7 @@ class Session:
 
     def _adopt(self, plan: Plan) -> None:
         self.plan = plan
-        self.mirror.study.sampler = sampler_for(plan.search, self.space)
+        self.mirror.study.sampler = sampler_for(plan.search, self.dam)
         self.mirror.study.pruner = pruner_for(plan.search)
 
     @contextmanager
@@ -95,12 +94,13 @@ class Session:
 
     def _evaluate(self, trial: optuna.Trial, publisher: Publisher) -> float:
         listeners = self.mirror.listeners
-        if all(map(is_discrete, (self.space or self.mirror.distributions).values())):
+        space = self.dam.space if self.dam else self.mirror.distributions
+        if all(map(is_discrete, space.values())):
             # Two workers could choose the same point, so a sampler writes its choice, then looks.
             listeners["system_attr"] = publisher.exchange
-        if self.space is not None:
+        if self.dam:
             with _timed(trial, "sampler_seconds"):
-                self.mirror.suggest_all(trial, self.space)
+                self.dam.suggest(trial)
             publisher.send()
         listeners["param"] = publisher.send
         prunes = self.plan.search.pruner != "none"

@@ -24,6 +24,7 @@ from optsvc.service.sql import sql, sql_many
 from optsvc.service.trial_rows import read_trials
 
 if TYPE_CHECKING:  # a worker for a user's objective does without pandas
+    from objectives.auto import AutoObjective
     from objectives.objective import DamObjective
     from objectives.record import Record
     from objectives.task import Task
@@ -49,7 +50,7 @@ class StoredStudy:
         choose = max if self.plan.maximize else min
         return choose(complete, key=lambda trial: trial.values[0], default=None)
 
-    def objective(self) -> DamObjective:
+    def objective(self) -> DamObjective | AutoObjective:
         return stored_objective(self.db, self.plan)
 
     def failures(self) -> str:
@@ -101,16 +102,19 @@ def write_attributes(connection: Connection, study_id: int, values: Mapping[str,
     sql_many(connection, query, rows)
 
 
-def stored_objective(db: Database, plan: Plan) -> DamObjective:
+def stored_objective(db: Database, plan: Plan) -> DamObjective | AutoObjective:
     if plan.data is None:
         raise InputError(f"study '{plan.name}' tunes {plan.search.objective}, not a dam model.")
     return dam_objective(plan, _record(db, plan.data))
 
 
-def dam_objective(plan: Plan, record: Record) -> DamObjective:
+def dam_objective(plan: Plan, record: Record) -> DamObjective | AutoObjective:
+    from objectives.auto import AutoObjective
     from objectives.objective import DamObjective
 
     search, task = plan.search, _task(record, plan.task)
+    if search.model == "auto":
+        return AutoObjective(task, search.space, search.ranges, search.model_seed)
     return DamObjective(task, search.model, search.space, search.ranges, search.model_seed)
 
 

@@ -53,7 +53,7 @@ def _prepare(plan: Plan, record: Record | None) -> _Submission:
         sampler_for(plan.search, None)
         return _Submission(plan)
     objective = dam_objective(plan, record)
-    sampler_for(plan.search, objective.space)
+    sampler_for(plan.search, objective)
     return _Submission(
         plan.model_copy(update={"space": describe_space(objective.space)}),
         first_trials(plan.search, objective),

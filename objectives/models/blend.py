@@ -1,0 +1,82 @@
+"""A weighted mean of other models, with weights of its own for each point."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+
+from objectives.models import model_class
+from objectives.models.base import Model, OnEpoch, Setup, State, nest, unnest
+from objectives.pictures import Picture
+from objectives.record import Record
+
+SHARES = 5
+"""Weights come in fifths: a short validation period cannot support finer ones."""
+
+
+class Blend(Model):
+    """What the search called `auto` ends with. A member's weight is one number, or one a point."""
+
+    defaults: ClassVar = {
+        "members": [
+            {"model": "kalman", "params": {}, "weights": 0.8},
+            {"model": "hst", "params": {}, "weights": 0.2},
+        ]
+    }
+
+    def __init__(self, params: Mapping[str, Any], setup: Setup) -> None:
+        super().__init__(params, setup)
+        members = self.params["members"]
+        self.members = [model_class(each["model"])(each["params"], setup) for each in members]
+        self.weights = np.array([np.atleast_1d(each["weights"]) for each in members], float)
+
+    def fit(self, record: Record, on_epoch: OnEpoch | None = None) -> None:
+        for member in self.members:
+            member.fit(record)
+
+    def predict(self, record: Record, origins: np.ndarray) -> np.ndarray:
+        from_loads = self.works_from_loads and np.isnan(record.readings).all()
+        weights = self._load_weights() if from_loads else self.weights
+        parts = [
+            weight * member.predict(record, origins)
+            for weight, member in zip(weights, self.members, strict=True)
+        ]
+        return np.sum(parts, axis=0) / weights.sum(axis=0)
+
+    def state(self) -> State:
+        parts = (nest(str(index), member.state()) for index, member in enumerate(self.members))
+        return {name: array for part in parts for name, array in part.items()}
+
+    def restore(self, state: State) -> None:
+        for index, member in enumerate(self.members):
+            member.restore(unnest(str(index), state))
+
+    @property
+    def inputs(self) -> str:
+        return max((member.inputs for member in self.members), key=len)
+
+    @property
+    def works_from_loads(self) -> bool:
+        return bool(self._load_weights().any(axis=0).all())
+
+    def pictures(self, record: Record, origins: np.ndarray) -> list[Picture]:
+        return [picture for member in self.members for picture in member.pictures(record, origins)]
+
+    def _load_weights(self) -> np.ndarray:
+        """With every reading hidden, the members that need readings step aside."""
+        return self.weights * [[member.works_from_loads] for member in self.members]
+
+
+def choose_weights(errors: np.ndarray) -> np.ndarray:
+    """[candidate, point] from errors [candidate, day, point], which are NaN without a reading.
+
+    Each share goes to the candidate that most lowers the squared error of the shares so far.
+    """
+    errors = np.nan_to_num(errors)
+    points = np.arange(errors.shape[2])
+    shares, total = np.zeros((len(errors), len(points))), np.zeros(errors.shape[1:])
+    for _ in range(SHARES):
+        chosen = ((total + errors) ** 2).sum(axis=1).argmin(axis=0)
+        shares[chosen, points] += 1
+        total += errors[chosen, :, points].T
+    return shares / SHARES
