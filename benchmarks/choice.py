@@ -84,7 +84,7 @@ def configurations():
 
 
 def library_errors(task):
-    """Errors [configuration, day, point] of two earlier years, the validation and the next period."""
+    """Errors [configuration, day, point]: two earlier years, validation, and the next period."""
     start = task.validation.start
     periods = {
         "earlier": [range(start - 730, start - 365), range(start - 365, start)],
