@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 _WITHOUT_POPULATION = ("bo", "tpe", "random")
+_HOMES: dict[str, type[Settings]] = {"task": TaskSettings, "search": SearchSettings}
 _DAM_ONLY = {"model", "space", "ranges", "training_seed"}
 
 Table = TypeVar("Table", bound=Settings)
@@ -148,6 +149,9 @@ def search_settings(table: dict[str, Any], **flags: Any) -> SearchSettings:
 
 
 def _table(kind: type[Table], name: str | None, values: dict[str, Any]) -> Table:
+    for home, table in _HOMES.items():
+        if misplaced := values.keys() & table.model_fields.keys() - kind.model_fields.keys():
+            raise InputError(f"'{min(misplaced)}' belongs in [{home}].")
     try:
         return kind.model_validate(values)
     except ValidationError as error:

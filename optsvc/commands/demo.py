@@ -1,6 +1,6 @@
 from optsvc.commands import options
 
-SEARCH = {"model": "gru", "sampler": "sao", "trials": 20}
+SEARCH = {"model": "sagru", "sampler": "sao", "trials": 32}
 
 
 def demo(

@@ -1,0 +1,160 @@
+"""Does a study end with exactly its results while workers and the database are being killed?
+
+python -m benchmarks.soak [sqlite] [postgresql]
+"""
+
+import argparse
+import json
+import random
+import re
+import tempfile
+import time
+import urllib.request
+from collections import Counter
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import optuna
+import psutil
+
+from optsvc.service.database import Database
+from optsvc.service.roster import live_workers
+from optsvc.service.studies import progress
+from tests.optsvc.cli import optsvc, started, wait_for
+from tests.optsvc.postgres import Postgres, postgres_server
+
+OBJECTIVE = """
+import os, signal, time
+
+def sphere(trial):
+    x, y = trial.suggest_float("x", -5, 5), trial.suggest_float("y", -5, 5)
+    trial.report(x, 0)
+    if trial.number == int(os.environ["PAUSE_AT"]) and not os.path.exists("paused"):
+        with open("paused", "w") as file:
+            file.write(str(os.getpid()))
+        os.kill(os.getpid(), signal.SIGSTOP)
+    time.sleep(0.1)
+    return x * x + y * y
+"""
+STUDY = '[search]\nobjective = "soak.py:sphere"\ndirection = "minimize"\nsampler = "sao"\n'
+
+
+@dataclass
+class Soak:
+    folder: Path
+    url: str
+    server: Postgres | None = None
+    trials: int = 2000
+    workers: int = 16
+    kills: int = 50
+    restarts: int = 3
+    grace: int = 10
+    seen: Counter = field(default_factory=Counter)
+    after: int = 0
+
+    def run(self) -> dict[str, int]:
+        (self.folder / "soak.py").write_text(OBJECTIVE, encoding="utf-8")
+        (self.folder / "soak.toml").write_text(STUDY, encoding="utf-8")
+        env = {"OPTSVC_STORAGE": self.url, "OPTSVC_GRACE_SECONDS": str(self.grace)}
+        place = {"cwd": self.folder, "env": env | {"PAUSE_AT": str(self.trials // 10)}}
+        with ExitStack() as stack:
+            # All start at once on the empty database, and each must create its tables or wait.
+            self.parents = [
+                stack.enter_context(started("worker", "--objective", "soak.py:sphere", **place))
+                for _ in range(self.workers)
+            ]
+            wait_for(lambda: all("Serving" in p.output() or p.poll() for p in self.parents))
+            self.db = Database(self.url)
+            dashboard = stack.enter_context(started("dashboard", "--port", 0, **place))
+            self.address = wait_for(lambda: re.search(r"http://\S+", dashboard.output()))[0]
+            optsvc("tune", "soak.toml", "--trials", self.trials, "--detach", **place)
+            self._torment()
+            alive = sum(parent.poll() is None for parent in [*self.parents, dashboard])
+            logs = "".join(process.output() for process in [*self.parents, dashboard])
+        self.seen["passwords shown"] = logs.count(self.server.password) if self.server else 0
+        self.seen["commands that died"] = self.workers + 1 - alive
+        return dict(self.seen) | self._audit()
+
+    def _torment(self) -> None:
+        rng, began, polled = random.Random(0), time.monotonic(), 0.0
+        restarts = self.restarts if self.server else 0
+        while not (study := progress(self.db)[0]).is_over or not self.seen["pauses"]:
+            if time.monotonic() > began + 1800:
+                raise TimeoutError(f"stuck at {study}")
+            share, workers = study.evaluated / self.trials, self.db.read(live_workers)
+            if (
+                share > 0.8 * (self.seen["kills"] + 1) / self.kills
+                and self.seen["kills"] < self.kills
+            ):
+                self._kill_one([w["pid"] for w in workers if w["trial"] is not None], rng)
+            if (
+                share > 0.8 * (self.seen["restarts"] + 1) / (restarts + 1)
+                and self.seen["restarts"] < restarts
+            ):
+                self.server.stop()
+                time.sleep(3)
+                self.server.start()
+                self.seen["restarts"] += 1
+            if (paused := self._paused()) and paused not in [w["pid"] for w in workers]:
+                self._wake_when_overtaken(paused)
+            if time.monotonic() > polled + 2:
+                self._poll_dashboard(study.study_id)
+                polled = time.monotonic()
+            time.sleep(0.05)
+        self.seen["seconds"] = round(time.monotonic() - began)
+
+    def _kill_one(self, busy: list[int], rng: random.Random) -> None:
+        ours = [child for parent in self.parents for child in parent.children()]
+        if victims := [
+            child for child in ours if child.pid in busy and child.pid != self._paused()
+        ]:
+            rng.choice(victims).kill()
+            self.seen["kills"] += 1
+
+    def _paused(self) -> int | None:
+        mark = self.folder / "paused"
+        return None if self.seen["pauses"] or not mark.exists() else int(mark.read_bytes() or 0)
+
+    def _wake_when_overtaken(self, pid: int) -> None:
+        query = "SELECT state FROM trials WHERE number = " + str(self.trials // 10)
+        if (
+            self.db.read(lambda connection: connection.exec_driver_sql(query).scalar())
+            == "COMPLETE"
+        ):
+            psutil.Process(pid).resume()
+            self.seen["pauses"] += 1
+
+    def _poll_dashboard(self, study_id: int) -> None:
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        url = f"{self.address}api/studies/{study_id}?after={self.after}"
+        with suppress(OSError), opener.open(url) as page:
+            self.after += len(json.load(page)["trials"])
+            self.seen["dashboard answers"] += 1
+
+    def _audit(self) -> dict[str, int]:
+        """Read with stock Optuna, which shares no code with the workers."""
+        [name] = optuna.get_all_study_names(self.db.secret_url)
+        trials = optuna.load_study(study_name=name, storage=self.db.secret_url).trials
+        results = [trial for trial in trials if trial.state.name == "COMPLETE"]
+        return {
+            "results": len(results),
+            "left unfinished": sum(not trial.state.is_finished() for trial in trials),
+            "failed": sum(trial.state.name == "FAIL" for trial in trials),
+            "doubled": len(results) - len({tuple(trial.params.values()) for trial in results}),
+            "wrong": sum(t.value != sum(v * v for v in t.params.values()) for t in results),
+        }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("databases", nargs="*", default=["sqlite", "postgresql"])
+    for database in parser.parse_args().databases:
+        with tempfile.TemporaryDirectory() as name, ExitStack() as stack:
+            server = stack.enter_context(postgres_server()) if database == "postgresql" else None
+            url = server.new_database() if server else str(Path(name, "soak.db"))
+            print(database, json.dumps(Soak(Path(name), url, server).run()), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,34 @@
+import pytest
+
+from optsvc.service.database import Database
+from tests.optsvc.needs import missing
+from tests.optsvc.postgres import postgres_folder, postgres_server
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not postgres_folder():
+        missing("PostgreSQL's initdb and pg_ctl")
+    with postgres_server() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def storage(request, tmp_path):
+    """The address of an empty database of each kind."""
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path / 'studies.db'}"
+    return request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture
+def db(storage):
+    database = Database(storage, create=True)
+    yield database
+    database.engine.dispose()
+
+
+@pytest.fixture
+def sqlite(tmp_path):
+    """For what does not depend on the kind of database."""
+    return Database(str(tmp_path / "studies.db"), create=True)

@@ -1,0 +1,65 @@
+"""The commands and environment of docker-compose.yml, as processes. No container is started."""
+
+import base64
+import re
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+import yaml
+
+from optsvc.service.database import Database
+from optsvc.service.roster import live_workers
+from optsvc.service.studies import progress
+from tests.optsvc.cli import started, wait_for
+from tests.optsvc.service.test_dashboard import ask
+from tests.optsvc.studies import dam_study, open_study
+
+ROOT = Path(__file__).parents[3]
+
+
+def services(**variables):
+    def fill(match):
+        name, kind, fallback = match.groups()
+        return variables[name] if kind == "?" else variables.get(name, fallback)
+
+    text = (ROOT / "docker-compose.yml").read_text(encoding="utf-8")
+    return yaml.safe_load(re.sub(r"\$\{(\w+):([?-])([^}]*)\}", fill, text))["services"]
+
+
+def test_no_default_password_open_port_or_root():
+    passwords = {"POSTGRES_PASSWORD": "a", "OPTSVC_DASHBOARD_PASSWORD": "b"}
+    for name in passwords:
+        with pytest.raises(KeyError):
+            services(**{name: "only one"})
+    stack = services(**passwords)
+    ports = [port for service in stack.values() for port in service.get("ports", [])]
+    assert ports == ["127.0.0.1:5432:5432", "127.0.0.1:8080:8080"]
+    assert stack["database"]["user"] == "postgres"
+    assert "\nUSER optsvc\n" in (ROOT / "Dockerfile").read_text(encoding="utf-8")
+
+
+def test_the_services_run_a_study(postgres, small_dam, tmp_path):
+    url = postgres.new_database()
+    stack = services(POSTGRES_PASSWORD=postgres.password, OPTSVC_DASHBOARD_PASSWORD="look")
+
+    def start(name, *more):
+        env = {key: str(value) for key, value in stack[name]["environment"].items()}
+        env["OPTSVC_STORAGE"] = env["OPTSVC_STORAGE"].replace("database/optsvc", url.split("@")[1])
+        return running.enter_context(started(*stack[name]["command"], *more, cwd=tmp_path, env=env))
+
+    with ExitStack() as running:
+        dashboard = start("dashboard", "--host", "127.0.0.1", "--port", 0)
+        workers = [start("worker"), start("worker")]
+        port = int(wait_for(lambda: re.search(r":(\d+)/\n", dashboard.output()))[1])
+        db = Database(url)
+        study = open_study(db, dam_study(small_dam))
+        wait_for(lambda: progress(db)[0].is_over and len(db.read(live_workers)) == 2)
+        login = "Basic " + base64.b64encode(b":look").decode()
+        assert ask(port, "GET", f"/api/studies/{study.study_id}") == 401
+        assert ask(port, "GET", f"/api/studies/{study.study_id}", Authorization=login) == 200
+        for worker in workers:
+            worker.terminate()
+            worker.wait()
+    assert progress(db)[0].complete == 4
+    assert not db.read(live_workers)

@@ -1,0 +1,82 @@
+import base64
+import http.client
+import json
+import threading
+from contextlib import contextmanager
+
+import pytest
+
+from objectives.errors import InputError
+from optsvc.service.dashboard import open_server
+from optsvc.service.leases import claim
+from optsvc.service.studies import load
+from tests.optsvc.browser import browser
+from tests.optsvc.cli import wait_for
+from tests.optsvc.studies import complete, dam_study, open_study, states, user_study
+
+
+@contextmanager
+def dashboard(db, password=None, writable=False):
+    with open_server(db, "127.0.0.1", 0, password, writable) as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        try:
+            yield server.server_port
+        finally:
+            server.shutdown()
+
+
+def ask(port, method, path, **headers):
+    connection = http.client.HTTPConnection("127.0.0.1", port)
+    body = None if method == "GET" else json.dumps({"state": "Complete", "values": [0]})
+    connection.request(method, path, body, headers | {"Content-Type": "application/json"})
+    return connection.getresponse().status
+
+
+def test_chromium_sees_a_running_study_and_cannot_write(db, small_dam):
+    file = dam_study(small_dam)
+    complete(db, file)
+    study = open_study(db, file, trials=9)
+    lease, _ = db.write(claim, study.uid, "a worker")
+    with dashboard(db) as port, browser() as page:
+        origin = f"http://127.0.0.1:{port}"
+        page.open(f"{origin}/dashboard/studies/{study.study_id}/trials?numbers=1")
+        wait_for(lambda: "generation" in page.text)
+        for expected in study.name, "Trial 4", "Running", "group", small_dam.roles.points[0]:
+            assert expected in page.text
+        assert all(url.startswith(origin) for url in page.requests())
+        script = "return fetch(arguments[0], {method: arguments[1]}).then(answer => answer.status)"
+        writes = {
+            f"/api/studies/{study.study_id}": "DELETE",
+            f"/api/trials/{lease.trial_id}/tell": "POST",
+        }
+        assert [page.driver.execute_script(script, *write) for write in writes.items()] == [403] * 2
+    assert states(load(db, study.name).trials) == ["COMPLETE"] * 4 + ["RUNNING"]
+
+
+def test_another_address_needs_a_password(sqlite):
+    for host in "0.0.0.0", "::", "":
+        with pytest.raises(InputError, match="OPTSVC_DASHBOARD_PASSWORD"):
+            open_server(sqlite, host, 0, None, False)
+
+
+def test_the_password_is_checked_and_gives_no_right_to_write(sqlite):
+    def login(password):
+        return "Basic " + base64.b64encode(f"me:{password}".encode()).decode()
+
+    with dashboard(sqlite, "pä:ss") as port:
+        assert ask(port, "GET", "/api/studies") == 401
+        for wrong in login("pä"), login(""), "Basic %%%é":
+            assert ask(port, "GET", "/api/studies", Authorization=wrong) == 401
+        assert ask(port, "GET", "/api/studies", Authorization=login("pä:ss")) == 200
+        assert ask(port, "DELETE", "/api/studies/1", Authorization=login("pä:ss")) == 403
+
+
+def test_another_site_can_neither_read_nor_write(sqlite, tmp_path):
+    lease, _ = sqlite.write(claim, open_study(sqlite, user_study(tmp_path)).uid, "a worker")
+    tell = f"/api/trials/{lease.trial_id}/tell"
+    with dashboard(sqlite, writable=True) as port:
+        assert ask(port, "GET", "/api/studies", Host="site.invalid") == 403
+        assert ask(port, "POST", tell, Origin="http://site.invalid") == 403
+        assert ask(port, "POST", tell, Origin=f"http://127.0.0.1:{port}") == 204
+        with pytest.raises(InputError, match="cannot listen"):
+            open_server(sqlite, "127.0.0.1", port, None, False)

@@ -1,0 +1,117 @@
+import multiprocessing
+import socket
+
+import pytest
+
+from objectives.errors import InputError
+from optsvc.service.address import command_line, parse_address, without_password
+from optsvc.service.database import Database
+from optsvc.service.sql import sql
+from optsvc.service.studies import progress
+from tests.optsvc.cli import PATIENCE, optsvc
+from tests.optsvc.studies import dam_study, open_study, user_study, work
+
+
+def join_at_once(barrier, storage, file):
+    barrier.wait(PATIENCE)
+    db = Database(storage, create=True)
+    open_study(db, file)
+    work(db, file.code)
+
+
+def test_sixteen_processes_start_at_once_on_an_empty_database(storage, tmp_path):
+    # Forked from one that has imported everything, they start at the same moment and cost little.
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload([__name__, "psycopg", "alembic.command"])
+    arguments = (context.Barrier(16), storage, user_study(tmp_path, trials=32))
+    processes = [context.Process(target=join_at_once, args=arguments) for _ in range(16)]
+    try:
+        for process in processes:
+            process.start()
+        for process in processes:
+            process.join(PATIENCE)
+        assert [process.exitcode for process in processes] == [0] * 16
+    finally:
+        for process in processes:
+            process.kill()
+    [study] = progress(Database(storage))
+    assert study.complete == study.created == 32
+
+
+def test_an_unreachable_database_gives_one_line(tmp_path):
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        place = f"127.0.0.1:{reserved.getsockname()[1]}/studies"
+        done = optsvc(
+            "worker", "--storage", f"postgresql://u:hunter2@{place}", cwd=tmp_path, check=2
+        )
+    assert done.stdout == f"error: cannot use postgresql://u@{place}: Connection refused\n"
+
+
+def test_a_wrong_password_or_database_gives_one_line(postgres):
+    wrong = postgres.url("postgres").replace(postgres.password, "hunter2")
+    for url, cause in (wrong, "password authentication failed"), (postgres.url("no"), "not exist"):
+        with pytest.raises(InputError, match=cause) as error:
+            Database(url)
+        assert not any(text in str(error.value) for text in ("\n", "hunter2", postgres.password))
+
+
+def test_a_full_disk_gives_one_line_and_loses_nothing(db, small_dam, tmp_path):
+    open_study(db, user_study(tmp_path))
+    if db.is_sqlite:
+        fill, free = "PRAGMA max_page_count = 1", "PRAGMA max_page_count = 1000000"
+    else:
+        fill = """CREATE FUNCTION full_disk() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+            RAISE disk_full USING MESSAGE = 'could not extend file: No space left on device'; END $$;
+            CREATE TRIGGER full_disk BEFORE INSERT ON optsvc_records EXECUTE FUNCTION full_disk()"""
+        free = "DROP TRIGGER full_disk ON optsvc_records"
+    db.read(lambda connection: sql(connection, fill).close())
+    with pytest.raises(InputError, match=r"^cannot use .*(disk is full|No space left on device)$"):
+        open_study(db, dam_study(small_dam))
+    assert len(progress(db)) == 1
+    db.read(lambda connection: sql(connection, free).close())
+    assert open_study(db, dam_study(small_dam)).state == "open"
+
+
+def test_what_is_not_our_database_is_refused_and_left_alone(tmp_path, sqlite):
+    with pytest.raises(InputError, match="holds no studies"):
+        Database(str(tmp_path / "typo.db"))
+    assert not (tmp_path / "typo.db").exists()
+    (tmp_path / "data.csv").write_bytes(b"date,level\n" * 100)
+    with pytest.raises(InputError, match="not a database"):
+        Database(str(tmp_path / "data.csv"), create=True)
+    assert (tmp_path / "data.csv").read_bytes() == b"date,level\n" * 100
+    sqlite.write(sql, "UPDATE optsvc_format SET version = 99")
+    with pytest.raises(InputError, match="newer optsvc"):
+        Database(sqlite.shown_url)
+
+
+def test_an_awkward_path_works_as_it_is_shown(tmp_path):
+    db = Database(str(tmp_path / "dam {1} 50%25 #é?" / "a.db"), create=True)
+    open_study(db, user_study(tmp_path))
+    assert len(progress(Database(db.shown_url))) == len(progress(Database(db.secret_url))) == 1
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "postgresql://u:hunter2@db/x",
+        "postgres://u:hun/ter:hunter2@db:5432/x",
+        "postgresql+psycopg2://u@db/x?password=hunter2&sslmode=require",
+        "postgresql://u:p@hunter2@db/x",
+        "postgresql://u:hunter2/x",
+        "postgresql:/u:hunter2@db/x",
+        "host=db password=hunter2",
+        "mysql://u:hunter2@db/x",
+    ],
+)
+def test_no_form_of_address_shows_its_password(address, monkeypatch):
+    try:
+        url = parse_address(address)
+    except InputError as error:
+        shown = str(error)
+    else:
+        assert "hunter2" in url.password
+        monkeypatch.setattr("sys.argv", ["optsvc", "--storage", address, f"--storage={address}"])
+        shown = without_password(url) + command_line()
+    assert "hunter2" not in shown

@@ -1,0 +1,146 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import optuna
+from optuna.trial import TrialState
+
+from optsvc.service.database import Database
+from optsvc.service.leases import claim, finish, publish, release
+from optsvc.service.mirror import blank_trial
+from optsvc.service.progress import MOST_DEATHS
+from optsvc.service.roster import beat, choose_study, live_workers, silent_workers
+from optsvc.service.studies import load, progress
+from tests.optsvc.cli import wait_for
+from tests.optsvc.studies import open_study, states, stock, user_study, work
+
+
+def result(lease, value, x=1.0):
+    trial = blank_trial(lease.trial_id, 0, TrialState.COMPLETE)
+    trial.value, trial.params = value, {"x": x}
+    trial.distributions = {"x": optuna.distributions.FloatDistribution(-5, 5)}
+    return trial
+
+
+def take(db, study, worker):
+    claimed = db.write(claim, study.uid, worker)
+    return claimed and claimed[0]
+
+
+def race(storage, study, workers=6):
+    def drain(worker):
+        db, taken = Database(storage), []
+        while lease := take(db, study, worker):
+            assert db.write(finish, lease, result(lease, 1.0), None)
+            taken.append(lease.trial_id)
+        db.engine.dispose()
+        return taken
+
+    with ThreadPoolExecutor(workers) as pool:
+        return [each for taken in pool.map(drain, "abcdef") for each in taken]
+
+
+def test_no_waiting_trial_is_claimed_twice(db, storage, tmp_path):
+    study = open_study(db, user_study(tmp_path, trials=60))
+    queue = stock(db, study.name)
+    for index in range(60):
+        queue.enqueue_trial({"x": index / 100})
+    taken = race(storage, study)
+    assert len(taken) == len(set(taken)) == 60 == len(queue.trials)
+
+
+def test_the_budget_is_exact_under_a_race_and_after_each_resume(db, storage, tmp_path):
+    file = user_study(tmp_path)
+    for trials, expected in (20, 20), (20, 20), (27, 27), (10, 27):
+        study = open_study(db, file, trials=trials)
+        race(storage, study)
+        assert [trial.number for trial in stock(db, study.name).trials] == list(range(expected))
+
+
+def test_a_claim_or_a_result_sent_twice_counts_once(db, tmp_path):
+    study = open_study(db, user_study(tmp_path))
+    lease = take(db, study, "a")
+    assert take(db, study, "a") == lease
+    assert db.write(finish, lease, result(lease, 1.0), None)
+    assert not db.write(finish, lease, result(lease, 2.0), None)
+    db.write(release, "a", "died")
+    assert [(t.state.name, t.value) for t in stock(db, study.name).trials] == [("COMPLETE", 1.0)]
+
+
+def test_a_worker_given_up_for_dead_keeps_its_result_if_it_is_first(db, tmp_path):
+    study = open_study(db, user_study(tmp_path, trials=2))
+    slow = take(db, study, "slow")
+    db.write(release, "slow", "stopped answering")
+    other = take(db, study, "other")
+    assert other.trial_id == slow.trial_id
+    assert db.write(publish, other, result(other, None, x=2.0), None)
+    assert not db.write(publish, slow, result(slow, None, x=3.0), None)
+    assert db.write(finish, slow, result(slow, 9.0, x=3.0), None)
+    assert not db.write(finish, other, result(other, 4.0, x=2.0), None)
+    assert [(t.params, t.value) for t in stock(db, study.name).trials] == [({"x": 3.0}, 9.0)]
+    assert take(db, study, "slow").trial_id != slow.trial_id
+
+
+def test_a_lost_trial_runs_again_with_its_number_and_parameters(db, tmp_path):
+    file = user_study(tmp_path, trials=3)
+    study = open_study(db, file)
+    lease = take(db, study, "a")
+    begun = result(lease, None, x=1.5)
+    begun.intermediate_values[0] = 7.0
+    db.write(publish, lease, begun, None)
+    db.write(release, "a", "died")
+    work(db, file.code)
+    trials = stock(db, study.name).trials
+    assert states(trials) == ["COMPLETE"] * 3
+    assert (trials[0].value, trials[0].intermediate_values) == (2.25, {})
+
+
+def test_a_trial_that_keeps_losing_workers_is_abandoned_at_no_cost(db, tmp_path):
+    file = user_study(tmp_path, trials=2)
+    study = open_study(db, file)
+    for death in [None] * 5 + ["was killed"] * MOST_DEATHS:  # handing back is not a death
+        assert progress(db)[0].failed == 0
+        take(db, study, "a")
+        db.write(release, "a", death)
+    work(db, file.code)
+    stored = load(db, study.name)
+    assert states(stored.trials) == ["FAIL", "COMPLETE", "COMPLETE"]
+    assert "was killed" in stored.failures()
+    assert len(stored.evaluated) == stored.progress.evaluated == 2
+
+
+def test_silence_is_noticed_even_without_a_first_heartbeat(db, tmp_path, monkeypatch):
+    study = open_study(db, user_study(tmp_path))
+    monkeypatch.setenv("OPTSVC_GRACE_SECONDS", "3600")
+    db.write(beat, [("alive", 1, "cpu")])
+    monkeypatch.setenv("OPTSVC_GRACE_SECONDS", "1")
+    db.write(beat, [("fell silent", 2, None)])
+    for worker in "alive", "fell silent", "never beat":
+        take(db, study, worker)
+    time.sleep(1.1)
+    assert set(wait_for(lambda: db.read(silent_workers))) == {"fell silent", "never beat"}
+    [live] = db.read(live_workers)
+    assert (live["worker"], live["study"], live["trial"]) == ("alive", study.name, 0)
+
+
+def test_an_old_worker_cannot_write_into_a_study_that_took_its_ids(db, tmp_path):
+    file = user_study(tmp_path)
+    old = open_study(db, file)
+    stale = take(db, old, "a")
+    optuna.delete_study(study_name=old.name, storage=db.optuna_storage())
+    new = open_study(db, file)
+    fresh = take(db, new, "b")
+    if db.is_sqlite:
+        assert (new.study_id, fresh.trial_id) == (old.study_id, stale.trial_id)
+    assert not db.write(publish, stale, result(stale, None), None)
+    assert not db.write(finish, stale, result(stale, 1.0), None)
+    assert take(db, old, "a") is None
+    assert [(t.state.name, t.params) for t in stock(db, new.name).trials] == [("RUNNING", {})]
+
+
+def test_workers_spread_over_studies_and_keep_out_of_a_sequential_one(db, tmp_path):
+    file = user_study(tmp_path)
+    studies = [open_study(db, file, seed=0, sequential=True), open_study(db, file, seed=1)]
+    db.write(beat, [(worker, 0, None) for worker in "abcd"])
+    chosen = [db.write(choose_study, worker, studies) for worker in "abcd"]
+    assert [study.plan.search.seed for study in chosen] == [0, 1, 1, 1]
+    assert db.write(choose_study, "b", studies[:1]) is None

@@ -1,0 +1,145 @@
+"""Real worker processes, and what happens to them."""
+
+import signal
+import sys
+
+import psutil
+import pytest
+
+from benchmarks.soak import Soak
+from objectives.errors import InputError
+from optsvc.service import processes
+from optsvc.service.database import Database
+from optsvc.service.roster import live_workers
+from optsvc.service.run import run
+from optsvc.service.studies import load, progress
+from tests.optsvc.cli import started, wait_for
+from tests.optsvc.studies import open_study, states, user_study, work
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
+
+WAIT_FOR_GO = """
+    x = trial.suggest_float("x", 0, 1)
+    here = pathlib.Path(__file__).parent
+    with open(here / "begun", "a") as log:
+        log.write(f"{trial.number}\\n")
+    while not (here / "go").exists():
+        time.sleep(0.05)
+    trial.report(x, 0), trial.suggest_float("y", 0, 1)
+    (here / "ended").touch()
+    return x
+"""
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_a_dead_worker_is_replaced_at_once_and_an_overlong_trial_fails(
+    sqlite, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("OPTSVC_GRACE_SECONDS", "3600")
+    body = """
+        x, mark = trial.suggest_float("x", 0, 1), pathlib.Path(__file__).with_name("died at")
+        if trial.number == 1 and not mark.exists():
+            mark.write_text(repr(x))
+            os.kill(os.getpid(), signal.SIGKILL)
+        if trial.number == 2:
+            sum(range(10**15))  # never yields the interpreter
+        trial.set_user_attr("heavy", [name for name in ("torch", "pandas") if name in sys.modules])
+        return x
+    """
+    file = user_study(tmp_path, body, trials=4, workers=1, trial_time_limit=3)
+    [study] = run(sqlite, file, [file.plan()])
+    trials = load(sqlite, study.name).trials
+    assert states(trials) == ["COMPLETE", "COMPLETE", "FAIL", "COMPLETE"]
+    assert trials[1].value == float((tmp_path / "died at").read_bytes())
+    assert "trial_time_limit" in trials[2].user_attrs["failure"]
+    assert trials[0].user_attrs["heavy"] == []
+    assert not sqlite.read(live_workers)
+
+
+def test_code_that_cannot_be_loaded_ends_the_run_with_the_cause(sqlite, tmp_path):
+    file = user_study(tmp_path, objective="code.py:ff", workers=1)
+    with pytest.raises(InputError, match="Did you mean 'f'"):
+        run(sqlite, file, [file.plan()])
+
+
+@pytest.mark.parametrize("ending", ["SIGINT", "SIGTERM", "SIGKILL"])
+def test_a_signal_hands_the_trial_back_and_leaves_no_process(sqlite, tmp_path, ending):
+    helper = (
+        '    __import__("subprocess").Popen([sys.executable, "-c", "import time; time.sleep(600)"])'
+    )
+    first_time = '\n    if not pathlib.Path(__file__).with_name("go").exists():\n    '
+    file = user_study(tmp_path, first_time + helper + WAIT_FOR_GO, trials=2, workers=1)
+    with started("tune", "study.toml", "--storage", sqlite.shown_url, cwd=tmp_path) as tune:
+        wait_for((tmp_path / "begun").exists)
+        family = tune.children(recursive=True)
+        for process in [tune, *family] if ending == "SIGINT" else [tune]:  # Ctrl-C reaches all
+            process.send_signal(signal.Signals[ending])
+        code = tune.wait()
+        wait_for(lambda: all(map(is_gone, family)))
+        if ending != "SIGKILL":
+            assert code == 128 + signal.Signals[ending]
+            assert "the same command carries on" in tune.output()
+        assert "Traceback" not in tune.output()
+    [waiting] = load(sqlite, None).trials
+    assert waiting.state.name == "WAITING"
+    (tmp_path / "go").touch()
+    work(sqlite, file.code)
+    assert [t.value == waiting.params["x"] for t in load(sqlite, None).trials] == [True, False]
+
+
+def test_heartbeats_and_a_result_outlast_a_restart(postgres, tmp_path):
+    url = postgres.new_database()
+    db = Database(url, create=True)
+    open_study(db, user_study(tmp_path, WAIT_FOR_GO, trials=1))
+    arguments = ("worker", "--storage", url, "--objective", "code.py:f")
+    with started(*arguments, cwd=tmp_path, env={"OPTSVC_GRACE_SECONDS": "4"}) as worker:
+        wait_for((tmp_path / "begun").exists)
+        postgres.stop()
+        try:
+            (tmp_path / "go").touch()
+            wait_for(lambda: (tmp_path / "ended").exists() and "Waiting for" in worker.output())
+        finally:
+            postgres.start()
+        wait_for(lambda: progress(db)[0].is_over)
+        query = "SELECT MAX(expires) FROM optsvc_workers"
+        expiry = lambda: db.read(lambda c: c.exec_driver_sql(query).scalar()) or 0  # noqa: E731
+        before = expiry()
+        wait_for(lambda: expiry() > before)
+        shown = [worker.output(), *(" ".join(child.cmdline()) for child in worker.children())]
+    assert (tmp_path / "begun").read_bytes() == b"0\n"
+    [trial] = load(db, None).trials
+    assert (list(trial.params), trial.intermediate_values) == (["x", "y"], {0: trial.value})
+    assert postgres.password not in "".join(shown)
+
+
+def test_a_small_soak(storage, tmp_path, request):
+    server = request.getfixturevalue("postgres") if storage.startswith("postgresql") else None
+    found = Soak(
+        tmp_path, storage, server, trials=60, workers=2, kills=2, restarts=1, grace=3
+    ).run()
+    assert (found["results"], found["kills"], found["pauses"]) == (60, 2, 1)
+    assert found.get("restarts", 0) == bool(server) and found["dashboard answers"]
+    faults = (
+        "left unfinished",
+        "failed",
+        "doubled",
+        "wrong",
+        "commands that died",
+        "passwords shown",
+    )
+    assert {fault: found[fault] for fault in faults} == dict.fromkeys(faults, 0)
+
+
+@pytest.mark.parametrize(
+    ("workers", "given", "threads"), [(2, "", "4"), (16, "", "1"), (2, "1", "1"), (4, "8", "2")]
+)
+def test_the_cores_are_divided(monkeypatch, workers, given, threads):
+    monkeypatch.setattr(processes, "cores", lambda: 8)
+    monkeypatch.setenv("OMP_NUM_THREADS", given)
+    assert set(processes.thread_limits(workers).values()) == {threads}

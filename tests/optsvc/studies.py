@@ -1,0 +1,62 @@
+"""Small studies, and a worker that runs them in the test's own process."""
+
+import json
+import textwrap
+import uuid
+from types import SimpleNamespace
+
+import optuna
+
+from objectives.settings import TaskSettings
+from objectives.task import Task
+from optsvc.service.roster import beat
+from optsvc.service.studies import load
+from optsvc.service.submit import submit
+from optsvc.service.worker import Orders, Worker
+from optsvc.study_file import StudyFile, read_study_file, search_settings
+
+PARABOLA = 'return trial.suggest_float("x", -5, 5) ** 2'
+
+
+def user_study(folder, body=PARABOLA, **search):
+    """Writes study.toml, and code.py with `body` as its objective."""
+    head = "import os, pathlib, signal, sys, time\nimport optuna\n\ndef f(trial):\n"
+    code = head + textwrap.indent(textwrap.dedent(body), "    ") + "\n"
+    (folder / "code.py").write_text(code, encoding="utf-8")
+    table = {"objective": "code.py:f", "direction": "minimize", "sampler": "sao", "trials": 5}
+    lines = [f"{key} = {json.dumps(value)}" for key, value in (table | search).items()]
+    (folder / "study.toml").write_text("\n".join(["[search]", *lines]), encoding="utf-8")
+    return read_study_file(folder / "study.toml")
+
+
+def dam_study(record, task=None, **search):
+    settings = search_settings({"model": "hst", "sampler": "sao", "trials": 4} | search)
+    return StudyFile("dam", settings, Task(record, task or TaskSettings()).settings, record)
+
+
+def open_study(db, file, **changes):
+    return submit(db, [file.plan(**changes)], file.record)[0]
+
+
+def work(db, code=None, **orders):
+    """Serve until nothing is open. Returns the worker's notes."""
+    name, notes = uuid.uuid4().hex, []
+    db.write(beat, [(name, 0, None)])
+    orders = Orders(code=code, exit_when_idle=True, **orders)
+    Worker(db, name, orders, SimpleNamespace(value=0), notes.append).serve()
+    return notes
+
+
+def complete(db, file, **changes):
+    study = open_study(db, file, **changes)
+    work(db, file.code)
+    return load(db, study.name)
+
+
+def stock(db, name):
+    """The study as stock Optuna reads it."""
+    return optuna.load_study(study_name=name, storage=db.optuna_storage())
+
+
+def states(trials):
+    return [trial.state.name for trial in trials]

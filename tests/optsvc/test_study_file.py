@@ -1,0 +1,83 @@
+from datetime import date
+
+import pandas as pd
+import pytest
+
+from objectives.errors import InputError
+from optsvc.study_file import read_study_file
+
+DATA = '[data]\nfiles = ["dam.csv"]\npoints = ["P1"]\nlevel = "Level"\n'
+OWN = '[search]\nobjective = "own.py:f"\n'
+
+
+@pytest.fixture
+def read(tmp_path, small_dam):
+    columns = {"Level": small_dam.loads[:, 0], "P1": small_dam.readings[:, 0]}
+    pd.DataFrame(columns, small_dam.dates.rename("Date")).to_csv(tmp_path / "dam.csv")
+    (tmp_path / "own.py").touch()
+
+    def read(text, encoding="utf-8", **flags):
+        (tmp_path / "my dam.toml").write_text(text, encoding=encoding)
+        return read_study_file(tmp_path / "my dam.toml", **flags)
+
+    return read
+
+
+def test_flags_override_the_file_and_the_rest_has_defaults(read):
+    text = DATA + '[search]\nmodel = "hst"\ntrials = 7\nseed = 2\ntime_limit = "1.5h"'
+    file = read(text, "utf-8-sig", trials=9, seed=None, sampler="ga")
+    plan = file.plan()
+    assert plan.name == "my dam-hst-ga-seed2"
+    assert (plan.search.trials, plan.search.training_seed, plan.search.time_limit) == (9, 2, 5400)
+    assert isinstance(plan.task.test_from, date) and plan.data == file.record.digest
+    assert read(DATA).search.model == "auto"
+
+
+def test_another_model_or_sampler_takes_only_the_settings_that_it_has(read):
+    text = DATA + '[search]\nmodel = "hst"\nsampler = "ga"\npopulation_size = 6\n'
+    text += "ranges = {degree = 3}"
+    assert read(text).plan().search.ranges == read(text, model="hstt").plan().search.ranges != {}
+    assert read(text, model="persistence").plan().search.ranges == {}
+    assert read(text, sampler="pso").plan().search.population_size == 6
+    assert read(text, sampler="tpe").plan().search.population_size is None
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (DATA + "[serach]", "Did you mean 'search'"),
+        (DATA + "[search]\ntrails = 5", r"\[search\]: unknown key 'trails'. Did you mean 'trials'"),
+        (DATA + "[search]\nhorizon = 5", r"'horizon' belongs in \[task\]"),
+        ("trials = 5\n" + DATA, r"'trials' belongs in \[search\]"),
+        (DATA + "[task]\nhorizont = 5", "Did you mean 'horizon'"),
+        (DATA + "[task]\ntest_from = '1.2.2020'", r"\[task\] test_from is '1.2.2020'"),
+        (DATA + "[search]\ntrials = 0", r"\[search\] trials is 0"),
+        (DATA + "[search]\ntrials = true", "trials is True"),
+        (DATA + "[search]\nmodel = 'sagur'", "Did you mean 'sagru'"),
+        (DATA + "[search]\nsampler = 'SAO'", "Did you mean 'sao'"),
+        (DATA + "[search]\ntime_limit = '3 weeks'", "not a duration"),
+        (DATA + "[search]\ndirection = 'minimize'", "is maximized"),
+        (DATA.replace('"P1"', '"P11"'), "Did you mean 'P1'"),
+        (DATA.replace('level = "Level"', ""), r"\[data\] level is missing"),
+        ("format = 2\nnovelty = 1", "newer optsvc"),
+        ('name = "a\\nb"\n' + DATA, "one line"),
+        ("name = dam", "not valid TOML.*line 1"),
+        ("", "neither"),
+        (OWN, "needs direction"),
+        (OWN + "direction = 'minimize'\nmodel = 'hst'", "'model' is for dam models"),
+        (DATA + OWN + "direction = 'minimize'", "not both"),
+        (OWN.replace(":f", "") + "direction = 'minimize'", "file.py:function"),
+        (OWN.replace("own", "lost") + "direction = 'minimize'", "does not exist"),
+    ],
+)
+def test_a_mistake_gets_one_line_that_names_it(read, text, message):
+    with pytest.raises(InputError, match=message) as error:
+        read(text)
+    assert "\n" not in str(error.value)
+
+
+def test_a_file_that_is_no_study_file(read, tmp_path):
+    with pytest.raises(InputError, match="UTF-8"):
+        read(DATA, "utf-16")
+    with pytest.raises(InputError, match="no study file"):
+        read_study_file(tmp_path / "lost.toml")
