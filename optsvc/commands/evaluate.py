@@ -46,7 +46,7 @@ def evaluate(
     }
     for note in file.notes:
         say(note)
-    db = Database(storage)
+    db = Database(storage, create=True)
     kind = f"{'ablation' if ablation else 'evaluate'}{file.search.trials}"
     stem = f"{file.name}-{kind}" + (f"-{folds}folds" if folds else "")
     folder = claim_folder(out, stem, "evaluate")

@@ -33,11 +33,13 @@ def sampler_plans(file: StudyFile, samplers: Sequence[str], seeds: int) -> list[
         raise InputError("name a sampler to compare with random search, such as --samplers sao.")
     search = file.search
     shared = EQUAL_BUDGETS | {"start_from_defaults": False}
+    # The budget paces a sampler's schedule, so another budget is another study, not an extension.
+    label = f"compare{search.trials}"
     if file.record is not None:
         shared["training_seed"] = search.model_seed
-    # The budget paces a sampler's schedule, so another budget is another study, not an extension.
+        label += f"-training{search.model_seed}" if search.model_seed else ""
     plans = [
-        file.plan(f"compare{search.trials}", sequential=True, seed=seed, sampler=name, **shared)
+        file.plan(label, sequential=True, seed=seed, sampler=name, **shared)
         for seed in range(search.seed, search.seed + seeds)
         for name in names
     ]

@@ -61,6 +61,8 @@ class Comparison:
         self.studies, self.planned = studies, planned
         if not any(stored.evaluated for stored in studies):
             raise InputError("no trial of this comparison has finished yet, so nothing is drawn.")
+        if all(stored.progress.state == "failed" for stored in studies):
+            raise InputError(f"every trial of the comparison failed: {studies[0].failures()}")
         self.plan = studies[0].plan
         self.sign = 1 if self.plan.maximize else -1
         self.full_budget = max(stored.progress.budget for stored in studies)

@@ -121,7 +121,7 @@ def _verdict(comparison: Comparison) -> list[str]:
     if others and seeds < needed:
         lines.append(
             f"With {len(comparison.runs)} samplers, a difference takes at least {needed} seeds "
-            f"each to show, however large it is. Here the fewest is {seeds}."
+            f"each to show, however large it is. This comparison has {seeds}."
         )
     if comparison.unfinished:
         lines[0] = f"So far: {lines[0]}"
@@ -144,8 +144,8 @@ def _overfitting(runs: pd.DataFrame) -> list[str]:
     if min(scored["best"].nunique(), scored["test_r2"].nunique()) >= 10:
         rho = scored["best"].corr(scored["test_r2"], method="spearman")
         text += (
-            f" Over the {len(scored)} runs the two have a rank correlation of {rho:.2f}; at zero "
-            "or below, searching harder only fits the validation period."
+            f" Over the {len(scored)} runs their rank correlation is {rho:.2f}: the nearer to 1, "
+            "the more surely a better search gives a better model."
         )
     return [text]
 

@@ -12,7 +12,6 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
-from matplotlib.patheffects import withStroke
 from optuna.distributions import CategoricalDistribution
 from optuna.importance import PedAnovaImportanceEvaluator, get_param_importances
 from optuna.trial import FrozenTrial, TrialState
@@ -31,6 +30,7 @@ from optsvc.reports.figures import (
 from optsvc.reports.tables import shown
 
 MOST_AXES = 12
+MOST_CHOICES = 20
 MOST_LINES = 500
 LEAST_FOR_IMPORTANCE = 10
 TOP_SHARE = 0.25
@@ -145,10 +145,11 @@ def _coordinate(axes: Axes, x: int, name: str, trials: Sequence[FrozenTrial]) ->
     distribution: Any = trials[-1].distributions[name]
     used = [trial.params[name] for trial in trials if name in trial.params]
     if isinstance(distribution, CategoricalDistribution):
-        ticks = list(dict.fromkeys(map(str, [*distribution.choices, *used])))
+        choices = list(dict.fromkeys(map(str, [*distribution.choices, *used])))
+        ticks = choices if len(choices) <= MOST_CHOICES else [trials[-1].params[name]]
 
         def height(value: Any) -> float:
-            return ticks.index(str(value)) / max(len(ticks) - 1, 1)
+            return choices.index(str(value)) / max(len(choices) - 1, 1)
     else:
         low, high = min(distribution.low, *used), max(distribution.high, *used)
         warp = math.log if distribution.log else float
@@ -160,8 +161,8 @@ def _coordinate(axes: Axes, x: int, name: str, trials: Sequence[FrozenTrial]) ->
         if 0.06 < height(trials[-1].params[name]) < 0.94:
             ticks.append(trials[-1].params[name])
     axes.vlines(x, 0, 1, color=BLACK, lw=0.6)
-    halo = [withStroke(linewidth=2, foreground="white")]
+    halo = {"fc": "white", "lw": 0, "alpha": 0.75, "pad": 0.6}
     for tick in ticks:
         text = shown(tick, None if isinstance(tick, int) else ".3g")
-        axes.text(x + 0.06, height(tick), text, size=6.5, va="center", path_effects=halo)
+        axes.text(x + 0.06, height(tick), text, size=6.5, va="center", bbox=halo)
     return np.array([height(t.params[name]) if name in t.params else np.nan for t in trials])

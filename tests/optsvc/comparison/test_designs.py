@@ -1,0 +1,97 @@
+from itertools import pairwise
+
+import pytest
+
+from objectives.errors import InputError
+from optsvc.comparison.designs import (
+    SWITCHES,
+    fold_tasks,
+    model_entries,
+    sampler_plans,
+    split_names,
+)
+from optsvc.comparison.folder import claim_folder
+from optsvc.service.submit import submit
+from tests.optsvc.studies import dam_study, user_study
+
+
+def test_runs_differ_in_sampler_and_seed_alone(small_dam):
+    file = dam_study(small_dam, seed=3, pruner="median", time_limit=5)
+    plans = sampler_plans(file, split_names("SAO, tpe,sao"), 2)
+    assert [(plan.search.sampler, plan.search.seed) for plan in plans] == [
+        (sampler, seed) for seed in (3, 4) for sampler in ("sao", "tpe", "random")
+    ]
+    assert len({p.search.model_dump_json(exclude={"sampler", "seed"}) for p in plans}) == 1
+    search = plans[0].search
+    assert (search.pruner, search.time_limit, search.training_seed) == ("none", None, 3)
+    assert plans[0].sequential and not search.start_from_defaults
+
+
+def test_another_budget_or_training_seed_is_another_study(small_dam):
+    files = [dam_study(small_dam, **search) for search in ({}, {"trials": 9}, {"seed": 1})]
+    names = [plan.name for file in files for plan in sampler_plans(file, ["sao"], 2)]
+    assert len(set(names)) == len(names)
+
+
+def test_population_settings_do_not_stop_the_other_samplers(small_dam, sqlite):
+    file = dam_study(small_dam, population_size=4, dual_population=True)
+    assert len(submit(sqlite, sampler_plans(file, [], 1), small_dam)) == 8
+
+
+@pytest.mark.parametrize(
+    ("search", "samplers", "seeds", "message"),
+    [
+        ({}, ["soa"], 2, "unknown sampler 'soa'"),
+        ({}, ["random"], 2, "name a sampler"),
+        ({}, ["sao"], 0, "at least 1"),
+        ({"model": "persistence"}, ["sao"], 2, "cannot differ"),
+    ],
+)
+def test_a_pointless_comparison_is_refused(small_dam, search, samplers, seeds, message):
+    with pytest.raises(InputError, match=message):
+        sampler_plans(dam_study(small_dam, **search), samplers, seeds)
+
+
+def test_the_ablation_has_the_nine_rows_of_table_3(small_dam):
+    file = dam_study(small_dam)
+    folds = fold_tasks(file, None)
+    plans = {entry.name: entry.plans(file, folds)[0] for entry in model_entries(file, [], True)}
+    rows = [
+        (s.model, s.sampler if s.trials > 1 else None, *(s.ranges.get(key) for key in SWITCHES))
+        for s in (plan.search for plan in plans.values())
+    ]
+    assert rows[:9] == [
+        ("stformer", "sao", True, True, True),
+        ("stformer", "sao", False, True, True),
+        ("stformer", "sao", True, False, True),
+        ("stformer", "sao", True, True, False),
+        ("stformer", None, True, True, True),
+        ("stformer", "pso", True, True, True),
+        ("transformer", None, None, None, None),
+        ("transformer", "pso", None, None, None),
+        ("transformer", "sao", None, None, None),
+    ]
+    assert list(plans)[9:] == ["hst", "hst (untuned)", "persistence"]
+    assert len({plan.name for plan in plans.values()}) == 12
+
+
+def test_folds_expand_and_their_test_periods_follow_one_another(small_dam):
+    folds = list(fold_tasks(dam_study(small_dam), 3).values())
+    assert len(folds) == 3
+    for earlier, later in pairwise(folds):
+        assert later.train == range(earlier.train.start, earlier.validation.stop)
+        assert later.test.start == earlier.test.stop
+    with pytest.raises(InputError, match="--folds 200"):
+        fold_tasks(dam_study(small_dam), 200)
+
+
+def test_evaluate_needs_a_dam(tmp_path):
+    with pytest.raises(InputError, match="optsvc compare"):
+        fold_tasks(user_study(tmp_path), None)
+
+
+def test_another_commands_results_are_not_overwritten(tmp_path):
+    (claim_folder(tmp_path, "name", "compare") / "report.html").touch()
+    assert claim_folder(tmp_path, "name", "compare") == tmp_path
+    with pytest.raises(InputError, match="not written by optsvc evaluate"):
+        claim_folder(tmp_path, "name", "evaluate")

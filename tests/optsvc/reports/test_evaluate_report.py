@@ -1,0 +1,82 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from optsvc.comparison.designs import fold_tasks, model_entries
+from optsvc.comparison.evaluation import Evaluation
+from optsvc.reports.evaluate import write_evaluate_report
+from optsvc.service.studies import load
+from optsvc.service.submit import submit
+from tests.optsvc.cli import optsvc
+from tests.optsvc.studies import dam_study, work
+
+STUDY = """
+[data]
+files = ["dam.csv"]
+date = "date"
+points = {points}
+level = "{roles.level}"
+temperatures = {temperatures}
+"""
+
+
+def searched(db, file, models, folds=None):
+    tasks = fold_tasks(file, folds)
+    plans = {entry.name: entry.plans(file, tasks) for entry in model_entries(file, models, False)}
+    submit(db, [plan for own in plans.values() for plan in own], file.record)
+    work(db)
+    studies = {name: [load(db, plan.name) for plan in own] for name, own in plans.items()}
+    return list(tasks.values()), studies
+
+
+def test_the_command_scores_each_fold_beside_the_baselines(awkward_dam, tmp_path, opened):
+    roles = awkward_dam.roles
+    values = np.hstack([awkward_dam.loads, awkward_dam.readings])
+    frame = pd.DataFrame(values, awkward_dam.dates, [*roles.loads, *roles.points])
+    frame.to_csv(tmp_path / "dam.csv", index_label="date")
+    names = {"points": list(roles.points), "temperatures": list(roles.temperatures)}
+    (tmp_path / "dam.toml").write_text(STUDY.format(roles=roles, **names), encoding="utf-8")
+    options = "--models", "hstt", "--folds", "2", "--trials", "2", "--workers", "1"
+    optsvc("evaluate", "dam.toml", *options, "--out", "out", cwd=tmp_path)
+
+    out = tmp_path / "out"
+    text = opened(out)
+    assert all(point in text for point in roles.points)
+    models = pd.read_csv(out / "tables/models.csv", index_col="Model")
+    assert models["Trials"].to_dict() == {"hstt": 4, "hst": 4, "hst (untuned)": 2, "persistence": 2}
+    rows = pd.read_csv(out / "predictions.csv").query("model == 'hstt'")
+    assert not rows.duplicated(["date", "point"]).any()
+    assert rows["point"].str.startswith("'=1+1").any()
+    start = pd.read_csv(out / "tables/fold-periods.csv")["Test"][1][:10]
+    last = rows[rows["date"] >= start]
+    spread = last["measured"] - last.groupby("point")["measured"].transform("mean")
+    r2 = 1 - ((last["measured"] - last["predicted"]) ** 2).sum() / (spread**2).sum()
+    folds = pd.read_csv(out / "tables/folds.csv", index_col="Model")
+    assert folds.loc["hstt", "Fold 2"] == pytest.approx(r2)
+    differences = pd.read_csv(out / "tables/differences.csv", index_col=["Reference", "Model"])
+    rmse = models["Test RMSE (mm)"]
+    found = differences.loc[("persistence", "hstt")]
+    assert found["Difference (mm)"] == pytest.approx(rmse["hstt"] - rmse["persistence"])
+    assert found["From (mm)"] < found["Difference (mm)"] < found["To (mm)"]
+
+
+def test_the_leader_is_not_chosen_by_its_test_score(small_dam, sqlite, tmp_path):
+    test = fold_tasks(dam_study(small_dam), None)[""].test
+    readings = small_dam.readings.copy()
+    readings[test.start :] = np.where(np.isnan(readings[test]), np.nan, 500) + readings[test] / 100
+    folds, studies = searched(sqlite, dam_study(replace(small_dam, readings=readings)), ["hstt"])
+    evaluation = Evaluation(folds, studies, tmp_path)
+    r2 = {name: scores.pooled_r2 for name, scores in evaluation.scores.items()}
+    assert max(r2, key=r2.get) == "persistence" != evaluation.leader
+    assert evaluation.leader == max(studies, key=lambda name: studies[name][0].best.value)
+
+
+def test_a_model_short_of_its_budget_is_named_and_left_out(small_dam, sqlite, tmp_path):
+    folds, studies = searched(sqlite, dam_study(small_dam, trials=2), ["hstt"])
+    (whole,) = studies["hstt"]
+    studies["hstt"] = [replace(whole, progress=replace(whole.progress, complete=1, stopped=True))]
+    page = write_evaluate_report(tmp_path, Evaluation(folds, studies, tmp_path), "")
+    assert page.conclusion[-1].startswith("hstt has no result")
+    assert "hstt" not in set(pd.read_csv(tmp_path / "tables/models.csv")["Model"])
