@@ -44,7 +44,9 @@ def read_record(settings: DataSettings, folder: Path) -> tuple[Record, list[str]
 
 
 def load_of(name: str, values: pd.Series, is_rain: bool) -> Load:
-    return Load(name, values, is_rain, blank_is_dry=is_rain and bool(values.all()))
+    # Weekly or monthly totals have no zeros either, but are never on neighbouring days.
+    are_totals = len(values) > 12 and np.diff(values.index).min() > 3
+    return Load(name, values, is_rain, blank_is_dry=is_rain and values.all() and not are_totals)
 
 
 def _check_form_names(settings: DataSettings, columns: Sequence[Column]) -> None:

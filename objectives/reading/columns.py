@@ -47,8 +47,8 @@ class Column:
     def bare_keys(self) -> tuple[str, str]:
         return bare_key(self.name), bare_key(self.qualified_name)
 
-    def cell(self, position: int) -> object:
-        return self.table.grid.cells[self.table.rows[position], self.index]
+    def cells(self, rows: np.ndarray) -> np.ndarray:
+        return self.table.grid.cells[self.table.rows[rows], self.index]
 
     def place(self, position: int) -> str:
         heading = self.table.header.names[self.index]
@@ -58,8 +58,7 @@ class Column:
         self, rows: np.ndarray, missing: Collection[float | str]
     ) -> tuple[np.ndarray, np.ndarray]:
         """The values in some of its rows, and which of these hold stray text."""
-        table = self.table
-        cells = table.grid.cells[table.rows[rows], self.index]
+        table, cells = self.table, self.cells(rows)
         values, stray = read_numbers(
             cells, table.number_habits, table.form.decimal, missing, lambda i: self.place(rows[i])
         )

@@ -37,7 +37,7 @@ class Load:
         allowed = np.clip(MISSED_READINGS * interval, SHORT_GAP, LONGEST_GAP)
         reach = np.clip(np.ceil(1.5 * interval), SHORT_REACH, LONGEST_GAP // 2)
         if max_gap is not None:
-            allowed = reach = np.full(len(days), max_gap)
+            allowed = np.full(len(days), max_gap)
         if self.blank_is_dry:
             allowed = reach = np.maximum(allowed, LONGEST_DROUGHT)
         long = np.diff(days) - 1 > allowed[:-1]
@@ -51,29 +51,31 @@ class Load:
             raise LongGap(self.name, first, min(days[0] - 1, last))
         start, end = starts[begun[-1]], ends[begun[-1]]
         if days[end] + reach[end] < last:
-            raise LongGap(
-                self.name, days[end] + 1, days[end + 1] - 1 if end + 1 < len(days) else last
-            )
+            if end + 1 == len(days):
+                raise LongGap(self.name, days[end] + 1, last)
+            raise LongGap(self.name, days[end] + 1, days[end + 1] - 1, resumes=True)
         return self.values.iloc[start : end + 1]
 
     def _intervals(self, days: np.ndarray) -> np.ndarray:
         """The usual days between values around each one. A monthly gauge may become a daily one."""
+        if days[-1] - days[0] < len(days):
+            return np.full(len(days), self.least_interval)
         steps = pd.Series(np.diff(days, append=np.nan))
         before = steps.shift(1).rolling(5, min_periods=3).median()
         after = steps[::-1].shift(1).rolling(5, min_periods=2).median()[::-1]
-        usual = np.fmax(steps.median() if len(days) > 1 else 1, self.least_interval)
+        usual = max(steps.median(), self.least_interval)
         return np.fmax(np.fmax(before, after).to_numpy(), usual)
 
 
 class LongGap(InputError):
-    def __init__(self, name: str, first: int, last: int) -> None:
-        self.gap = (
-            f"no values from {iso(first)} to {iso(last)} ({counted(last - first + 1, 'day')})"
-        )
+    def __init__(self, name: str, first: int, last: int, resumes: bool = False) -> None:
+        length = last - first + 1
+        self.load = name
+        self.gap = f"no values from {iso(first)} to {iso(last)} ({counted(length, 'day')})"
+        bridge = f", or set max_gap = {length} to bridge it" if resumes else ""
         super().__init__(
-            f"load {quoted(name)} has {self.gap}, and readings or forecasts depend on them. "
-            "Add the values, or under [data] leave that load out, exclude that period, "
-            f"or set max_gap = {last - first + 1} to bridge it."
+            f"load {quoted(name)} has {self.gap}, and readings depend on them. Add the values, "
+            f"or under [data] leave that load out or exclude that period{bridge}."
         )
 
 
@@ -98,7 +100,7 @@ def complete_loads(
         (f"ends on {iso(end)}", np.argmin(ends), [x.values.index[-1] > end for x in loads]),
     ):
         if any(beyond):
-            notes.add(f"The record {edge}, where a load breaks off", quoted(loads[limit].name))
+            notes.add(f"The record {edge}, where a load breaks off", quoted(loads[int(limit)].name))
     days = np.arange(start, end + 1)
     filled = [_fill(load, known, days, notes) for load, known in zip(loads, stretches, strict=True)]
     return days, np.column_stack(filled)

@@ -42,7 +42,7 @@ def find_header(grid: Grid, form: FileForm, wanted: Collection[str]) -> Header |
     if not (columns := _date_columns(grid, dated)):
         return None
     top = grid.cells[:TOP]
-    has_date = dated[:, columns].any(axis=1)
+    has_date = np.asarray(dated[:, columns].any(axis=1))
     data = np.flatnonzero(has_date & (_each(is_number, top) & ~dated).any(axis=1))
     data = data if len(data) else np.flatnonzero(has_date)
     in_use = (top[data] != "").any(axis=0)

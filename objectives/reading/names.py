@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 LENGTH_UNITS = {"μm": "µm", "um": "µm", "mm": "mm", "cm": "cm", "m": "m", "in": "in", "ft": "ft"}
 _UNIT = re.compile(
@@ -19,6 +20,7 @@ def as_text(cell: object) -> str:
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
 
+@lru_cache(maxsize=2**13, typed=True)
 def name_key(name: object) -> str:
     """What two spellings of one name share: letter case, spaces and underscores do not count."""
     text = unicodedata.normalize("NFKC", as_text(name))

@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable
+from functools import lru_cache
 from numbers import Number
 
 import numpy as np
@@ -76,6 +77,7 @@ def _is_decimal(mark: str, column: set[str], table: set[str], setting: str | Non
     return setting == mark if setting else None
 
 
+@lru_cache(maxsize=2**16, typed=True)
 def _read(cell: object) -> tuple[float, str]:
     """The value, reading any doubtful mark as a decimal one, and the habit that the cell shows."""
     if not isinstance(cell, str):

@@ -17,6 +17,7 @@ from objectives.reading.suspects import LEAST_LOAD_SPREAD, Kind, are_codes, are_
 DECIMALS = 9  # so that a spreadsheet's 15 digits, text's 17 and a mean of equal values agree
 REPEAT_TOLERANCE = 0.05  # of a column's range
 WILD = 10  # times a column's usual spread
+MOST_STRAYS = 10_000  # remembered of one column
 _NOTHING = np.empty(0)
 _ENTRY = np.dtype([("day", "i8"), ("second", "i4"), ("value", "f8"), ("part", "i4"), ("row", "i4")])
 
@@ -46,13 +47,17 @@ class Series:
         chunks = [np.empty(0, _ENTRY)]
         for number, part in enumerate(parts):
             table, rows = part.table, part.rows
-            rows = rows[table.cells(part.index)[rows] != ""]
+            rows = rows[part.cells(rows) != ""]
             for period in exclusions:
                 inside = period.covers(table.days[rows])
                 self.excluded += inside.sum()
                 rows = rows[~inside]
             values, stray = part.numbers(rows, missing)
-            self.strays += [Stray(part.place(row), part.cell(row)) for row in stray[:10_000]]
+            stray = stray[:MOST_STRAYS]
+            self.strays += [
+                Stray(part.place(row), cell)
+                for row, cell in zip(stray, part.cells(stray), strict=True)
+            ]
             chunk = np.empty(len(rows), _ENTRY)
             chunk["day"], chunk["second"] = table.days[rows], table.seconds[rows]
             chunk["value"], chunk["part"], chunk["row"] = values, number, rows
@@ -118,7 +123,7 @@ class Series:
 
     def _prefer_daily_values(self) -> None:
         """Where one file has a day's value and another its hours, rain would count twice."""
-        by_hour = np.array([part.table.seconds.any() for part in self.parts], bool)
+        by_hour = np.array([part.table.seconds[part.rows].any() for part in self.parts], bool)
         timed, days = by_hour[self.entries["part"]], self.entries["day"]
         self.entries = self.entries[~(timed & np.isin(days, days[~timed]))]
 
@@ -141,7 +146,8 @@ class Series:
         tolerance = REPEAT_TOLERANCE * np.ptp(np.concatenate([known, self.values]))
         if repeated is None and differences.max() > tolerance:
             raise InputError(
-                f'{example}. Delete the wrong one, or set repeated = "mean" or "last" under [data].'
+                f"{example}. Delete the wrong one, or under [data] choose `sheets` or set "
+                'repeated = "mean" or "last".'
             )
         how = "the last counts" if repeated == "last" else "their mean counts"
         notes.add(f"Where values for one date differ, {how}", example)

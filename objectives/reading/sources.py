@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -18,7 +19,7 @@ from objectives.reading.table import read_table
 from objectives.reading.text import text_grid
 from objectives.reading.workbook import is_workbook, sheet_grids
 
-Source = Path | str | pd.DataFrame
+Source: TypeAlias = Path | str | pd.DataFrame
 
 
 def read_columns(
@@ -31,12 +32,15 @@ def read_columns(
     """Every column of every table. A faulty sheet is passed over if it holds none of `names`."""
     wanted = {bare_key(name) for name in names}
     columns: list[Column] = []
+    sheets_named: list[str] = []
+    sheets_seen: list[str] = []
     cells = 0
     for number, source in enumerate(sources, 1):
         label = f"DataFrame {number}" if isinstance(source, pd.DataFrame) else Path(source).name
         form = form_of(label)
+        sheets_named += form.sheets
         undated, has_dates = [], False
-        for grid in _grids(source, label, form, strict_sheets):
+        for grid in _grids(source, label, form, sheets_seen):
             header = find_header(grid, form, wanted) if len(grid.cells) else None
             if header is None:
                 undated.append(grid)
@@ -59,6 +63,9 @@ def read_columns(
             )
         for grid in undated:
             notes.add("Left out for having no dated rows", grid.label)
+    for sheet in sheets_named if strict_sheets and sheets_seen else ():
+        if name_key(sheet) not in map(name_key, sheets_seen):
+            raise unknown("sheet", sheet, sheets_seen)
     if not columns:
         raise InputError("the input has no column of values beside its dates.")
     return columns
@@ -101,7 +108,7 @@ def no_such_column(name: str, columns: Sequence[Column], known: Iterable[str] = 
     return InputError(message)
 
 
-def _grids(source: Source, label: str, form: FileForm, strict_sheets: bool) -> Iterator[Grid]:
+def _grids(source: Source, label: str, form: FileForm, sheets_seen: list[str]) -> Iterator[Grid]:
     if isinstance(source, pd.DataFrame):
         yield frame_grid(source, label)
         return
@@ -112,7 +119,7 @@ def _grids(source: Source, label: str, form: FileForm, strict_sheets: bool) -> I
         raise InputError(f"{label} is empty.")
     check_limit(label, size, "bytes")
     if is_workbook(path):
-        yield from sheet_grids(path, form.sheets, strict_sheets)
+        yield from sheet_grids(path, form.sheets, sheets_seen)
     else:
         yield text_grid(path, form.encoding)
 

@@ -39,7 +39,7 @@ class Table:
     @cached_property
     def number_habits(self) -> set[str]:
         sample = self.rows[:: max(1, len(self.rows) // TOP)]
-        return habits_of(self.grid.cells[np.ix_(sample, self.value_columns)].ravel())
+        return habits_of(self.grid.cells[sample][:, self.value_columns].ravel())
 
 
 def read_table(

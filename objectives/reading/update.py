@@ -8,7 +8,7 @@ import pandas as pd
 
 from objectives.errors import InputError
 from objectives.reading.assemble import load_of
-from objectives.reading.gaps import Load, complete_loads
+from objectives.reading.gaps import Load, LongGap, complete_loads
 from objectives.reading.notes import Notes, counted, iso, listing, quoted
 from objectives.reading.quantities import read_quantities
 from objectives.reading.settings import DataSettings
@@ -56,9 +56,15 @@ def update_record(record: Record, settings: DataSettings, sources: Sequence[Sour
     if absent := [point for point in roles.points if point not in found]:
         notes.add("Points that the new input lacks", listing(map(quoted, absent), separator=", "))
     loads = [_merged(name, stored[name], new[name], name in roles.rainfall) for name in roles.loads]
-    days, filled = complete_loads(
-        loads, stored_days[0], last, settings.max_gap, settings.exclude, notes
-    )
+    try:
+        days, filled = complete_loads(
+            loads, stored_days[0], last, settings.max_gap, settings.exclude, notes
+        )
+    except LongGap as error:
+        raise InputError(
+            f"load {quoted(error.load)} has {error.gap}, and predictions depend on them. The "
+            f"model knows its loads until {iso(stored_days[-1])}: pass files for all days since."
+        ) from None
     fresh = np.column_stack([new[point].reindex(days) for point in roles.points])
     old = np.column_stack([stored[point].reindex(days) for point in roles.points])
     merged = replace(record, loads=filled, readings=np.where(np.isnan(fresh), old, fresh))

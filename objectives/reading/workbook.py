@@ -14,7 +14,7 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from objectives.errors import InputError, unknown
+from objectives.errors import InputError
 from objectives.reading.grid import Grid, grid_of, stripped
 from objectives.reading.limits import check_limit, check_shape
 from objectives.reading.names import name_key
@@ -29,12 +29,13 @@ def is_workbook(path: Path) -> bool:
         return file.read(4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-def sheet_grids(path: Path, wanted: tuple[str, ...], strict: bool) -> Iterator[Grid]:
-    """The sheets named, or all visible ones. Unless `strict`, the names may all be absent."""
+def sheet_grids(path: Path, wanted: tuple[str, ...], seen: list[str]) -> Iterator[Grid]:
+    """The sheets named or, if it has none of them, all visible ones. Adds all names to `seen`."""
     try:
         _check_size(path)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            for name in _choose(book, wanted, strict):
+            seen += book.sheet_names
+            for name in _choose(book, wanted):
                 sheet = book.get_sheet_by_name(name, load_merged_cells=False)
                 label = f"{path.name}, sheet {quoted(name)}"
                 check_shape(label, sheet.height, sheet.width)
@@ -48,13 +49,9 @@ def sheet_grids(path: Path, wanted: tuple[str, ...], strict: bool) -> Iterator[G
         ) from None
 
 
-def _choose(book: CalamineWorkbook, wanted: tuple[str, ...], strict: bool) -> list[str]:
+def _choose(book: CalamineWorkbook, wanted: tuple[str, ...]) -> list[str]:
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-    names = {name_key(sheet.name): sheet.name for sheet in sheets}
-    absent = [name for name in wanted if name_key(name) not in names]
-    if absent and strict:
-        raise unknown("sheet", absent[0], names.values())
-    named = [names[name_key(name)] for name in wanted if name not in absent]
+    named = [sheet.name for sheet in sheets if name_key(sheet.name) in map(name_key, wanted)]
     return named or [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
 
 

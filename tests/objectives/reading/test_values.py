@@ -109,7 +109,7 @@ def test_readings_beyond_the_loads(table, tmp_path):
     assert read(tmp_path, table)[0].dates[-1] == table.Date[395]
     table.loc[385:, "Level"] = np.nan
     with pytest.raises(InputError, match="'Level' has no values from 2000-11-08 to 2000-11-18"):
-        read(tmp_path, table)
+        read(tmp_path, table, max_gap=100)
 
 
 @pytest.mark.parametrize(
