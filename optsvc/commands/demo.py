@@ -1,6 +1,6 @@
 from optsvc.commands import options
 
-SEARCH = {"model": "sagru", "sampler": "sao", "trials": 32}
+SEARCH = {"model": "auto", "sampler": "sao"}
 
 
 def demo(

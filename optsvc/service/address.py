@@ -17,7 +17,7 @@ _FORM = "write the storage as postgresql://USER:PASSWORD@HOST:PORT/DATABASE, or 
 def parse_address(storage: str | None) -> URL:
     """No error quotes the address: where it is malformed, the password could be anywhere in it."""
     storage = storage or DEFAULT_STORAGE
-    if not re.search(r"://|:.*@|password=", storage):
+    if not re.search(r"://|^[\w+]{2,}:.*@|password=", storage):
         return _sqlite(storage)
     try:
         url = make_url(storage)
@@ -39,7 +39,7 @@ def parse_address(storage: str | None) -> URL:
 def without_password(url: URL) -> str:
     """An address that works as it is shown, given the password in PGPASSWORD or ~/.pgpass."""
     if url.get_backend_name() == "sqlite":
-        return f"sqlite:///{url.database}"
+        return str(url.database)
     bare = url._replace(drivername="postgresql", password=None)
     return bare.difference_update_query(["sslpassword"]).render_as_string()
 

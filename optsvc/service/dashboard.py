@@ -3,7 +3,9 @@
 import base64
 import hmac
 import ipaddress
+import logging
 import socket
+import sys
 from collections.abc import Callable, Iterable
 from http import HTTPStatus
 from socketserver import ThreadingMixIn
@@ -14,7 +16,8 @@ from wsgiref.simple_server import WSGIRequestHandler, WSGIServer
 import optuna_dashboard
 
 from objectives.errors import InputError
-from optsvc.service.database import Database
+from optsvc.console import say
+from optsvc.service.database import Database, cause_of
 
 PASSWORD_VARIABLE = "OPTSVC_DASHBOARD_PASSWORD"
 
@@ -64,6 +67,15 @@ class _QuietHandler(WSGIRequestHandler):
         """The page polls, so a line for every request would bury all else."""
 
 
+class _OneLine(logging.Handler):
+    """In place of the traceback that optuna-dashboard logs for each request during an outage."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        error = sys.exception()
+        reason = cause_of(error.__cause__ or error) if error else record.getMessage()
+        say(f"The dashboard could not answer: {reason}")
+
+
 def is_loopback(host: str) -> bool:
     try:
         return host == "localhost" or ipaddress.ip_address(host).is_loopback
@@ -82,6 +94,7 @@ def open_server(
         server = (_Server6 if ":" in host else _Server)((host, port), _QuietHandler)
     except OSError as error:
         raise InputError(f"cannot listen on {host}:{port}: {error.strerror}.") from None
+    logging.getLogger("optuna_dashboard").handlers = [_OneLine(logging.WARNING)]
     server.set_app(Gate(optuna_dashboard.wsgi(db.optuna_storage()), password, writable))
     return server
 

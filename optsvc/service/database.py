@@ -108,7 +108,7 @@ class Database:
         try:
             return retrying(self._attempt, work, args, write)
         except DBAPIError as error:
-            raise DatabaseError(f"cannot use {self.shown_url}: {_cause(error)}") from None
+            raise DatabaseError(f"cannot use {self.shown_url}: {cause_of(error)}") from None
 
     def _may_pass(self, error: BaseException) -> bool:
         if not isinstance(error, DBAPIError):
@@ -121,7 +121,7 @@ class Database:
 
     def _announce(self, state: tenacity.RetryCallState) -> None:
         if state.attempt_number == 4 and state.outcome and not self._joining:
-            say(f"Waiting for {self.shown_url}: {_cause(state.outcome.exception())}")
+            say(f"Waiting for {self.shown_url}: {cause_of(state.outcome.exception())}")
 
     def _open(self, create: bool) -> None:
         path = Path(str(self.url.database))
@@ -167,7 +167,7 @@ def _format_version(connection: Connection) -> int | None:
     return sql(connection, "SELECT version FROM optsvc_format").scalar()
 
 
-def _cause(error: BaseException | None) -> str:
+def cause_of(error: BaseException | None) -> str:
     """The driver's first line. SQLAlchemy's own text adds the statement and its values."""
     line = str(getattr(error, "orig", error)).strip().partition("\n")[0]
     cause = " ".join(line.rpartition(" failed: ")[2].removeprefix("FATAL:").split())

@@ -82,7 +82,7 @@ class Plan(Settings):
         found = []
         if self.data != old.data:
             found.append("the data differ")
-            found += _changes("data", _roles(old), _roles(self))
+            found += _changes("data", _data_table(old), _data_table(self))
         if self.code != old.code:
             found.append(f"the code of {self.search.objective or old.search.objective} differs")
         if self.task and old.task:
@@ -92,7 +92,7 @@ class Plan(Settings):
         return found or _changes("space", old.space, self.space)
 
 
-def _roles(plan: Plan) -> dict[str, Any]:
+def _data_table(plan: Plan) -> dict[str, Any]:
     return {key: value for key, value in (plan.data_settings or {}).items() if key != "files"}
 
 

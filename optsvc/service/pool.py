@@ -9,6 +9,7 @@ import signal
 import socket
 import time
 import uuid
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import wait
@@ -24,23 +25,27 @@ from optsvc.service.roster import beat, grace_seconds, silent_workers
 from optsvc.service.worker import Orders, work
 
 _SPAWN = multiprocessing.get_context("spawn")
-_KILLED = -9
+_KILLED = (-9, -signal.SIGTERM)
 
 
 class _Child:
-    def __init__(self, db: Database, orders: Orders, device: str | None, threads: dict) -> None:
+    def __init__(self, db: Database, orders: Orders, device: str | None) -> None:
         self.name = f"{socket.gethostname()}-{uuid.uuid4().hex[:8]}"
         self.device = device
         self.deadline = _SPAWN.RawValue("d", 0.0)
         self.is_done = False
-        db.write(beat, [(self.name, 0, device)])  # on the roster before it can claim anything
-        self.pipe, sender = _SPAWN.Pipe(duplex=False)
-        arguments = (db.secret_url, self.name, orders, self.deadline, sender)
+        self.pipe, self._sender = _SPAWN.Pipe(duplex=False)
+        arguments = (db.secret_url, self.name, orders, self.deadline, self._sender)
         self.process = _SPAWN.Process(target=work, args=arguments)
-        variables = threads | {"PYTHONUNBUFFERED": "1"}
-        with processes.inherited(variables | ({"OPTSVC_DEVICE": device} if device else {})), sender:
+
+    def start(self, threads: dict[str, str]) -> None:
+        device = {"OPTSVC_DEVICE": self.device} if self.device else {}
+        with processes.inherited(threads | device | {"PYTHONUNBUFFERED": "1"}), self._sender:
             self.process.start()
-        self.pid = self.process.pid or 0
+
+    @property
+    def pid(self) -> int:
+        return self.process.pid or 0
 
     @property
     def is_overdue(self) -> bool:
@@ -64,10 +69,14 @@ class Pool:
         self._threads = processes.thread_limits(count)
         self._beat_seconds = grace_seconds() / 10
         self._next_beat = 0.0
-        self._said: set[str] = set()
+        self._said: deque[str] = deque(maxlen=100)  # each worker may have the same to say
 
     def add(self, device: str | None) -> None:
-        self.children.append(_Child(self.db, self.orders, device, self._threads))
+        child = _Child(self.db, self.orders, device)
+        self.children.append(child)
+        self.db.write(beat, [(child.name, 0, device)])  # enrolled before it can claim anything
+        child.start(self._threads)
+        self._next_beat = 0.0
 
     def tend(self, timeout: float) -> None:
         """Wait until a worker ends or speaks, or for `timeout`, and do what is due."""
@@ -88,7 +97,8 @@ class Pool:
         for child in self.children:
             child.kill()
         for child in self.children:
-            child.process.join()
+            if child.pid:
+                child.process.join()
         if self.children:
             # If the database is away, their heartbeats run out and others free the trials.
             self.db.try_write(self._release_all)
@@ -103,7 +113,7 @@ class Pool:
                 raise InputError(text)
             child.is_done |= kind == "idle"
             if kind == "note" and text not in self._said:
-                self._said.add(text)
+                self._said.append(text)
                 say(text)
 
     def _replace(self, child: _Child, was_killed: bool) -> None:
@@ -112,10 +122,10 @@ class Pool:
         code, death, failure = child.process.exitcode or 0, None, None
         if was_killed:
             failure = "it ran past trial_time_limit" if child.is_overdue else None
-        elif not child.is_done and code != -signal.SIGTERM:
+        elif not child.is_done:
             death = processes.describe_exit(code)
-            if not child.deadline.value and code != _KILLED:
-                raise InputError(f"worker process {child.pid} {death}, outside any trial.")
+            if not child.deadline.value and code not in _KILLED:  # its successor would do the same
+                raise InputError(f"worker process {child.pid} {death} before its first trial.")
             say(f"Worker process {child.pid} {death}. Starting another.")
         self.db.write(release, child.name, death, failure)
         self.children.remove(child)

@@ -5,12 +5,14 @@ from __future__ import annotations
 import inspect
 import itertools
 import math
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from optuna import pruners
 from optuna.distributions import BaseDistribution, CategoricalDistribution
+from optuna.exceptions import ExperimentalWarning
 from optuna.samplers import BaseSampler
 
 from objectives.errors import InputError, unknown
@@ -79,7 +81,8 @@ def pruner_for(search: SearchSettings) -> pruners.BasePruner:
         if option not in known:
             raise unknown("pruner option", option, known)
     try:
-        return make(**search.pruner_options)
+        with warnings.catch_warnings(action="ignore", category=ExperimentalWarning):
+            return make(**search.pruner_options)
     except (TypeError, ValueError) as error:
         raise InputError(f"pruner '{search.pruner}': {error}") from None
 

@@ -34,7 +34,7 @@ class Session:
     def __init__(
         self, db: Database, study: Progress, function: Callable[..., Any] | None, deadline: Any
     ) -> None:
-        """`deadline.value` tells the parent when to end the running trial; 0 between trials."""
+        """`deadline.value` tells the parent when to end the running trial; -1 after a trial."""
         self.db, self.uid, self.study_id, self.deadline = db, study.uid, study.study_id, deadline
         self.dam = None
         if function is None:
@@ -89,7 +89,7 @@ class Session:
         try:
             yield
         finally:
-            self.deadline.value = 0
+            self.deadline.value = -1
             self.mirror.listeners.clear()
 
     def _evaluate(self, trial: optuna.Trial, publisher: Publisher) -> float:

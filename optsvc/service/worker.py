@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import sys
 import threading
 import time
 import warnings
@@ -116,6 +117,8 @@ class Worker:
             trial, worked = self.session.run(lease, study.plan), True
             if trial and self.orders.log_trials:
                 self.note(f"{study.name}: trial {trial.number} {_outcome(trial)}")
+            if trial and "CUDA error" in trial.user_attrs.get("failure", ""):
+                sys.exit(1)  # it would fail every later trial of this process too
         return worked
 
 

@@ -62,7 +62,7 @@ def test_a_full_disk_gives_one_line_and_loses_nothing(db, small_dam, tmp_path):
         fill, free = "PRAGMA max_page_count = 1", "PRAGMA max_page_count = 1000000"
     else:
         fill = """CREATE FUNCTION full_disk() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
-            RAISE disk_full USING MESSAGE = 'could not extend file: No space left on device'; END $$;
+            RAISE disk_full USING MESSAGE = 'No space left on device'; END $$;
             CREATE TRIGGER full_disk BEFORE INSERT ON optsvc_records EXECUTE FUNCTION full_disk()"""
         free = "DROP TRIGGER full_disk ON optsvc_records"
     db.read(lambda connection: sql(connection, fill).close())

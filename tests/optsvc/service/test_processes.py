@@ -47,6 +47,10 @@ def test_a_dead_worker_is_replaced_at_once_and_an_overlong_trial_fails(
         if trial.number == 1 and not mark.exists():
             mark.write_text(repr(x))
             os.kill(os.getpid(), signal.SIGKILL)
+        if trial.number == 0:
+            os.environ["POISONED"] = "1"
+            raise RuntimeError("CUDA error: device-side assert triggered")
+        assert "POISONED" not in os.environ
         if trial.number == 2:
             sum(range(10**15))  # never yields the interpreter
         trial.set_user_attr("heavy", [name for name in ("torch", "pandas") if name in sys.modules])
@@ -55,10 +59,10 @@ def test_a_dead_worker_is_replaced_at_once_and_an_overlong_trial_fails(
     file = user_study(tmp_path, body, trials=4, workers=1, trial_time_limit=3)
     [study] = run(sqlite, file, [file.plan()])
     trials = load(sqlite, study.name).trials
-    assert states(trials) == ["COMPLETE", "COMPLETE", "FAIL", "COMPLETE"]
+    assert states(trials) == ["FAIL", "COMPLETE", "FAIL", "COMPLETE"]
     assert trials[1].value == float((tmp_path / "died at").read_bytes())
     assert "trial_time_limit" in trials[2].user_attrs["failure"]
-    assert trials[0].user_attrs["heavy"] == []
+    assert trials[3].user_attrs["heavy"] == []
     assert not sqlite.read(live_workers)
 
 
