@@ -24,26 +24,23 @@ from objectives.task import Task
 from optsvc.sampling import DEFAULT_SAMPLER, make_sampler
 from optsvc.study_file import read_study_file
 
-SIMULATED = [("hstt", False, 20), ("hstt", True, 20), ("kalman", True, 0)]
+SIMULATED = [("hstt", False, 20), ("kalman", True, 6)]
 REAL = [("hstt", False, 40), ("hstt", True, 40), ("kalman", False, 20), ("kalman", True, 20)]
-"""Model, history, and trials. Without trials a model has its default parameters."""
+"""Model, history, and trials."""
 INTERVALS = (1, 7, 30)
 SIZES = np.arange(0.05, 6, 0.05)
 STEP_DAYS = 120
 
 
 def tuned(task: Task, model: str, trials: int, seed: int = 0) -> Forecaster:
-    params = {}
-    if trials:
-        objective = DamObjective(task, model)
-        sampler = make_sampler(
-            DEFAULT_SAMPLER, seed=seed, n_trials=trials, search_space=objective.space
-        )
-        study = optuna.create_study(direction="maximize", sampler=sampler)
-        study.enqueue_trial(objective.default_params)
-        study.optimize(objective, trials)
-        params = study.best_params
-    return Forecaster.fit(model, params, task, seed)
+    objective = DamObjective(task, model)
+    sampler = make_sampler(
+        DEFAULT_SAMPLER, seed=seed, n_trials=trials, search_space=objective.space
+    )
+    study = optuna.create_study(direction="maximize", sampler=sampler)
+    study.enqueue_trial(objective.default_params)
+    study.optimize(objective, trials)
+    return Forecaster.fit(model, study.best_params, task, seed)
 
 
 def coverage(readings: pd.DataFrame) -> float:
@@ -73,7 +70,6 @@ def simulated_points(seed: int, interval: int, name: str, history: bool, trials:
     task = Task(record, TaskSettings(history=history))
     model = tuned(task, name, trials, seed)
     forecasts = model.forecast(record, task.test).dropna()
-    # The first of these days have leads like those above, and the last a lead of a year.
     blind = model.forecast(record.hide_readings_from(task.test.start), task.test[:365])
     blind["measured"] = record.readings[task.test[:365]].ravel()
     rows = []

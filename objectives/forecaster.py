@@ -65,7 +65,7 @@ class Forecaster:
         widths = self.bands.half_widths(leads, level)
         return tabulate(record, period, predicted, widths).assign(lead=leads.ravel())
 
-    def save(self, folder: Path, data: DataSettings | None = None) -> None:
+    def save(self, folder: Path | str, data: DataSettings | None = None) -> None:
         """`data` is the `[data]` table that the record was read with."""
         description = model_folder.Description(
             model=self.name,

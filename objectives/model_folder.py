@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import safetensors.numpy
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from objectives.errors import InputError
 from objectives.models.base import Params, Setup, State
@@ -49,8 +49,13 @@ def read(folder: Path) -> tuple[Description, State, Record]:
         files[RECORD] = content[32:]
         if hashlib.sha256(files[RECORD]).digest() != content[:32]:
             raise InputError(f"{kept} is damaged. Delete it, and give the files kept in it again.")
-    arrays = safetensors.numpy.load(files[ARRAYS])
-    return Description(**header), arrays, Record.from_bytes(files[RECORD])
+    try:
+        description = Description(**header)
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"]))
+        raise InputError(f"{folder / DESCRIPTION}, {where}: {first['msg']}") from None
+    return description, safetensors.numpy.load(files[ARRAYS]), Record.from_bytes(files[RECORD])
 
 
 def keep(folder: Path, record: Record) -> None:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -20,29 +22,25 @@ AFTERMATH_DAYS = 30
 
 @dataclass(frozen=True)
 class Precedent:
-    """Each load's range, in the order of `roles.loads`."""
+    """[point, load]: each load's range over the days on which the point was read."""
 
     low: np.ndarray
     high: np.ndarray
 
     @classmethod
     def of(cls, fitted: Record) -> Precedent:
-        """Only days with a reading count: the others showed the model nothing."""
-        felt = _felt(fitted)[~np.isnan(fitted.readings).all(axis=1)]
-        return cls(felt.min(axis=0), felt.max(axis=0))
+        felt = _felt(fitted)
+        seen = (felt[~np.isnan(readings)] for readings in fitted.readings.T)
+        low, high = zip(*((loads.min(axis=0), loads.max(axis=0)) for loads in seen), strict=True)
+        return cls(np.array(low), np.array(high))
 
-    def exceeded(self, record: Record) -> np.ndarray:
-        """[day, load]. A large excursion still counts while the dam recovers from it."""
-        share = np.where(np.arange(len(self.low)) == 0, LEVEL_MARGIN, OTHER_MARGIN)
-        margin = share * (self.high - self.low) + 1e-9
-        felt = _felt(record)
-        lingering = smooth(felt, AFTERMATH_DAYS, before=(self.low + self.high) / 2)
-        too_low = np.minimum(felt, lingering) < self.low - margin
-        return too_low | (np.maximum(felt, lingering) > self.high + margin)
+    def exceeded(self, record: Record, period: range) -> np.ndarray:
+        """[day, point]."""
+        return np.column_stack([loads.any(axis=1) for loads in self._by_point(record, period)])
 
     def describe(self, record: Record, period: range) -> list[str]:
-        """One sentence on the unprecedented loads of a period, if it has any."""
-        exceeded = self.exceeded(record)[period]
+        """A note on the unprecedented loads of a period, if it has any."""
+        exceeded = reduce(np.logical_or, self._by_point(record, period))
         days = record.dates[period][exceeded.any(axis=1)]
         if days.empty:
             return []
@@ -50,14 +48,24 @@ class Precedent:
         if exceeded[:, 0].any():
             levels = record.loads[period, 0]
             names[0] += (
-                f" ({levels.min():g} to {levels.max():g}, "
-                f"fitted on {self.low[0]:g} to {self.high[0]:g})"
+                f" ({levels.min():g} to {levels.max():g}; every point is fitted on "
+                f"{self.low[:, 0].max():g} to {self.high[:, 0].min():g})"
             )
         more = f" and {len(names) - 4} more" if len(names) > 4 else ""
         return [
             f"Loads are unprecedented on {len(days)} of the days from {days[0]:%Y-%m-%d} to "
             f"{days[-1]:%Y-%m-%d}: {', '.join(names[:4])}{more}. The bands do not hold there."
         ]
+
+    def _by_point(self, record: Record, period: range) -> Iterator[np.ndarray]:
+        """[day, load] each. A large excursion still counts while the dam recovers from it."""
+        felt = _felt(record)
+        lingering = smooth(felt, AFTERMATH_DAYS, before=(self.low + self.high).mean(axis=0) / 2)
+        lowest, highest = np.minimum(felt, lingering)[period], np.maximum(felt, lingering)[period]
+        share = np.where(np.arange(felt.shape[1]) == 0, LEVEL_MARGIN, OTHER_MARGIN)
+        for low, high in zip(self.low, self.high, strict=True):
+            margin = share * (high - low) + 1e-9
+            yield (lowest < low - margin) | (highest > high + margin)
 
 
 def _felt(record: Record) -> np.ndarray:

@@ -6,10 +6,11 @@ NORMAL, OUTSIDE, ALERT, UNPRECEDENTED = "normal", "outside", "alert", "unprecede
 RUN, DRIFT = "run", "drift"
 
 DEFAULT_RUN = 3
-DRIFT_DAYS = 180
-DRIFT_READINGS = 4
-"""Sparse readings stretch the window until it holds this many."""
-DRIFT_LIMIT = 2 / 3
+OFFSET_DAYS, OFFSET_READINGS = 180, 4
+RISE_DAYS, RISE_READINGS = 730, 8
+RISE_WEIGHT = 0.3
+"""A deviation that is growing raises an alert sooner than a steady one."""
+DRIFT_LIMIT = 0.8
 """A share of the band's half-width. Averaging removes noise, but not the model's slow errors."""
 
 
@@ -37,12 +38,33 @@ def judge(
 def _tripped(days: np.ndarray, deviations: np.ndarray, run: int) -> np.ndarray:
     count = np.arange(1, len(days) + 1)
     in_a_row = count - np.maximum.accumulate(np.where(np.abs(deviations) > 1, 0, count))
-
-    first = np.minimum(np.searchsorted(days, days - DRIFT_DAYS, "right"), count - DRIFT_READINGS)
-    enough = first >= 0
-    first = np.maximum(first, 0)
-    enough &= days - days[first] >= DRIFT_DAYS / 2
     # Clipped, so that one mistyped reading is no drift.
-    total = np.append(0, np.clip(deviations, -1, 1).cumsum())
-    mean = (total[count] - total[first]) / (count - first)
-    return np.select([in_a_row >= run, enough & (np.abs(mean) > DRIFT_LIMIT)], [RUN, DRIFT], "")
+    drifting = np.abs(_drift(days, np.clip(deviations, -1, 1))) > DRIFT_LIMIT
+    return np.select([in_a_row >= run, drifting], [RUN, DRIFT], "")
+
+
+def _drift(days: np.ndarray, deviations: np.ndarray) -> np.ndarray:
+    """The recent mean, plus a share of what a least-squares line rises over a longer window."""
+    first, filled = _windows(days, OFFSET_DAYS, OFFSET_READINGS)
+    offset = filled * _means(deviations, first)
+
+    first, filled = _windows(days, RISE_DAYS, RISE_READINGS)
+    mean_day = _means(days, first)
+    covariance = _means(days * deviations, first) - mean_day * _means(deviations, first)
+    slope = covariance / np.where(filled, _means(days**2.0, first) - mean_day**2, np.inf)
+    return offset + RISE_WEIGHT * slope * (days - days[first])
+
+
+def _windows(days: np.ndarray, length: int, least: int) -> tuple[np.ndarray, np.ndarray]:
+    """Where the window that ends with each reading starts, and whether it spans half its length.
+
+    Sparse readings stretch a window until it holds `least` of them.
+    """
+    by_count = np.arange(len(days)) + 1 - least
+    first = np.clip(by_count, 0, np.searchsorted(days, days - length, "right"))
+    return first, (by_count >= 0) & (days - days[first] >= length / 2)
+
+
+def _means(values: np.ndarray, first: np.ndarray) -> np.ndarray:
+    total = np.append(0, values.cumsum())
+    return (total[1:] - total[first]) / (np.arange(len(values)) + 1 - first)

@@ -75,12 +75,12 @@ class Check:
         rows = range(min(self.period.start, self.model.fitted_rows), self.period.stop)
         predicted = from_loads(self.model, record, rows)
         deviations = (record.readings[rows] - predicted) / self.half_widths
-        unprecedented = self.model.precedent.exceeded(record)[rows].any(axis=1)
+        unprecedented = self.model.precedent.exceeded(record, rows)
         status, rule = np.full((2, *predicted.shape), "", object)
         for point, column in enumerate(deviations.T):
             read = np.flatnonzero(~np.isnan(column))
             status[read, point], rule[read, point] = judge(
-                read, column[read], unprecedented[read], self.run
+                read, column[read], unprecedented[read, point], self.run
             )
         table = tabulate(record, rows, predicted, self.half_widths)
         return table.assign(status=status.ravel(), rule=rule.ravel()).dropna(subset="measured")
@@ -106,8 +106,7 @@ class Check:
         table = tabulate(self.record, rows, np.sum([*parts.values()], axis=0), self.half_widths)
         table = table.assign(**{name: part.ravel() for name, part in parts.items()})
         table["corrected"] = table["measured"] - table["water"] - table["temperature"]
-        unprecedented = self.model.precedent.exceeded(self.record)[rows].any(axis=1)
-        return table.assign(unprecedented=unprecedented.repeat(len(self.half_widths)))
+        return table.assign(unprecedented=self.model.precedent.exceeded(self.record, rows).ravel())
 
     @property
     def first_day(self) -> pd.Timestamp:

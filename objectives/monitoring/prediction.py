@@ -32,5 +32,4 @@ def predict(
     fresh_origin = new_data.read_rows(record)[-1] + 1
     parts = new_data.split(period, fresh_origin)
     days = pd.concat([model.forecast(record, part, level) for part in parts], ignore_index=True)
-    unprecedented = model.precedent.exceeded(record)[period].any(axis=1)
-    return days.assign(unprecedented=unprecedented.repeat(len(record.roles.points)))
+    return days.assign(unprecedented=model.precedent.exceeded(record, period).ravel())

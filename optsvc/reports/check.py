@@ -7,10 +7,11 @@ import pandas as pd
 from objectives.monitoring import Check
 from objectives.monitoring.alerts import (
     ALERT,
-    DRIFT_DAYS,
     DRIFT_LIMIT,
     NORMAL,
+    OFFSET_DAYS,
     OUTSIDE,
+    RISE_WEIGHT,
     UNPRECEDENTED,
 )
 from objectives.monitoring.findings import NO_READINGS
@@ -113,8 +114,9 @@ def _method(check: Check) -> list[str]:
         "and predicts here from the loads alone, so that it cannot follow a drift. Its band is "
         f"meant to hold {check.level * 100:g}% of readings. It comes from the errors over "
         f"{counted(len(model.bands.scale), 'day')} left out of an earlier fit.",
-        f"Outside: a reading beyond the band. Alert: {check.run} or more in a row (a run), or a "
-        f"mean deviation over {DRIFT_DAYS} days of more than {DRIFT_LIMIT:.0%} of the band's "
-        "half-width (a drift). Unprecedented: read under loads beyond those that the model is "
-        "fitted on. Such a reading neither starts an alert nor clears one.",
+        f"Outside: a reading beyond the band. Alert: {check.run} or more of them in a row, or a "
+        f"drift: the mean deviation over {OFFSET_DAYS} days, plus {RISE_WEIGHT:.0%} of its rise "
+        f"over two years, passes {DRIFT_LIMIT:.0%} of the band's half-width. Unprecedented: read "
+        "under loads beyond those that the model is fitted on. Such a reading neither starts an "
+        "alert nor clears one.",
     ]

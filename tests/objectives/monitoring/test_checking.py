@@ -1,0 +1,138 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from objectives.errors import InputError
+from objectives.monitoring import check, refit
+from objectives.monitoring.trends import trends
+from objectives.precedent import Precedent
+from tests.objectives.monitoring.dam import POINTS, RECORD, fitted, frame
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+def status_of(result):
+    return {finding.point: finding.status for finding in result.findings}
+
+
+def shifted(table, first, half_widths=4):
+    table.loc[first:, "P1"] += half_widths * check(fitted(), frame()).half_widths[0]
+    return table
+
+
+def test_by_default_only_unfitted_readings_are_judged():
+    result = check(fitted(), frame())
+    assert len(result.readings) == frame("2013-07-01")[POINTS].count().sum()
+    assert not result.alert and not result.undecided
+    with pytest.raises(InputError, match="nothing later"):
+        check(fitted(), frame(None, "2013-06-30"))
+
+
+@pytest.mark.parametrize(("name", "history"), [("hstt", True), ("auto", True), ("gru", False)])
+def test_neither_readings_nor_the_start_change_a_prediction_and_components_add_up(name, history):
+    model = fitted(name, history)
+    untouched = check(model, frame("2014-01-01"))
+    changed = check(model, shifted(frame(), "2012-01-01"), start="2014-03-11")
+    expected = untouched.readings.query("date >= '2014-03-11'")
+    np.testing.assert_allclose(changed.readings["predicted"], expected["predicted"], rtol=1e-6)
+    both = untouched.readings.merge(untouched.days, on=["date", "point"])
+    np.testing.assert_allclose(both.eval("water + temperature + time"), both["predicted_x"], 1e-6)
+
+
+def test_a_model_tuned_with_history_is_checked_with_its_loads_only_band():
+    with_history, without = (check(fitted(history=each), frame()) for each in (True, False))
+    pd.testing.assert_frame_equal(with_history.readings, without.readings)
+
+
+@pytest.mark.parametrize("name", ["persistence", "gru"])
+def test_a_model_that_needs_readings_is_refused(name):
+    with pytest.raises(InputError, match="history = false"):
+        check(fitted(name), frame())
+
+
+def test_a_run_that_began_in_stored_readings_is_seen():
+    table = shifted(frame(), "2013-11-01")
+    stored = replace(fitted().record, readings=table.loc[:"2013-12-31", POINTS].to_numpy())
+    result = check(replace(fitted(), record=stored), table.loc["2014-01-01":"2014-01-20"])
+    assert set(result.readings.query("point == 'P1'")["status"]) == {"alert"}
+    assert "In alert since 2013-11" in result.findings[0].text
+
+    unread = check(replace(fitted(), record=stored), frame("2014-01-01").drop(columns="P1"))
+    assert status_of(unread)["P1"] == "no readings"
+    assert unread.undecided
+
+
+def test_a_drift_is_an_alert_and_shows_in_the_trend():
+    table, last_fitted = frame(), fitted().last_fitted_day
+    before = check(fitted(), table)
+    rate = before.half_widths[0]
+    table["P1"] += rate * np.maximum((table.index - last_fitted).days, 0) / 365.25
+    after = check(fitted(), table)
+    assert status_of(after)["P1"] == "alert"
+    gained = trends(after.days, last_fitted)["trend"] - trends(before.days, last_fitted)["trend"]
+    np.testing.assert_allclose(gained, [rate, 0], atol=1e-6)
+
+
+def test_a_point_without_readings_is_never_normal():
+    table = frame()
+    table.loc["2014-07-01":, "P2"] = np.nan
+    assert status_of(check(fitted(), table))["P2"] == "no readings"
+    nothing = check(fitted(), frame("2014-01-01").drop(columns=POINTS))
+    assert set(status_of(nothing).values()) == {"no readings"}
+    assert nothing.undecided and nothing.readings.empty
+
+
+def test_a_run_under_unprecedented_loads_is_neither_an_alert_nor_all_clear():
+    table = frame("2014-01-01", "2014-03-31")
+    table.loc["2014-02-01":, "upstream"] = 1210
+    result = check(fitted(), table)
+    assert set(result.readings.query("date >= '2014-02-01'")["status"]) == {"unprecedented"}
+    assert set(status_of(result).values()) == {"unprecedented"}
+    assert result.undecided and not result.alert
+
+
+def test_loads_are_unprecedented_for_a_point_that_was_never_read_under_them():
+    readings = RECORD.readings.copy()
+    readings[RECORD.loads[:, 0] > 1190, 1] = np.nan
+    record = replace(RECORD, readings=readings)
+    exceeded = Precedent.of(record).exceeded(record, range(len(record)))
+    assert exceeded[RECORD.loads[:, 0] > 1192].mean(axis=0).tolist() == [0, 1]
+
+
+def test_components_recover_those_of_an_additive_dam():
+    table = frame()
+    years = np.arange(len(table)) / 365.25
+    truth = {
+        "water": 0.4 * table["upstream"],
+        "temperature": 3 * np.sin(2 * np.pi * years) - 0.2 * table["T01"],
+        "time": 0.5 * years,
+    }
+    record = replace(RECORD, readings=np.column_stack([sum(truth.values())] * 2))
+    model = type(fitted().model)({"ageing": "linear", "ridge": 1e-12}, fitted().model.setup)
+    model.fit(record)
+    days = check(replace(fitted(), model=model, record=record), table).days.query("point == 'P1'")
+    for name, values in truth.items():
+        assert np.ptp(days[name].to_numpy() - np.asarray(values)[-len(days) :]) < 0.02
+
+
+def test_a_refit_keeps_the_parameters_and_leaves_the_old_model_alone():
+    old = fitted()
+    before = check(old, frame()).readings
+    new = refit(old, frame("2014-01-01"), until="2014-06-30")
+    assert new.model.params == old.model.params
+    assert new.last_fitted_day == frame(None, "2014-06-30")[POINTS].last_valid_index()
+    assert check(new, frame()).first_day > pd.Timestamp("2014-06-30")
+    assert not np.allclose(new.load_bands.scale, old.load_bands.scale)
+    pd.testing.assert_frame_equal(check(old, frame()).readings, before)
+    with pytest.raises(InputError, match="no later reading"):
+        refit(new, until="2014-06-30")
+
+
+def test_a_refit_does_not_learn_an_alert_unasked():
+    table = shifted(frame("2014-01-01"), "2014-10-01")
+    with pytest.raises(InputError, match=r"P1 .*--accept-alerts"):
+        refit(fitted(), table)
+    with pytest.warns(UserWarning, match="now fitted as normal"):
+        refit(fitted(), table, accept_alerts=True)
