@@ -53,7 +53,8 @@ def update_record(record: Record, settings: DataSettings, sources: Sequence[Sour
             f"{iso(last)} without {listing(map(quoted, absent), separator=', ')}: "
             f"{no_such_column(absent[0], columns)}"
         )
-    if absent := [point for point in roles.points if point not in found]:
+    absent = [point for point in roles.points if point not in found]
+    if 0 < len(absent) < len(roles.points):  # a scenario lacks them all
         notes.add("Points that the new input lacks", listing(map(quoted, absent), separator=", "))
     loads = [_merged(name, stored[name], new[name], name in roles.rainfall) for name in roles.loads]
     try:

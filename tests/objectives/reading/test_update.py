@@ -55,6 +55,7 @@ def test_a_scenario_has_constant_loads_and_no_points(stored):
     assert (update.record.loads[300:] == [2600, 5, 0]).all()
     assert len(update.record) == 330
     assert not update.new_readings.any()
+    assert "lacks" not in "".join(update.notes)
 
 
 def test_new_values_win_and_blanks_erase_nothing(stored):
