@@ -7,10 +7,10 @@ from typing import ClassVar
 import numpy as np
 from optuna.distributions import CategoricalDistribution
 
-from objectives.factors import spread
+from objectives.factors import AGEING_COLUMNS, spread
 from objectives.models.base import Params, Space, State, nest, unnest
 from objectives.models.load_response import RESIDUAL_DEFAULTS, RESIDUAL_SPACE, LoadResponse
-from objectives.models.regression import AGEING_COLUMNS, ridge
+from objectives.models.regression import ridge
 from objectives.record import Record
 
 TABULAR_DEFAULTS: Params = {"ageing": "log"} | RESIDUAL_DEFAULTS

@@ -15,6 +15,8 @@ LOOKS_PER_EPOCH = 4
 """Neighbouring windows share most of their targets, so an epoch draws only enough of them to
 see each reading about this often. With a horizon this short or shorter it takes them all."""
 WARM_UP_SHARE = 0.1
+ACTIVATION_BYTES = 500e6
+"""A batch that would keep more than this for its backward pass is taken in parts."""
 
 
 def pick_device() -> torch.device:
@@ -30,9 +32,9 @@ def seeded(seed: int, device: torch.device) -> Iterator[None]:
         yield
 
 
-def masked_loss(predicted: Tensor, targets: Tensor) -> Tensor:
+def squared_error(predicted: Tensor, targets: Tensor) -> Tensor:
     read = ~targets.isnan()
-    return ((predicted - targets.nan_to_num()) * read).square().sum() / read.sum()
+    return ((predicted - targets.nan_to_num()) * read).square().sum()
 
 
 class Trainer:
@@ -49,6 +51,8 @@ class Trainer:
         self.optimizer = torch.optim.AdamW(
             self.weights, weight_decay=params["weight_decay"], fused=True
         )
+        per_window = self._kept_bytes(2) - self._kept_bytes(1)
+        self.windows_at_once = max(1, int(ACTIVATION_BYTES / max(per_window, 1)))
 
     def batches(self) -> tuple[Tensor, ...]:
         shuffled = self.origins[torch.randperm(len(self.origins), device=self.origins.device)]
@@ -59,13 +63,18 @@ class Trainer:
         progress = self.steps_taken / (self.total_steps + 1)
         rate = min(progress / WARM_UP_SHARE, (1 + math.cos(math.pi * progress)) / 2)
         self.optimizer.param_groups[0]["lr"] = self.params["learning_rate"] * rate
-        predicted = self.network(*self.windows.inputs(origins))
-        loss = masked_loss(predicted, self.windows.targets(origins))
         self.optimizer.zero_grad()
-        loss.backward()
+        targets = self.windows.targets(origins)
+        readings = (~targets.isnan()).sum()
+        parts = origins.split(self.windows_at_once), targets.split(self.windows_at_once)
+        losses = []
+        for part, wanted in zip(*parts, strict=True):
+            loss = squared_error(self.network(*self.windows.inputs(part)), wanted) / readings
+            loss.backward()
+            losses.append(loss.detach())
         nn.utils.clip_grad_norm_(self.weights, 1.0, foreach=True)
         self.optimizer.step()
-        return loss.detach()
+        return torch.stack(losses).sum()
 
     def run_epoch(self) -> None:
         self.network.train()
@@ -74,3 +83,16 @@ class Trainer:
         if not math.isfinite(loss):
             epoch = self.steps_taken // self.batches_per_epoch
             raise DivergedError(f"training diverged: the loss is {loss} in epoch {epoch}")
+
+    def _kept_bytes(self, count: int) -> int:
+        """What a forward pass over `count` windows keeps for the backward pass."""
+        kept: dict[int, Tensor] = {}
+
+        def note(tensor: Tensor) -> None:
+            kept[tensor.untyped_storage().data_ptr()] = tensor.detach()
+
+        self.network.eval()  # So that it draws no random numbers.
+        with torch.autograd.graph.saved_tensors_hooks(note, lambda nothing: nothing):
+            self.network(*self.windows.inputs(self.origins[:count]))
+        self.network.train()
+        return sum(tensor.untyped_storage().nbytes() for tensor in kept.values())

@@ -1,0 +1,34 @@
+import numpy as np
+import torch
+
+from objectives.models.base import Setup
+from objectives.models.transformers import Transformer
+from objectives.networks.trainer import Trainer
+from objectives.networks.windows import Shape, Windows
+
+
+def test_a_batch_too_large_for_memory_is_taken_in_parts_with_the_same_gradient(monkeypatch):
+    rng = np.random.default_rng(0)
+    readings = np.where(rng.random((200, 2)) < 0.3, rng.normal(size=(200, 2)), np.nan)
+    shape = Shape(14, 10, 3, 2)
+    windows = Windows(rng.normal(size=(200, 3)), readings, shape, True, torch.device("cpu"))
+    model = Transformer({}, Setup(10, history=True))
+
+    def step():
+        torch.manual_seed(0)
+        trainer = Trainer(model.layers(shape), windows, model.params)
+        loss = trainer.step(trainer.origins[:32])
+        return trainer.windows_at_once, [loss, *(weight.grad for weight in trainer.weights)]
+
+    at_once, whole = step()
+    monkeypatch.setattr("objectives.networks.trainer.ACTIVATION_BYTES", 500e3)
+    in_a_part, parted = step()
+    assert 1 < in_a_part < 16 < 32 < at_once
+    torch.testing.assert_close(parted, whole)
+
+
+def test_no_window_without_a_reading_in_its_horizon_is_trained_on():
+    readings = np.full((30, 1), np.nan)
+    readings[[10, 29]] = 1
+    windows = Windows(np.zeros((30, 1)), readings, Shape(5, 3, 1, 1), True, torch.device("cpu"))
+    assert windows.training_origins().tolist() == [8, 9, 10, 27, 28, 29]
