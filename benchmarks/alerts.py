@@ -1,6 +1,6 @@
 """Band coverage, false alerts, and the smallest step and drift that `check` detects.
 
-python benchmarks/alerts.py [--dams 30]      simulated dams
+python benchmarks/alerts.py [--dams 30]      simulated dams; those already in --out are reused
 python benchmarks/alerts.py --study STUDY.toml [--drift 3]      a real record's test period
 """
 
@@ -24,10 +24,12 @@ from objectives.task import Task
 from optsvc.sampling import DEFAULT_SAMPLER, make_sampler
 from optsvc.study_file import read_study_file
 
-SIMULATED = [("hstt", False, 20), ("kalman", True, 6)]
-REAL = [("hstt", False, 40), ("hstt", True, 40), ("kalman", False, 20), ("kalman", True, 20)]
+SIMULATED = [(interval, "hstt", True, 20) for interval in (1, 7, 30)]
+SIMULATED += [(7, "hstt", False, 20), (7, "kalman", True, 3)]
+"""Days between readings, model, history, and trials."""
+REAL = [("hstt", False, 40), ("hstt", True, 40), ("kalman", True, 20)]
+REAL += [(untuned, True, 1) for untuned in ("persistence", "svr", "gru")]
 """Model, history, and trials."""
-INTERVALS = (1, 7, 30)
 SIZES = np.arange(0.05, 6, 0.05)
 STEP_DAYS = 120
 
@@ -100,11 +102,12 @@ def simulated_points(seed: int, interval: int, name: str, history: bool, trials:
 
 
 def on_simulated_dams(dams: int, out: Path) -> pd.DataFrame:
-    cases = product(range(dams), INTERVALS, SIMULATED)
-    points = pd.DataFrame(
-        [row for seed, interval, case in cases for row in simulated_points(seed, interval, *case)]
-    )
-    points.to_csv(out / "points.csv", index=False)
+    paths = [out / f"dam-{seed}.csv" for seed in range(dams)]
+    for seed, path in enumerate(paths):
+        if not path.exists():
+            rows = [row for case in SIMULATED for row in simulated_points(seed, *case)]
+            pd.DataFrame(rows).to_csv(path, index=False)
+    points = pd.concat(map(pd.read_csv, paths))
     groups = points.drop(columns="dam").groupby(["model", "history", "interval"])
     summary = groups.mean().drop(columns=["step", "drift"])
     summary["check_coverage_10%"] = groups["check_coverage"].quantile(0.1)
@@ -125,7 +128,7 @@ def on_a_study(path: Path, drift: float) -> pd.DataFrame:
             row = {"model": name, "history": history, "point": point}
             row["coverage_of_all_points"] = coverage(forecasts)
             row["coverage"] = coverage(forecasts[forecasts["point"] == point])
-            for rate in (0, drift, -drift):
+            for rate in (0, drift, -drift) if model.load_bands else ():
                 drifted = replace(record, readings=record.readings + rate * years)
                 readings = Check(model, drifted, task.test).readings.query("point == @point")
                 row["half_width"] = readings.eval("upper - predicted").mean()

@@ -105,7 +105,7 @@ def _by_lead(errors: np.ndarray, leads: np.ndarray) -> Iterator[tuple[float, flo
     """
     made = ~np.isnan(errors)
     shortest = 0
-    for longest in 2 ** np.arange(int(leads.max()).bit_length() + 1):
+    for longest in (2**power for power in range(int(leads.max()).bit_length() + 1)):
         chosen = made & (leads > shortest) & (leads <= longest)
         if 2 * chosen.any(axis=0).sum() >= made.any(axis=0).sum():
             lead = leads[chosen].mean()

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from datetime import date
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,10 +11,9 @@ import pandas as pd
 from objectives.errors import InputError
 from objectives.forecaster import Forecaster
 from objectives.reading import DataSettings, Update, update_record
-from objectives.reading.gaps import LongGap
 from objectives.record import Record
 
-Source = Path | str | pd.DataFrame
+Source: TypeAlias = Path | str | pd.DataFrame
 Day = date | str
 Notify = Callable[[str], object]
 
@@ -24,14 +24,7 @@ def lay_over(model: Forecaster, sources: Sequence[Source], day_first: bool | Non
     settings = model.data or DataSettings.for_record(model.record)
     if day_first is not None:
         settings = settings.model_copy(update={"day_first": day_first})
-    try:
-        return update_record(model.record, settings, sources)
-    except LongGap as error:
-        raise InputError(
-            f"a load has {error.gap}. The model knows its loads until "
-            f"{model.record.dates[-1]:%Y-%m-%d}, so give the files for every month since. "
-            "optsvc check --keep stores them with the model."
-        ) from None
+    return update_record(model.record, settings, sources)
 
 
 def asked_period(

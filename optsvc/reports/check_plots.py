@@ -64,7 +64,7 @@ def point_plot(check: Check, point: str, trend: pd.Series) -> Plot:
         measured.set(title=point, ylabel=f"Reading ({unit})")
         corrected.set(title=title, ylabel=f"Corrected ({unit})")
         date_axis(corrected)
-        legend(figure, *corrected.get_legend_handles_labels(), ncols=5)
+        _legend_of(corrected, figure)
 
     finding = next(finding for finding in check.findings if finding.point == point)
     name = f"point-{check.record.roles.points.index(point) + 1}"
@@ -84,7 +84,7 @@ def component_plot(check: Check, points: Sequence[str]) -> Plot:
             _mark_periods(axes, check, days)
             axes.set(title=point, ylabel=f"Effect ({check.record.unit})")
         date_axis(axes)
-        legend(figure, *axes.get_legend_handles_labels(), ncols=5)
+        _legend_of(axes, figure)
 
     caption = (
         "The prediction taken apart by holding loads at their means. Time is its yearly mean with "
@@ -93,6 +93,11 @@ def component_plot(check: Check, points: Sequence[str]) -> Plot:
         "and temperature follow the same season, it can credit one with the other's effect."
     )
     return Plot("components", caption, draw, 0.7 + 1.15 * len(points))
+
+
+def _legend_of(axes: Axes, figure: Figure) -> None:
+    handles, labels = axes.get_legend_handles_labels()
+    legend(figure, handles, labels, ncols=6)
 
 
 def _mark_periods(axes: Axes, check: Check, days: pd.DataFrame) -> None:

@@ -66,5 +66,5 @@ def test_fitted_days_are_predicted_only_on_request():
 
 
 def test_a_skipped_month_is_named():
-    with pytest.raises(InputError, match=r"2014-01-01 to 2014-01-31.*--keep"):
+    with pytest.raises(InputError, match=r"2014-01-01 to 2014-01-31.*until 2013-12-31"):
         predict(fitted(), frame("2014-02-01", "2014-02-28"))
