@@ -45,6 +45,8 @@ def compare(
     if not report_only:
         if seeds < (needed := fewest_seeds(len(plans) // seeds)):
             say(f"No difference between these samplers can show with fewer than {needed} seeds.")
+        if subject == "auto":
+            say("auto leaves each sampler few choices. A single --model, such as svr, tells more.")
         run(db, file, plans, detach)
         if detach:
             say("To draw it at any time, repeat this command with --report-only for --detach.")

@@ -1,7 +1,7 @@
 """The studies that make up a comparison of samplers, or of models."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from objectives.errors import InputError
@@ -66,17 +66,15 @@ class Entry:
 
     def plans(self, file: StudyFile, folds: Mapping[str, Task]) -> list[Plan]:
         search, model = file.search, model_class(self.model)
-        ranges = file.plan(model=self.model).search.ranges
         changes = EQUAL_BUDGETS | {
             "model": self.model,
             "space": search.space if search.space in model.spaces else "default",
-            "ranges": ranges | self.switches,
+            "ranges": self._ranges(file) | self.switches,
         }
         label = [f"ablation{search.trials}" if self.ablation else f"evaluate{search.trials}"]
         if self.sampler is None:
             label = ["ablation-untuned" if self.ablation else "untuned"]
             changes |= {"sampler": "random", "trials": 1, "start_from_defaults": True}
-            changes |= {} if self.ablation else {"ranges": {}}
         else:
             # Starting from the untuned row would hide what the sampler finds by itself.
             start = search.start_from_defaults and not self.ablation
@@ -86,6 +84,14 @@ class Entry:
             file.plan("-".join(label) + suffix, task=task.settings, sequential=True, **changes)
             for suffix, task in folds.items()
         ]
+
+    def _ranges(self, file: StudyFile) -> dict[str, Any]:
+        """Those of the study file's that this model has. A baseline stays as everyone knows it."""
+        own = file.search.model
+        if self.model in BASELINES and (self.model != own or self.sampler is None):
+            return {}
+        named = replace(file, written=file.written | {"model": own})
+        return named.plan(model=self.model).search.ranges
 
 
 def fold_tasks(file: StudyFile, count: int | None) -> dict[str, Task]:

@@ -57,7 +57,7 @@ def write_compare_report(folder: Path, comparison: Comparison, command: str) -> 
         task.record if task else None,
         settings={
             "Design": f"{comparison.full_budget} evaluations a run, one at a time, on the same "
-            "space, without pruning or a given starting point. A failed trial counts.",
+            "space, without pruning. A failed trial counts.",
             **(
                 {"Task": describe_task(task), "Training seed": str(plan.search.training_seed)}
                 if task

@@ -1,6 +1,7 @@
 """Draws what a model shows of itself, whichever model it is."""
 
 import math
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -11,13 +12,23 @@ from matplotlib.figure import Figure
 
 from objectives import pictures
 from optsvc.reports.figures import COLOURS, Plot, date_axis, legend
+from optsvc.reports.page import Block
 from optsvc.reports.tables import Table, shown
 
 MOST_LABELS = 24
 MOST_PANELS = 10
+MOST_PICTURES = 18
 
 
-def picture_block(number: int, picture: pictures.Picture) -> Plot | Table:
+def picture_blocks(given: Sequence[pictures.Picture]) -> list[Block]:
+    """A model may have several for each of 50 points."""
+    blocks: list[Block] = [_block(*each) for each in enumerate(given[:MOST_PICTURES], 1)]
+    if len(given) > MOST_PICTURES:
+        blocks.append(f"These are the first {MOST_PICTURES} of the model's {len(given)} pictures.")
+    return blocks
+
+
+def _block(number: int, picture: pictures.Picture) -> Plot | Table:
     name, caption = f"model-{number}", f"{picture.title}. {picture.caption}"
     data = picture.data
     if isinstance(picture, pictures.Heatmap):
@@ -42,7 +53,8 @@ def _heatmap(picture: pictures.Heatmap, figure: Figure) -> None:
     axes.grid(False)
     _label(axes.yaxis, picture.data.index)
     if max(map(len, _label(axes.xaxis, picture.data.columns))) > 3:
-        axes.tick_params("x", rotation=40, labelrotation_mode="xtick")
+        for label in axes.get_xticklabels():
+            label.set(rotation=40, ha="right", rotation_mode="anchor")
 
 
 def _label(axis: Axis, index: pd.Index) -> list[str]:

@@ -13,7 +13,7 @@ from optsvc.comparison.runs import value_of
 from optsvc.reports import prediction_plots, search_plots
 from optsvc.reports.figures import SAMPLER_COLOURS
 from optsvc.reports.page import Block, Page, Section
-from optsvc.reports.pictures import picture_block
+from optsvc.reports.pictures import picture_blocks
 from optsvc.reports.tables import Table, shown
 from optsvc.reports.wording import counted, describe_task, score_table, value_label
 from optsvc.service.studies import StoredStudy
@@ -38,7 +38,7 @@ def write_tune_report(
         )
         conclusion = [headline, _account(stored)]
         return Page(plan.name, conclusion, sections, command, settings=settings).write(folder)
-    shows = [picture_block(*numbered) for numbered in enumerate(outcome.pictures(), 1)]
+    shows = picture_blocks(outcome.pictures())
     return Page(
         plan.name,
         [*_verdict(outcome), f"{_account(stored)} {outcome.explanation}"],

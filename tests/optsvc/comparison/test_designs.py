@@ -75,6 +75,16 @@ def test_the_ablation_has_the_nine_rows_of_table_3(small_dam):
     assert len({plan.name for plan in plans.values()}) == 12
 
 
+@pytest.mark.parametrize(
+    ("model", "ranges"), [("auto", {"family": ["hst", "svr"]}), ("svr", {"c": 2.0})]
+)
+def test_one_models_ranges_do_not_stop_the_others(small_dam, model, ranges):
+    file = dam_study(small_dam, model=model, ranges=ranges)
+    entries = model_entries(file, [model, "hstt"], False)
+    plans = [entry.plans(file, fold_tasks(file, None))[0] for entry in entries]
+    assert [plan.search.ranges for plan in plans] == [ranges, {}, {}, {}, {}]
+
+
 def test_folds_expand_and_their_test_periods_follow_one_another(small_dam):
     folds = list(fold_tasks(dam_study(small_dam), 3).values())
     assert len(folds) == 3

@@ -5,7 +5,7 @@ import pandas as pd
 
 from objectives import pictures
 from optsvc.reports.page import Page, Section
-from optsvc.reports.pictures import picture_block
+from optsvc.reports.pictures import picture_blocks
 from optsvc.reports.prediction_plots import MOST_POINTS, drawn_points
 from optsvc.reports.tune import write_tune_report
 from tests.optsvc.studies import complete, dam_study, user_study
@@ -84,8 +84,7 @@ def test_every_kind_of_picture_is_drawn(tmp_path):
         pictures.Panels("Modes", "", curves, "mm"),
         pictures.Table("Families", "", grid),
     ]
-    blocks = [picture_block(*numbered) for numbered in enumerate(kinds, 1)]
-    Page("", [], [Section("", blocks)], "").write(tmp_path)
+    Page("", [], [Section("", picture_blocks(kinds))], "").write(tmp_path)
     assert {"_a", "$b^$", "From", "Weight"} <= set(svg_text(tmp_path, "model-1"))
     assert {"Mode 2", "_raw", "mm"} <= set(svg_text(tmp_path, "model-2"))
     assert list(pd.read_csv(tmp_path / "tables/model-3.csv")) == ["From", "x", "y"]
