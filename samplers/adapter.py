@@ -177,7 +177,8 @@ class PopulationSampler(BaseSampler):
         progress = schedule.progress(place, self._n_trials)
         group = None
         if self.dual_population:
-            explorers = self.explorers(size, generation, progress)
+            started = schedule.progress(generation * size, self._n_trials)
+            explorers = self.explorers(size, generation, started)
             group = schedule.group(slot, size, generation, explorers)
         return Turn(trial.number, size, slot, generation, progress, group)
 

@@ -128,6 +128,10 @@ class Encoding:
         for name, part in self.codecs.items():
             self.columns[name] = slice(self.width, self.width + part.width)
             self.width += part.width
+        parts = self.codecs.values()
+        self.discrete = np.array([part.count < math.inf for part in parts])
+        self.owners = np.repeat(np.arange(len(parts)), np.array([p.width for p in parts], int))
+        """For each column, the index of its parameter."""
 
     def __iter__(self) -> Iterator[tuple[str, Scale | Ladder | Labels, slice]]:
         return ((name, part, self.columns[name]) for name, part in self.codecs.items())

@@ -1,110 +1,109 @@
 """SAO that draws many moves and evaluates the one that a surrogate expects most of."""
 
 from collections.abc import Iterator
-from heapq import nlargest
 
 import numpy as np
 
 from samplers import schedule
 from samplers.adapter import PopulationSampler
-from samplers.history import Result, Standing
-from samplers.novelty import intended_params
+from samplers.encoding import Encoding
+from samplers.evidence import Evidence, informative
+from samplers.novelty import claimed_positions
 from samplers.population import Move, Population, Turn
 from samplers.sao import drift, elite_pool, melt_rate
-from samplers.surrogate import Surrogate, log_expected_improvement
 
-G = dict(
-    best=70,
-    recent=30,
-    moves=128,
-    rounds=3,
-    wq=0.5,
-    wk=1.0,
-    keep=0.0,
-    mut=0.1,
-    init=0.8,
-    pop=10,
-    size=10,
-    greed=1.0,
-    floor=0.0,
-    ex=1.0,
-    pr=0.5,
-    shr=0.0,
-)
+MOVES_A_ROUND = 128
+SWARM = 10
+NEIGHBOURS = 30
+FIRST_REACH = 0.8  # a first point near a bound tells little about the inside
 
 
-def warp(results: list[Result]) -> np.ndarray:
-    """Standardized losses with the bad tail drawn in by a logarithm."""
-    losses = np.array([result.loss for result in results])
-    complete = np.array([result.standing == Standing.COMPLETE for result in results])
-    usable = complete & np.isfinite(losses)
-    if len(np.unique(losses[usable])) < 2:
-        ranks = [result.rank[:-1] for result in results]
-        warped = (
-            np.searchsorted(np.arange(len(ranks)), [sorted(ranks).index(r) for r in ranks]) * 1.0
-        )
-    else:
-        gaps = losses[usable] / 2 - losses[usable].min() / 2
-        unit = np.quantile(gaps[gaps > 0], G["wq"]) * G["wk"]
-        logs = np.log(gaps + unit)
-        warped = np.where(complete & (losses < 0), logs.min(), logs.max() + G["pr"] * logs.std())
-        warped[usable] = logs
-    return (warped - warped.mean()) / (warped.std() or 1)
+def swarm_moves(members: np.ndarray, progress: float, rng: np.random.Generator) -> np.ndarray:
+    """Many SAO moves of `members` (best first), by eq. 24 or eq. 26 with even odds."""
+    best, centroid = members[0], members.mean(axis=0)
+    movers = rng.choice(members, MOVES_A_ROUND)
+    vapour = rng.random((MOVES_A_ROUND, 1)) < 0.5
+    # Snow melts towards the centroid, since no point of a search space is a natural zero.
+    melted = best + melt_rate(progress) * (centroid - best)
+    origin = np.where(vapour, rng.choice(elite_pool(best, members), MOVES_A_ROUND), melted)
+    theta = rng.uniform(np.where(vapour, 0, -1), 1)
+    moved = origin + drift(movers, best, centroid, theta, rng.standard_normal(movers.shape))
+    # Few parameters matter at a time, so a move keeps a random share of the best's coordinates.
+    return np.where(rng.random(moved.shape) < rng.random((MOVES_A_ROUND, 1)), best, moved)
+
+
+def tether(positions: np.ndarray, anchor: np.ndarray, radius: float) -> np.ndarray:
+    """Positions further than `radius` from the anchor are drawn in to that distance."""
+    lengths = np.linalg.norm(positions - anchor, axis=1, keepdims=True)
+    return anchor + (positions - anchor) * radius / np.maximum(lengths, radius or 1)
+
+
+def scatter(
+    positions: np.ndarray, encoding: Encoding, exploring: bool, rng: np.random.Generator
+) -> np.ndarray:
+    """Redraws a parameter here and there, which brings back values that the swarm has lost.
+    The exploiting group redraws only discrete ones, which its short steps could not change."""
+    count = len(encoding.space)
+    rate = min(0.9 / count, 0.3) * (1 if exploring else encoding.discrete / 2)
+    redrawn = (rng.random((len(positions), count)) < rate)[:, encoding.owners]
+    return np.where(redrawn, rng.uniform(-1, 1, positions.shape), positions)
 
 
 class GuidedSAOSampler(PopulationSampler):
+    """The best trials are the population, and a Gaussian process screens its moves.
+
+    The exploring group models the whole study. The exploiting group models only the best
+    trial's neighbours and stays among them, so it can follow detail that the wider model
+    takes for noise.
+    """
+
     def default_size(self, n_trials: int) -> int:
-        return min(schedule.default_size(n_trials), G["size"])
+        return min(schedule.default_size(n_trials), SWARM)
+
+    def explorers(self, size: int, generation: int, progress: float) -> int:
+        return round(size * (1 - progress**2))
 
     def first_moves(self, width: int, turn: Turn, rng: np.random.Generator) -> Iterator[Move]:
-        if turn.generation == 0:
-            strata = np.random.default_rng([self._seed]).random((turn.size, width)).argsort(axis=0)
-            yield Move(G["init"] * (2 * (strata[turn.slot] + rng.random(width)) / turn.size - 1))
+        if turn.generation == 0:  # a Latin hypercube
+            strata = np.random.default_rng(self._seed).random((turn.size, width)).argsort(axis=0)
+            yield Move(FIRST_REACH * (2 * (strata[turn.slot] + rng.random(width)) / turn.size - 1))
         yield from super().first_moves(width, turn, rng)
 
     def moves(self, population: Population, turn: Turn, rng: np.random.Generator) -> Iterator[Move]:
-        history, encoding = population.history, population.encoding
-        recent = [history.results[n] for n in nlargest(G["recent"], history.results)]
-        chosen = {r.rank: r for r in history.ranked[: G["best"]] + recent}
-        results = [chosen[rank] for rank in sorted(chosen)]
-        positions = population.positions(results)
-        owners = np.repeat(np.arange(len(encoding.space)), [p.width for _, p, _ in encoding])
-        points = encoding.snap(positions)
-        model = Surrogate(points, warp(results), owners)
-        fitted, _ = model.predict(points)
-        running = [
-            encoding.place(np.zeros(encoding.width), params)
-            for trial in history.unfinished
-            if trial.number != turn.number and (params := intended_params(trial, encoding))
-        ]
-        best = fitted.min()
-        if running:
-            busy = encoding.snap(np.array(running))
-            guess = model.predict(busy)[0]
-            model.assume(busy, np.maximum(guess, best))
-        members = positions[fitted.argsort()[: G["pop"]]]
+        # SciPy takes half a second to import, which a process that never samples should not pay.
+        from samplers.surrogate import Surrogate, log_expected_improvement
+
+        encoding, exploring = population.encoding, turn.group == "explore"
+        evidence = Evidence(population, informative(population.history))
+        if not exploring:
+            # Moves that fail become near neighbours themselves, so the radius shrinks.
+            radius = np.sort(evidence.distances())[:6][-1] / 2
+            evidence = evidence.nearest(NEIGHBOURS)
+
+        model = Surrogate(evidence.points, evidence.losses(), encoding.owners)
+        fitted, _ = model.predict(evidence.points)
+        best = fitted.min()  # the best observed value may be luck
+        others = [trial for trial in population.history.unfinished if trial.number != turn.number]
+        if running := claimed_positions(others, encoding):
+            # Taking running trials to bring no gain sends this one elsewhere.
+            busy = evidence.points_of(np.array(running))
+            model.assume(busy, np.maximum(model.predict(busy)[0], best))
+
+        members = evidence.positions[fitted.argsort()[: 2 * SWARM if exploring else SWARM]]
         pool, scores = np.empty((0, encoding.width)), np.empty(0)
-        n = G["moves"]
-        for _ in range(G["rounds"]):
-            leader, centroid = members[0], members.mean(axis=0)
-            own = rng.choice(members, n)
-            explore = rng.random((n, 1)) < 0.5
-            theta = np.where(explore, rng.uniform(0, 1, (n, 1)), rng.uniform(-1, 1, (n, 1)))
-            melted = centroid + (1 - melt_rate(turn.progress)) * (leader - centroid)
-            origin = np.where(explore, rng.choice(elite_pool(leader, members), n), melted)
-            drawn = origin + drift(own, leader, centroid, theta, rng.standard_normal(own.shape))
-            if G["keep"]:
-                drawn = np.where(
-                    rng.random(own.shape) < rng.random((n, 1)) * G["keep"], leader, drawn
-                )
-            fresh = (
-                rng.random((n, len(encoding.space)))
-                < G["mut"] * (G["ex"] if turn.group == "exploit" else 1)
-            )[:, owners]
-            drawn = encoding.confine(np.where(fresh, rng.uniform(-1, 1, own.shape), drawn), rng)
-            mean, deviation = model.predict(encoding.snap(drawn))
-            greed = G["greed"] if turn.group == "exploit" else 1
-            pool = np.vstack([pool, drawn])
-            scores = np.r_[scores, log_expected_improvement(mean, greed * deviation, best)]
-            members = pool[np.argsort(-scores)[: G["pop"]]]
-        return (Move(pool[index]) for index in np.argsort(-scores))
+        for _ in range(3 if exploring else 2):  # each round's best moves are the next's swarm
+            drawn = swarm_moves(members, turn.progress, rng)
+            if not exploring:
+                drawn = tether(drawn, evidence.positions[0], radius)
+            drawn = encoding.confine(scatter(drawn, encoding, exploring, rng), rng)
+            points = evidence.points_of(drawn)
+            promise = log_expected_improvement(*model.predict(points), best)
+            if not exploring:
+                # A trial beyond the neighbours would never join them, and so would tempt for ever.
+                promise[evidence.distances(points) > evidence.distances().max()] = -np.inf
+            pool, scores = np.vstack([pool, drawn]), np.append(scores, promise)
+            members = pool[np.argsort(-scores)[:SWARM]]
+
+        # Moves that round to one configuration score alike, and one of them is enough.
+        _, distinct = np.unique(-scores.round(9), return_index=True)
+        return (Move(pool[index]) for index in distinct)

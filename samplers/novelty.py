@@ -88,6 +88,15 @@ def claimed(
     return claims
 
 
+def claimed_positions(trials: Iterable[FrozenTrial], encoding: Encoding) -> list[np.ndarray]:
+    positions = []
+    for trial in trials:
+        with suppress(ValueError):
+            if params := intended_params(trial, encoding):
+                positions.append(encoding.place(np.zeros(encoding.width), params))
+    return positions
+
+
 def can_coincide(position: np.ndarray, tried: Configurations, encoding: Encoding) -> bool:
     """Whether another draw could give the same configuration: no float inside its range can."""
     unique = {

@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 from scipy.special import erfcx, ndtr
 
-T = dict(it=12, l0=1.0, ls=0.7, lc=1.0, n0=-6.0, ns=2.5, q=1, q0=-1.0)
+FIT_STEPS = 10
 JITTER = 1e-7
 
 
@@ -33,13 +33,11 @@ class Surrogate:
         self._unit = max(math.sqrt(points.var(axis=0).mean()), 1e-9)
         self._points, self._owners = (points - self._centre) / self._unit, owners
         self._losses = losses
-        self._trend = _bowl(self._points, self._points) * T["q"]
+        self._trend = _bowl(self._points, self._points)
         count = owners.max() + 1
-        # Logarithms of the length scales, then of the signal, trend and noise variances.
-        self._prior = np.r_[
-            np.full(count, math.log(T["l0"] * math.sqrt(count) * 1.5)), 0.0, T["q0"], T["n0"]
-        ]
-        self._leeway = np.r_[np.full(count, T["ls"]), 1.0, 2.0, T["ns"]]
+        # Normal priors on the logarithms of the length scales and of the signal, trend and noise.
+        self._prior = np.r_[np.full(count, math.log(1.5 * math.sqrt(count))), 0.0, -1.0, -3.5]
+        self._leeway = np.r_[np.full(count, 0.7), 1.0, 2.0, 3.0]
         start = np.zeros(count + 3)
         fitted = minimize(
             self._misfit,
@@ -47,7 +45,7 @@ class Surrogate:
             jac=True,
             method="L-BFGS-B",
             bounds=[(-4, 4)] * len(start),
-            options={"maxfun": T["it"], "ftol": 1e-3},
+            options={"maxfun": FIT_STEPS, "ftol": 1e-3},
         )
         self._lengths, self._signal, self._bend, self.noise = self._unpack(fitted.x)
         self._condition()
@@ -57,7 +55,7 @@ class Surrogate:
         points = (points - self._centre) / self._unit
         cross = self._covariance(points)
         explained = solve_triangular(self._factor, cross.T, lower=True, check_finite=False)
-        prior = self._signal + T["q"] * self._bend * (1 + (points**2).mean(axis=1)) ** 2
+        prior = self._signal + self._bend * (1 + (points**2).mean(axis=1)) ** 2
         variance = np.maximum(prior - (explained**2).sum(axis=0), 1e-12)
         return cross @ self._weights, np.sqrt(variance)
 
@@ -69,7 +67,7 @@ class Surrogate:
 
     def _covariance(self, points: np.ndarray) -> np.ndarray:
         local, _ = _kernel(points / self._lengths, self._points / self._lengths, self._signal)
-        return local + T["q"] * self._bend * _bowl(points, self._points)
+        return local + self._bend * _bowl(points, self._points)
 
     def _condition(self) -> None:
         self._factor = _factorize(self._covariance(self._points), self.noise)
@@ -102,8 +100,8 @@ class Surrogate:
 
 
 def _factorize(covariance: np.ndarray, noise: float) -> np.ndarray:
-    diagonal = noise + JITTER * covariance.diagonal().mean()
-    return cholesky(covariance + diagonal * np.eye(len(covariance)), lower=True, check_finite=False)
+    diagonal = noise + JITTER * covariance.diagonal()
+    return cholesky(covariance + np.diag(diagonal), lower=True, check_finite=False)
 
 
 def log_expected_improvement(mean: np.ndarray, deviation: np.ndarray, best: float) -> np.ndarray:

@@ -1,0 +1,172 @@
+"""How well the samplers search, on the 24 BBOB functions. Prints Markdown tables.
+
+Every run is cached under --out, so the script can be stopped and started again. Delete a
+sampler's folder there after changing it. Instances 1 and 2 are for development; the figures
+come from instances 11 and up.
+"""
+
+import argparse
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import optuna
+from bbob import Problem, cached, search
+from scipy.stats import rankdata, wilcoxon
+
+from optsvc.sampling import make_sampler
+from samplers.schedule import default_size
+
+PLAIN = ("sao", "gwo", "ga", "pso")
+OPTUNA = {
+    "random": optuna.samplers.RandomSampler,
+    "tpe": optuna.samplers.TPESampler,
+    "cma-es": optuna.samplers.CmaEsSampler,
+    "gp": optuna.samplers.GPSampler,
+}
+# BBOB counts a problem as solved at this regret, so two runs below it tie.
+SOLVED = 1e-8
+# These add no penalty outside [-5, 5], so moving the optimum changes nothing else.
+MOVABLE = (1, 2, 3, 6, 8, 10, 11, 12, 13, 14, 15)
+
+
+def problems(instances: int, functions: Sequence[int] = range(1, 25), **kind) -> list[Problem]:
+    return [Problem(f, 11 + i, **kind) for i in range(instances) for f in functions]
+
+
+def run_mealpy(name: str, problem: Problem, evaluations: int) -> float:
+    from mealpy import GA, GWO, PSO, FloatVar
+
+    size, regrets = default_size(evaluations), []
+
+    def objective(point: np.ndarray) -> float:
+        regrets.append(problem.regret(list(point)))
+        return regrets[-1]
+
+    algorithm = {"gwo": GWO.OriginalGWO, "ga": GA.BaseGA, "pso": PSO.OriginalPSO}[name]
+    bounds = FloatVar(lb=[-5] * problem.dimension, ub=[5] * problem.dimension)
+    algorithm(epoch=evaluations // size, pop_size=size).solve(
+        {"obj_func": objective, "bounds": bounds, "minmax": "min", "log_to": None},
+        seed=problem.seed,
+    )
+    return min(regrets[: evaluations + 1])  # its first call only probes the objective
+
+
+def run(name: str, problem: Problem, evaluations: int, in_flight: int) -> float:
+    if name.startswith("mealpy-"):
+        return run_mealpy(name.removeprefix("mealpy-"), problem, evaluations)
+    if name in OPTUNA:
+        return search(OPTUNA[name](seed=problem.seed), problem, evaluations, in_flight)
+    sampler = make_sampler(
+        name.removesuffix("-dual"),
+        seed=problem.seed,
+        n_trials=evaluations,
+        search_space=problem.space,
+        dual_population=name.endswith("-dual"),
+    )
+    return search(sampler, problem, evaluations, in_flight)
+
+
+def regrets(
+    out: Path, name: str, cases: list[Problem], evaluations: int = 100, in_flight: int = 1
+) -> np.ndarray:
+    results = [
+        cached(
+            out / name,
+            f"{p.variant}-{p.dimension}d-f{p.function}-i{p.instance}-{evaluations}x{in_flight}",
+            partial(run, name, p, evaluations, in_flight),
+        )
+        for p in cases
+    ]
+    return np.maximum([result["regret"] for result in results], SOLVED)
+
+
+def table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    print(f"\n{title}\n")
+    for row in (header, ["---"] * len(header), *rows):
+        print(f"| {' | '.join(row)} |", flush=True)
+
+
+def wins(ours: np.ndarray, theirs: np.ndarray) -> str:
+    """A tie is not a win."""
+    return "" if ours is theirs else f"{np.mean(ours < theirs):.0%}"
+
+
+def ranking(
+    out: Path, title: str, names: Sequence[str], cases: list[Problem], **budget: int
+) -> None:
+    found = {name: regrets(out, name, cases, **budget) for name in names}
+    ranks = dict(zip(names, rankdata(list(found.values()), axis=0).mean(axis=1), strict=True))
+    rivals = [name for name in OPTUNA if name in found]
+    rows = [
+        [name, f"{ranks[name]:.2f}", *(wins(found[name], found[rival]) for rival in rivals)]
+        for name in sorted(names, key=ranks.__getitem__)
+    ]
+    header = ["Sampler", "Mean rank", *(f"Beats {rival}" for rival in rivals)]
+    table(f"{title} ({len(cases)} problems)", header, rows)
+
+
+def plain(out: Path) -> None:
+    cases = problems(3)
+    chance = regrets(out, "random", cases)  # the same however many trials are in flight
+    rows = [
+        [name, *(wins(regrets(out, name, cases, in_flight=n), chance) for n in (1, 8))]
+        for name in PLAIN
+    ]
+    table(f"Beats random ({len(cases)} problems)", ["Sampler", "1 in flight", "8 in flight"], rows)
+
+
+def mealpy(out: Path) -> None:
+    cases, rows = problems(1), []
+    for name in PLAIN[1:]:
+        ours, theirs = (regrets(out, n, cases, 1000) for n in (name, f"mealpy-{name}"))
+        ratios = np.log(ours / theirs)
+        counts = [str(np.sum(np.sign(ratios) == sign)) for sign in (-1, 0, 1)]
+        p_value = wilcoxon(ratios).pvalue
+        rows.append([name, *counts, f"{np.exp(np.median(ratios)):.2f}", f"{p_value:.2g}"])
+    header = ["Sampler", "Better", "Tied", "Worse", "Median regret ratio", "Wilcoxon p"]
+    table(f"Against mealpy ({len(cases)} problems)", header, rows)
+
+
+def guided(out: Path) -> None:
+    ranking(out, "With GP", ["guided-sao", "tpe", "cma-es", "gp"], problems(1))
+    duals = [f"{name}-dual" for name in PLAIN[1:]]
+    ranking(out, "6-D", ["guided-sao", *PLAIN, *duals, "tpe", "cma-es", "random"], problems(3))
+
+
+def variants(out: Path) -> None:
+    names = ["guided-sao", *PLAIN, "tpe", "random"]
+    ranking(out, "Mixed", names, problems(1, variant="mixed"))
+    ranking(out, "Noisy and pruned", names, problems(1, variant="noisy"), evaluations=40)
+    ranking(out, "20-D", names, problems(1, dimension=20))
+    ranking(out, "8 in flight", names, problems(1), in_flight=8)
+
+
+def centre(out: Path) -> None:
+    rows = []
+    for name in ["guided-sao", *PLAIN, "tpe", "random"]:
+        near, far = (
+            regrets(out, name, problems(1, MOVABLE, variant=variant))
+            for variant in ("centred", "off-centre")
+        )
+        chance = regrets(out, "random", problems(1, MOVABLE, variant="off-centre"))
+        beats = "" if name == "random" else wins(far, chance)
+        rows.append([name, f"{np.median(far / near):.1f}", beats])
+    header = ["Sampler", "Median regret, off-centre ÷ centred", "Beats random off-centre"]
+    table(f"Optimum moved ({len(MOVABLE)} problems)", header, rows)
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (plain, mealpy, guided, variants, centre)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument("--out", type=Path, default=Path("runs/samplers"))
+    arguments = parser.parse_args()
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    for name in arguments.parts:
+        parts[name](arguments.out)
+
+
+if __name__ == "__main__":
+    main()
