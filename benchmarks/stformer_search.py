@@ -1,0 +1,57 @@
+"""Tune stformer for 30 trials through the command line, and measure CPU time and memory (Unix).
+
+python benchmarks/stformer_search.py [STUDY.toml]
+
+With no study file it writes the simulated dam to a table and tunes on that.
+"""
+
+import argparse
+import json
+import resource
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from objectives.simulation import simulate_dam
+
+
+def write_simulated_study(folder: Path) -> Path:
+    record = simulate_dam()
+    roles = record.roles
+    values = np.hstack([record.loads, record.readings])
+    table = pd.DataFrame(values, record.dates, [*roles.loads, *roles.points])
+    table.to_csv(folder / "simulated.csv", index_label="date", encoding="utf-8")
+    data = {"files": ["simulated.csv"], "date": "date"} | roles.model_dump()
+    lines = ["[data]", *(f"{key} = {json.dumps(value)}" for key, value in data.items())]
+    study = folder / "simulated.toml"
+    study.write_text("\n".join(lines), encoding="utf-8")
+    return study
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("study", type=Path, nargs="?")
+    parser.add_argument("--workers", default="2")
+    parser.add_argument("--out", type=Path, default=Path("runs/stformer-search"))
+    arguments = parser.parse_args()
+    out = arguments.out.resolve() / (arguments.study.stem if arguments.study else "simulated")
+    out.mkdir(parents=True, exist_ok=True)
+    study = arguments.study or write_simulated_study(out)
+    command = [sys.executable, "-m", "optsvc", "tune", study, "--model", "stformer"]
+    command += ["--trials", "30", "--workers", arguments.workers, "--out", out / "result"]
+    started = time.perf_counter()
+    subprocess.run([*command, "--storage", f"sqlite:///{out / 'studies.db'}"], check=True)
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    per_megabyte = 1e6 if sys.platform == "darwin" else 1e6 / 1024
+    print(
+        f"wall {time.perf_counter() - started:.0f} s, CPU {usage.ru_utime + usage.ru_stime:.0f} s, "
+        f"largest process {usage.ru_maxrss / per_megabyte:.0f} MB"
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,112 @@
+"""Time stformer's training step against the plain fp32 transcription kept in the tests.
+
+python -m benchmarks.stformer_speed {default,best,accuracy,variables} [STUDY.toml] [--batch N]
+
+Run it from the repository's root. With no study file it uses the simulated dam.
+"""
+
+import argparse
+import time
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from objectives.models.base import Params, Setup
+from objectives.models.stformer import AS_IN_THE_PAPER, STformer
+from objectives.networks.stformer import Architecture, SpatiotemporalTransformer
+from objectives.networks.trainer import Trainer
+from objectives.networks.windows import Shape
+from objectives.record import Record
+from objectives.settings import TaskSettings
+from objectives.simulation import simulate_dam
+from objectives.task import Task
+from optsvc.study_file import read_study_file
+from tests.objectives.plain_stformer import PlainSTformer
+
+BEST = {"patch_length": 17, "routers": 2, "heads": 9, "layers": 4, "epochs": 137, "d_model": 512}
+
+
+class Plain(STformer):
+    def _trainer(self, record: Record) -> Trainer:
+        trainer = super()._trainer(record)
+        self.network.network, self.network.bf16 = PlainSTformer(self.network.network), False
+        decay = self.params["weight_decay"]
+        trainer.optimizer = torch.optim.AdamW(trainer.weights, weight_decay=decay)
+        return trainer
+
+
+def clock() -> float:
+    """CPU time, which other jobs disturb least. On a GPU, wall time."""
+    if not torch.cuda.is_available():
+        return time.process_time()
+    torch.cuda.synchronize()
+    return time.perf_counter()
+
+
+def steps(task: Task, params: Params, repeats: int) -> None:
+    models = [kind(params, Setup(task.settings.horizon, True)) for kind in (Plain, STformer)]
+    trainers = [model._trainer(task.training_record) for model in models]
+    origins = trainers[0].batches()[0]
+    seconds = np.zeros((repeats, 2))
+    for trainer in trainers:
+        trainer.step(origins[:1])
+    for repeat, index in np.ndindex(seconds.shape):  # In turns, so that both meet the same noise.
+        started = clock()
+        trainers[index].step(origins)
+        seconds[repeat, index] = clock() - started
+    plain, fast = np.median(seconds, axis=0)
+    model, trainer = models[1], trainers[1]
+    print(
+        f"{sum(weight.numel() for weight in trainer.weights):,} weights, {model.shape}, "
+        f"batch {len(origins)}, bf16 {model.network.bf16}: "
+        f"plain {plain * 1e3:.0f} ms, fast {fast * 1e3:.0f} ms, {plain / fast:.2f} times"
+    )
+
+
+def accuracy(task: Task) -> None:
+    for kind, params in (Plain, {}), (STformer, {}), (STformer, {"regression": False}):
+        model = kind(params, Setup(task.settings.horizon, True))
+        model.fit(task.training_record)
+        scores = task.score(task.validation, model.forecast(task.tuning_record, task.validation))
+        print(f"{kind.__name__} {params}: validation R² {scores.pooled_r2:.4f}")
+
+
+def variables() -> None:
+    for count in 50, 100, 250, 500:
+        size = Architecture(patch_length=15, routers=2, heads=2, layers=2, d_model=32)
+        network = SpatiotemporalTransformer(Shape(15, 30, count - 6, 6), size)
+        inputs = torch.randn(16, 45, count - 6), torch.randn(16, 15, 6), torch.rand(16, 15, 6)
+        seconds = []
+        for _ in range(4):
+            started = time.process_time()
+            network(*inputs).square().mean().backward()
+            seconds.append(time.process_time() - started)
+        print(f"{count} variables: {min(seconds) * 1e3:.0f} ms")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=["default", "best", "accuracy", "variables"])
+    parser.add_argument("study", type=Path, nargs="?")
+    parser.add_argument("--batch", type=int, default=32)
+    arguments = parser.parse_args()
+    if arguments.study:
+        file = read_study_file(arguments.study, None)
+        task = Task(file.record, file.task)
+    else:
+        task = Task(simulate_dam(), TaskSettings())
+    batch = {"batch_size": arguments.batch}
+    match arguments.what:
+        case "default":
+            steps(task, batch, repeats=40)
+        case "best":
+            steps(task, BEST | AS_IN_THE_PAPER | batch, repeats=2)
+        case "accuracy":
+            accuracy(task)
+        case "variables":
+            variables()
+
+
+if __name__ == "__main__":
+    main()
