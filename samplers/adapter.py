@@ -46,6 +46,9 @@ class PopulationSampler(BaseSampler):
     """
 
     dual_population = True
+    _history: History
+    _population: Population
+    _read_for: FrozenTrial | None
 
     def __init__(
         self,
@@ -100,7 +103,7 @@ class PopulationSampler(BaseSampler):
     ) -> dict[str, Any]:
         self._refuse_several_objectives(study)
         with self._lock:
-            if self._read_for is not trial:
+            if self._read_for is not trial:  # else the space was inferred just now: save a read
                 self._read(study)
             self._read_for = None
             turn = self._turn(trial)
@@ -207,7 +210,7 @@ class PopulationSampler(BaseSampler):
         self._lock = threading.Lock()
         self._history = History(sign=1)
         self._population = Population(self._history, self._declared, 0)
-        self._read_for: FrozenTrial | None = None
+        self._read_for = None
 
     def __getstate__(self) -> dict[str, Any]:
         """Optuna users copy samplers into other processes, and a lock cannot be copied."""

@@ -49,7 +49,7 @@ class GASampler(OptionallyDualSampler):
         elite = population.history.ranked[: max(turn.size // 5, 2)]
         pool = {result.rank: result for result in elite + population.members()}
         parents = population.positions(pool[rank] for rank in sorted(pool)[: turn.size])
-        settings, width = breeding(turn.progress, turn.group), parents.shape[1]
+        settings, width = breeding(turn.progress, turn.group), len(parents[0])
         while True:
             entrants = rng.integers(len(parents), size=(2, settings.tournament))
             child, mate = (tournament(parents, drawn) for drawn in entrants)

@@ -79,7 +79,7 @@ class History:
             result = self.results[trial.number] = _result(trial, self.sign)
             if result.standing != Standing.FAILED:
                 insort(self.ranked, result, key=lambda entry: entry.rank)
-            self.tried.add_finished(trial)
+            self.tried.add(trial.params, trial.distributions, trial.state == TrialState.COMPLETE)
             if self._size:
                 self._seat(result)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from optuna.distributions import BaseDistribution
-from optuna.trial import FrozenTrial, TrialState
+from optuna.trial import FrozenTrial
 
 from samplers.encoding import Encoding, Space
 from samplers.internals import given_params
@@ -38,32 +38,32 @@ class Configurations:
 
     def __init__(self) -> None:
         self._by_names: dict[tuple[str, ...], set[tuple[float, ...]]] = {}
+        self._whole: set[tuple[str, ...]] = set()
 
-    def add(self, params: Mapping[str, Any], space: Space) -> None:
+    def add(self, params: Mapping[str, Any], space: Space, whole: bool = True) -> None:
+        """`whole` is false for a trial that may have stopped between two suggestions."""
         if prints := _fingerprints(params, space):
             names = tuple(sorted(prints))
             self._by_names.setdefault(names, set()).add(tuple(prints[name] for name in names))
-
-    def add_finished(self, trial: FrozenTrial) -> None:
-        # A trial that failed between two suggestions says nothing of the values it never chose.
-        if trial.state == TrialState.FAIL and not self.has_shape_of(trial):
-            plan = Plan.of(trial)
-            if plan and plan.position.keys() - trial.params.keys():
-                return
-        self.add(trial.params, trial.distributions)
-
-    def has_shape_of(self, trial: FrozenTrial) -> bool:
-        return tuple(sorted(_fingerprints(trial.params, trial.distributions))) in self._by_names
+            if whole:
+                self._whole.add(names)
 
     def shapes(self) -> list[tuple[str, ...]]:
-        """The sets of parameters that have been used together."""
-        return list(self._by_names)
+        """The sets of parameters used together, less those that are only another's beginning."""
+        return [
+            names
+            for names in self._by_names
+            if names in self._whole or not any(set(names) < set(more) for more in self._by_names)
+        ]
+
+    def has_shape_of(self, trial: FrozenTrial) -> bool:
+        return tuple(sorted(_fingerprints(trial.params, trial.distributions))) in self.shapes()
 
     def holds(self, params: Mapping[str, Any], space: Space) -> bool:
         prints = _fingerprints(params, space)
         return any(
-            tuple(prints.get(name) for name in names) in seen
-            for names, seen in self._by_names.items()
+            tuple(prints.get(name) for name in names) in self._by_names[names]
+            for names in self.shapes()
         )
 
 

@@ -160,6 +160,16 @@ def test_no_repeats_in_a_conditional_space(kind):
     assert len(set(configurations(run(kind(seed=0), objective, 12)))) == 12
 
 
+@pytest.mark.parametrize("state", [TrialState.FAIL, TrialState.PRUNED])
+def test_a_trial_stopped_between_suggestions_rules_nothing_out(kind, state):
+    study = optuna.create_study(sampler=kind(seed=0))
+    stopped = study.ask()
+    stopped.suggest_int("n", 1, 4)
+    study.tell(stopped, state=state)
+    study.optimize(grid, 24)
+    assert len(set(configurations(study)[1:])) == 24
+
+
 def test_threads_do_not_repeat_each_other(kind):
     study = optuna.create_study(sampler=kind(seed=0, search_space=GRID))
     study.optimize(grid, 24, n_jobs=4)
