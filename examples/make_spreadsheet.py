@@ -2,7 +2,7 @@
 
     python examples/make_spreadsheet.py [FOLDER]
 
-dam.xlsx holds eight years of daily loads and weekly readings. Two monthly files follow it, in
+dam.csv holds eight years of daily loads and weekly readings. Two monthly files follow it, in
 which the crest pendulum slips from the last week of January on, and a scenario of loads.
 """
 
@@ -34,12 +34,12 @@ def main(folder: Path) -> None:
     months = record.dates.strftime("%Y-%m")
 
     folder.mkdir(parents=True, exist_ok=True)
-    table[months < "2016"].to_excel(folder / "dam.xlsx", sheet_name="Simulated dam")
+    table[months < "2016"].to_csv(folder / "dam.csv")
     for month in ("2016-01", "2016-02"):
         table[months == month].to_csv(folder / f"{month}.csv")
     scenario = table[(months >= "2016-03") & (months <= "2016-06")]
     scenario.iloc[:, : loads.shape[1]].to_csv(folder / "scenario.csv")
-    print(f"Wrote dam.xlsx, 2016-01.csv, 2016-02.csv and scenario.csv to {folder.resolve()}")
+    print(f"Wrote dam.csv, 2016-01.csv, 2016-02.csv and scenario.csv to {folder.resolve()}")
 
 
 if __name__ == "__main__":

@@ -34,7 +34,7 @@ def test_the_commands_run_and_print_what_the_page_shows(tmp_path):
                     *arguments, cwd=folder, check=int(status[1]) if status else 0
                 ).stdout
 
-    for path in re.findall(r"`(results/[^`]+|[\w-]+\.(?:csv|toml|xlsx))`", page):
+    for path in re.findall(r"`(results/[^`]+|[\w-]+\.(?:csv|toml))`", page):
         assert (folder / path).exists()
     forecast = pd.read_csv(folder / "forecast.csv")
     assert forecast["date"].iloc[[0, -1]].tolist() == ["2016-03-01", "2016-06-30"]
