@@ -11,11 +11,12 @@ from optuna.trial import BaseTrial, FrozenTrial
 
 from objectives.errors import InputError, unknown
 from objectives.models import MODELS, model_class
-from objectives.models.base import Params, Space
+from objectives.models.base import Model, Params, Space
 from objectives.models.blend import choose_weights
 from objectives.objective import DamObjective, best_first
 from objectives.outcome import Outcome
 from objectives.pictures import Picture, Table
+from objectives.record import Record
 from objectives.spaces import suggest
 from objectives.task import Task
 from samplers.portfolio import FAMILY, Family
@@ -76,20 +77,28 @@ class AutoObjective:
             leaders.setdefault(trial.params[FAMILY], trial)
         finalists = dict(_split(trial.params) for trial in list(leaders.values())[:FINALISTS])
         task = self.task
-        predicted = np.array([self._validation_forecast(*each) for each in finalists.items()])
-        weights = pd.DataFrame(
-            choose_weights(task.record.readings[task.validation] - predicted),
-            pd.Index(finalists, name=FAMILY),
-            task.record.roles.points,
-        )
-        blended = (weights.to_numpy()[:, None] * predicted).sum(axis=0)
-        r2 = task.score(task.validation, blended).pooled_r2
-        weights = weights[weights.any(axis=1)]
-        chosen = {name: self.objectives[name].fixed | finalists[name] for name in weights.index}
+        models = {name: self.objectives[name].build(params) for name, params in finalists.items()}
+        for model in models.values():
+            model.fit(task.training_record)
+        weights, blended = self._weigh(models, task.tuning_record)
+        load_weights = 0 * weights
+        if from_loads := {name: each for name, each in models.items() if each.works_from_loads}:
+            load_weights.update(
+                self._weigh(from_loads, task.tuning_record.hide_readings_from(0))[0]
+            )
+        used = (weights + load_weights).any(axis=1)
+        chosen = {name: self.objectives[name].fixed | finalists[name] for name in used[used].index}
         members = [
-            {"model": name, "params": params, "weights": weights.loc[name].tolist()}
+            {
+                "model": name,
+                "params": params,
+                "weights": weights.loc[name].tolist(),
+                "load_weights": load_weights.loc[name].tolist(),
+            }
             for name, params in chosen.items()
         ]
+        weights = weights[weights.any(axis=1)]
+        r2 = task.score(task.validation, blended).pooled_r2
         why = _explain(leaders, weights, len(finalists))
         outcome = Outcome.of(task, "auto", {"members": members}, self.seed, r2, why)
         return replace(
@@ -98,10 +107,13 @@ class AutoObjective:
             choice=_tables(trials, leaders, weights),
         )
 
-    def _validation_forecast(self, name: str, params: Params) -> np.ndarray:
-        model = self.objectives[name].build(params)
-        model.fit(self.task.training_record)
-        return model.forecast(self.task.tuning_record, self.task.validation)
+    def _weigh(self, models: dict[str, Model], record: Record) -> tuple[pd.DataFrame, np.ndarray]:
+        """Weights [family, point], and the blend's validation forecast from this record."""
+        period = self.task.validation
+        predicted = np.array([model.forecast(record, period) for model in models.values()])
+        weights = choose_weights(self.task.record.readings[period] - predicted)
+        table = pd.DataFrame(weights, pd.Index(models, name=FAMILY), record.roles.points)
+        return table, (weights[:, None] * predicted).sum(axis=0)
 
 
 def _family_names(given: Any, task: Task) -> list[str]:

@@ -15,12 +15,16 @@ SHARES = 5
 
 
 class Blend(Model):
-    """What the search called `auto` ends with. A member's weight is one number, or one a point."""
+    """What the search called `auto` ends with.
+
+    A member's `weights` are one number, or one a point. Its `load_weights` take their place when
+    every reading is hidden, as in a check, where other members may do best.
+    """
 
     defaults: ClassVar = {
         "members": [
-            {"model": "kalman", "params": {}, "weights": 0.8},
-            {"model": "hst", "params": {}, "weights": 0.2},
+            {"model": "kalman", "params": {}, "weights": 0.8, "load_weights": 1},
+            {"model": "hst", "params": {}, "weights": 0.2, "load_weights": 0},
         ]
     }
 
@@ -28,20 +32,24 @@ class Blend(Model):
         super().__init__(params, setup)
         members = self.params["members"]
         self.members = [model_class(each["model"])(each["params"], setup) for each in members]
-        self.weights = np.array([np.atleast_1d(each["weights"]) for each in members], float)
+        self.weights, self.load_weights = (
+            np.array([np.atleast_1d(each[key]) for each in members], float)
+            for key in ("weights", "load_weights")
+        )
 
     def fit(self, record: Record, on_epoch: OnEpoch | None = None) -> None:
         for member in self.members:
             member.fit(record)
 
     def predict(self, record: Record, origins: np.ndarray) -> np.ndarray:
-        from_loads = self.works_from_loads and np.isnan(record.readings).all()
-        weights = self._load_weights() if from_loads else self.weights
+        from_loads = self.setup.history and np.isnan(record.readings).all()
+        weights = self.load_weights if from_loads and self.works_from_loads else self.weights
         parts = [
             weight * member.predict(record, origins)
             for weight, member in zip(weights, self.members, strict=True)
+            if weight.any()
         ]
-        return np.sum(parts, axis=0) / weights.sum(axis=0)
+        return np.sum(parts, axis=0)
 
     def state(self) -> State:
         parts = (nest(str(index), member.state()) for index, member in enumerate(self.members))
@@ -57,14 +65,10 @@ class Blend(Model):
 
     @property
     def works_from_loads(self) -> bool:
-        return bool(self._load_weights().any(axis=0).all())
+        return bool(self.load_weights.any())
 
     def pictures(self, record: Record, origins: np.ndarray) -> list[Picture]:
         return [picture for member in self.members for picture in member.pictures(record, origins)]
-
-    def _load_weights(self) -> np.ndarray:
-        """With every reading hidden, the members that need readings step aside."""
-        return self.weights * [[member.works_from_loads] for member in self.members]
 
 
 def choose_weights(errors: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ def tune(
     trials: options.Trials = None,
     workers: options.Workers = None,
     seed: options.Seed = None,
+    pruner: options.Pruner = None,
     time_limit: options.TimeLimit = None,
     name: options.Name = None,
     storage: options.Storage = None,
@@ -26,6 +27,7 @@ def tune(
         trials=trials,
         workers=workers,
         seed=seed,
+        pruner=pruner,
         time_limit=time_limit,
     )
     tune_study(file, storage, out, detach)

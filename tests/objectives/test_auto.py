@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import optuna
@@ -6,8 +7,7 @@ import pytest
 
 from objectives.auto import AutoObjective
 from objectives.errors import InputError
-from objectives.models.base import Setup
-from objectives.models.blend import Blend, choose_weights
+from objectives.models.blend import choose_weights
 from objectives.settings import TaskSettings
 from objectives.task import Task
 from samplers import SAOSampler
@@ -48,18 +48,23 @@ def test_each_point_gets_its_own_weights_and_opposite_errors_cancel():
     np.testing.assert_allclose(choose_weights(errors), [[1, 0.6], [0, 0.4], [0, 0]])
 
 
-def test_from_loads_alone_a_blend_leaves_out_the_members_that_need_readings(task):
-    def fitted(*members):
-        listed = [{"model": name, "params": {}, "weights": weights} for name, weights in members]
-        blend = Blend({"members": listed}, Setup(30, history=True))
-        blend.fit(task.tuning_record)
-        return blend
+def test_a_winner_that_needs_readings_leaves_the_check_to_one_that_does_not(small_dam):
+    walk = np.random.default_rng(0).normal(size=small_dam.readings.shape).cumsum(axis=0)
+    task = Task(replace(small_dam, readings=walk), TaskSettings(horizon=1))
+    ranges = {"family": ["persistence", "hst"], "hst": {"residual_memory": 0.1}}
+    objective = AutoObjective(task, ranges=ranges)
+    sampler = PortfolioSampler(objective.families, SAOSampler, n_trials=2, seed=0)
+    study = optuna.create_study(direction="maximize", sampler=sampler)
+    study.optimize(objective, 2)
+    outcome = objective.finish(study.trials)
+    assert "persistence did best alone" in outcome.explanation
 
-    hidden = task.record.hide_readings_from(0)
-    mixed = fitted(("hst", [0.2, 0.6]), ("persistence", [0.8, 0.4]))
-    alone = fitted(("hst", 1))
-    np.testing.assert_allclose(mixed.forecast(hidden, task.test), alone.forecast(hidden, task.test))
-    assert not fitted(("hst", [0, 0.6]), ("persistence", [1, 0.4])).works_from_loads
+    blend, hidden = outcome.forecaster.model, task.record.hide_readings_from(0)
+    persistence, hst = blend.members
+    assert blend.works_from_loads
+    for record, member in (task.record, persistence), (hidden, hst):
+        expected = member.forecast(record, task.test)
+        np.testing.assert_allclose(blend.forecast(record, task.test), expected)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,101 @@
+"""How soon does `optsvc tune` reach the validation R² of 60 trials of stock Optuna with TPE?
+
+    python benchmarks/time_to_quality.py icold2022.toml --model lstm --seeds 5
+
+Each contender has the whole machine in turn, and its time includes its start-up. The stock study
+keeps Optuna's defaults, the median pruner among them. A run that is stopped resumes at its seed.
+"""
+
+import argparse
+import json
+import multiprocessing
+import sqlite3
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+from statistics import median
+
+TRIALS = 60
+
+
+def stock_search(study_path, model, seed, best):
+    import optuna
+
+    from optsvc.service.studies import dam_objective
+    from optsvc.study_file import read_study_file
+
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    file = read_study_file(study_path, model=model, seed=seed)
+    study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=seed))
+    study.optimize(dam_objective(file.plan(), file.record), TRIALS)
+    best.value = study.best_value
+
+
+def time_stock(study_path, model, seed):
+    spawn = multiprocessing.get_context("spawn")
+    best, started = spawn.Value("d"), time.monotonic()
+    process = spawn.Process(target=stock_search, args=(study_path, model, seed, best))
+    process.start()
+    process.join()
+    if process.exitcode:
+        sys.exit("the stock search failed")
+    return best.value, time.monotonic() - started
+
+
+def best_so_far(database):
+    query = """SELECT MAX(value) FROM trial_values JOIN trials USING (trial_id)
+        WHERE state = 'COMPLETE'"""
+    with suppress(sqlite3.OperationalError), closing(sqlite3.connect(database)) as connection:
+        return connection.execute(query).fetchone()[0] or float("-inf")
+    return float("-inf")
+
+
+def time_ours(study_path, model, seed, pruner, target, patience):
+    """Seconds until a trial reaches the target, or infinity if none does within `patience`."""
+    with tempfile.TemporaryDirectory() as folder:
+        database = Path(folder, "study.db")
+        command = [sys.executable, "-m", "optsvc", "tune", study_path, "--model", model]
+        command += ["--seed", seed, "--trials", 2 * TRIALS, "--storage", database]
+        command += ["--pruner", pruner] if pruner != "default" else []
+        started = time.monotonic()
+        with subprocess.Popen(map(str, command), cwd=folder, stderr=subprocess.DEVNULL) as tune:
+            reached = float("inf")
+            while (elapsed := time.monotonic() - started) < patience and tune.poll() is None:
+                if database.exists() and best_so_far(database) >= target:
+                    reached = elapsed
+                    break
+                time.sleep(0.3)
+            tune.terminate()
+    return reached
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("study", type=lambda path: Path(path).resolve())
+    parser.add_argument("--model", default="lstm")
+    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--pruners", default="default,none")
+    parser.add_argument("--out", type=Path, default=Path("runs/time-to-quality.json"))
+    given = parser.parse_args()
+    given.out.parent.mkdir(parents=True, exist_ok=True)
+    done = json.loads(given.out.read_bytes()) if given.out.exists() else {}
+    pruners, rows = given.pruners.split(","), []
+    for seed in range(given.seeds):
+        row = done.setdefault(f"{given.model} seed {seed}", {})
+        if not row:
+            row["r2"], row["seconds"] = time_stock(given.study, given.model, seed)
+        for pruner in (pruner for pruner in pruners if pruner not in row):
+            seconds = time_ours(given.study, given.model, seed, pruner, row["r2"], row["seconds"])
+            row[pruner] = seconds / row["seconds"]
+        given.out.write_text(json.dumps(done), encoding="utf-8")
+        rows.append(row)
+        print(f"seed {seed}:", {key: round(value, 4) for key, value in row.items()}, flush=True)
+    for pruner in pruners:
+        print(f"pruner {pruner}: {median(row[pruner] for row in rows):.2f} of the stock time")
+
+
+if __name__ == "__main__":
+    main()
