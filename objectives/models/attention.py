@@ -41,7 +41,7 @@ class AttentionNetwork(Network):
     A laptop affords a trial a few hundred steps, too few to find that physics from scratch.
     """
 
-    load_inputs = "levels, temperatures, rain and season, with their lags; time"
+    load_inputs = "levels, temperatures, rain, time"
 
     @abstractmethod
     def layers(self, shape: Shape) -> nn.Module:
@@ -50,6 +50,10 @@ class AttentionNetwork(Network):
     def build(self, shape: Shape) -> nn.Module:
         bf16 = self.params["d_model"] >= BF16_WIDTH and has_fast_bf16(self.device)
         return Anchored(self.layers(shape), shape, bf16)
+
+    @property
+    def inputs(self) -> str:
+        return super().inputs + ("; corrects an hstt regression" if self.regression else "")
 
     def variables(self, record: Record) -> list[Variable]:
         return (measured if self.params["every_instrument"] else condensed)(self.factors, record)

@@ -25,8 +25,8 @@ class Attention(MultiHead):
             for_query, for_source = self.projection.weight.split([self.inner, 2 * self.inner])
             keyed = functional.linear(source, for_source).chunk(2, dim=-1)
             projected = (functional.linear(days, for_query), *keyed)
-        heads = (split_heads(part, self.heads) for part in projected)
-        return self.output(join_heads(self.attend(*heads, causal=causal)))
+        query, key, value = (split_heads(part, self.heads) for part in projected)
+        return self.output(join_heads(self.attend(query, key, value, causal)))
 
     def attend(self, query: Tensor, key: Tensor, value: Tensor, causal: bool) -> Tensor:
         return functional.scaled_dot_product_attention(query, key, value, is_causal=causal)

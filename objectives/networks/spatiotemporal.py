@@ -71,8 +71,10 @@ class TemporalAttention(MultiHead):
         if len(query) * len(key) <= FEW_PAIRS:
             attended = (self._weigh(query, key) * value).sum(dim=1)
         else:
-            sequences = (part.permute(1, 2, 0, 3) for part in (query, key, value))
-            attended = functional.scaled_dot_product_attention(*sequences).permute(2, 0, 1, 3)
+            query, key, value = (part.permute(1, 2, 0, 3) for part in (query, key, value))
+            attended = functional.scaled_dot_product_attention(query, key, value).permute(
+                2, 0, 1, 3
+            )
         return self.output(attended.reshape(len(tokens), *keyed.shape[1:-1], inner))
 
     def weights(self, tokens: Tensor) -> Tensor:

@@ -83,9 +83,10 @@ class DecoderLayer(nn.Module):
         nn.init.zeros_(self.prediction.weight)  # Or the sum's noise would grow with the depth.
         nn.init.zeros_(self.prediction.bias)
 
-    def forward(self, tokens: Tensor, encoded: Tensor, first_needed: int) -> Tensor:
+    def forward(self, tokens: Tensor, encoded: Tensor, first_needed: int) -> tuple[Tensor, Tensor]:
         tokens = self.attention(tokens, first_needed)
-        return self.after_cross(tokens, self.cross(tokens, encoded))
+        tokens = self.after_cross(tokens, self.cross(tokens, encoded))
+        return tokens, self.prediction(tokens)
 
 
 class SpatiotemporalTransformer(nn.Module):
@@ -119,8 +120,8 @@ class SpatiotemporalTransformer(nn.Module):
         # The first layer's own attention sees no data: a batch of one serves every window.
         tokens, predictions = self.start, []
         for layer, source, first in zip(self.decoder, encoded, skipped, strict=True):
-            tokens = layer(tokens, source, first)  # eq. 18
-            predictions.append(layer.prediction(tokens[:, :, self.first_output - first :]))
+            tokens, prediction = layer(tokens, source, first)  # eq. 18
+            predictions.append(prediction[:, :, self.first_output - first :])
         days = torch.stack(predictions).sum(dim=0).permute(1, 0, 3, 2).flatten(1, 2)  # eq. 20
         return self.mix(days[:, : self.embedding.shape.horizon])
 
