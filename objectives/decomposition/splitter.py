@@ -78,7 +78,8 @@ class Splitter:
         parts = _about_mean(spans, np.array(self.centres), self.alpha).parts
         random, denoised = ~np.array(self.regular), parts.copy()
         if random.any():
-            denoised[:, random] = denoise(parts[:, random], self.noise, *denoising)
+            # The newest day stays as read: only later days could tell its noise from a real move.
+            denoised[:, random, :-1] = denoise(parts[:, random], self.noise, *denoising)[..., :-1]
         return parts, denoised
 
     def windows(

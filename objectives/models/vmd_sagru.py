@@ -45,6 +45,7 @@ class VMDSAGRU(SAGRU):
     defaults: ClassVar = SAGRU.defaults | {
         "units1": 16,
         "units2": 16,
+        "weight_decay": 0.3,  # Many branches learn noise more readily than one network does.
         "network": "sagru",
         "mode_weight": 0.15,
         "span": 256,

@@ -14,6 +14,7 @@ from objectives.decomposition.denoise import THRESHOLDS, denoise, improved, nois
 from objectives.decomposition.entropy import permutation_entropy
 from objectives.decomposition.splitter import Denoising, Splitter
 from objectives.decomposition.vmd import SIGNALS_AT_ONCE, vmd
+from objectives.history import latest
 
 START = np.array([0, 1 / 6, 1 / 3])
 
@@ -134,6 +135,8 @@ def test_an_origin_gets_what_decomposing_its_own_past_gives(length, rng):
     readings[:5] = readings[300:390] = np.nan
     targets, inputs = splitter.windows(readings, np.arange(701), length, denoising)
     np.testing.assert_allclose(targets.sum(axis=1), readings, atol=1e-4)
+    last_readings = np.nan_to_num(latest(readings[:, None])[0][:, 0])
+    np.testing.assert_allclose(inputs[:, -1].sum(axis=1), last_readings, atol=1e-4)
     assert not inputs[:6].any()
     for origin in range(20, 701, 17):
         days = np.flatnonzero(~np.isnan(readings[:origin]))
