@@ -8,11 +8,13 @@ import json
 import random
 import re
 import tempfile
+import threading
 import time
 import urllib.request
 from collections import Counter
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
+from http.client import HTTPException
 from pathlib import Path
 
 import optuna
@@ -25,7 +27,7 @@ from tests.optsvc.cli import optsvc, started, wait_for
 from tests.optsvc.postgres import Postgres, postgres_server
 
 OBJECTIVE = """
-import os, signal, time
+import os, pathlib, signal, time
 
 def sphere(trial):
     x, y = trial.suggest_float("x", -5, 5), trial.suggest_float("y", -5, 5)
@@ -35,6 +37,8 @@ def sphere(trial):
             file.write(str(os.getpid()))
         os.kill(os.getpid(), signal.SIGSTOP)
     time.sleep(0.1)
+    while trial.number > int(pathlib.Path("allowed").read_bytes()):
+        time.sleep(0.1)
     return x * x + y * y
 """
 STUDY = '[search]\nobjective = "soak.py:sphere"\ndirection = "minimize"\nsampler = "sao"\n'
@@ -51,11 +55,11 @@ class Soak:
     restarts: int = 3
     grace: int = 10
     seen: Counter = field(default_factory=Counter)
-    after: int = 0
 
     def run(self) -> dict[str, int]:
         (self.folder / "soak.py").write_text(OBJECTIVE, encoding="utf-8")
         (self.folder / "soak.toml").write_text(STUDY, encoding="utf-8")
+        self._allow(0)
         env = {"OPTSVC_STORAGE": self.url, "OPTSVC_GRACE_SECONDS": str(self.grace)}
         place = {"cwd": self.folder, "env": env | {"PAUSE_AT": str(self.trials // 10)}}
         with ExitStack() as stack:
@@ -67,50 +71,61 @@ class Soak:
             wait_for(lambda: all("Serving" in p.output() or p.poll() for p in self.parents))
             self.db = Database(self.url)
             dashboard = stack.enter_context(started("dashboard", "--port", 0, **place))
-            self.address = wait_for(lambda: re.search(r"http://\S+", dashboard.output()))[0]
+            address = wait_for(lambda: re.search(r"http://\S+", dashboard.output()))[0]
             optsvc("tune", "soak.toml", "--trials", self.trials, "--detach", **place)
+            ended = threading.Event()
+            stack.callback(ended.set)
+            threading.Thread(target=self._poll_dashboard, args=(address, ended)).start()
             self._torment()
-            alive = sum(parent.poll() is None for parent in [*self.parents, dashboard])
+            wait_for(lambda: self.seen["dashboard answers"])
+            dead = [each for each in [*self.parents, dashboard] if each.poll() is not None]
+            for process in dead:
+                print(process.output()[-3000:])
             logs = "".join(process.output() for process in [*self.parents, dashboard])
         self.seen["passwords shown"] = logs.count(self.server.password) if self.server else 0
-        self.seen["commands that died"] = self.workers + 1 - alive
+        self.seen["commands that died"] = len(dead)
         return dict(self.seen) | self._audit()
 
     def _torment(self) -> None:
-        rng, began, polled = random.Random(0), time.monotonic(), 0.0
+        began, rng, killed = time.monotonic(), random.Random(0), set()
+        step = 0.8 * self.trials / self.kills
         restarts = self.restarts if self.server else 0
+        outages = [self.kills * (index + 1) // (restarts + 1) for index in range(restarts)]
         while not (study := progress(self.db)[0]).is_over or not self.seen["pauses"]:
-            if time.monotonic() > began + 1800:
+            if time.monotonic() > began + 3600:
                 raise TimeoutError(f"stuck at {study}")
-            share, workers = study.evaluated / self.trials, self.db.read(live_workers)
-            if (
-                share > 0.8 * (self.seen["kills"] + 1) / self.kills
-                and self.seen["kills"] < self.kills
-            ):
-                self._kill_one([w["pid"] for w in workers if w["trial"] is not None], rng)
-            if (
-                share > 0.8 * (self.seen["restarts"] + 1) / (restarts + 1)
-                and self.seen["restarts"] < restarts
-            ):
-                self.server.stop()
-                time.sleep(3)
-                self.server.start()
-                self.seen["restarts"] += 1
+            workers = self.db.read(live_workers)
+            busy = {w["pid"] for w in workers if w["trial"] is not None} - {self._paused()} - killed
+            is_due = len(killed) < min(self.kills, study.evaluated // step)
+            if is_due and busy and self._kill(victim := rng.choice(sorted(busy))):
+                killed.add(victim)
+                if len(killed) in outages:
+                    self._restart()
+            self._allow(
+                self.trials if len(killed) == self.kills else (len(killed) + 1.2) * step + 1
+            )
             if (paused := self._paused()) and paused not in [w["pid"] for w in workers]:
                 self._wake_when_overtaken(paused)
-            if time.monotonic() > polled + 2:
-                self._poll_dashboard(study.study_id)
-                polled = time.monotonic()
-            time.sleep(0.05)
-        self.seen["seconds"] = round(time.monotonic() - began)
+            time.sleep(0.1)
+        self.seen.update(kills=len(killed), seconds=round(time.monotonic() - began))
 
-    def _kill_one(self, busy: list[int], rng: random.Random) -> None:
-        ours = [child for parent in self.parents for child in parent.children()]
-        if victims := [
-            child for child in ours if child.pid in busy and child.pid != self._paused()
-        ]:
-            rng.choice(victims).kill()
-            self.seen["kills"] += 1
+    def _allow(self, number: float) -> None:
+        """Later trials wait, so that the study cannot outrun its kills on a busy machine."""
+        (self.folder / "next").write_text(str(int(number)), encoding="utf-8")
+        (self.folder / "next").replace(self.folder / "allowed")
+
+    def _kill(self, pid: int) -> bool:
+        with suppress(psutil.NoSuchProcess):
+            if (process := psutil.Process(pid)).ppid() in [parent.pid for parent in self.parents]:
+                process.kill()
+                return True
+        return False
+
+    def _restart(self) -> None:
+        self.server.stop()
+        time.sleep(3)
+        self.server.start()
+        self.seen["restarts"] += 1
 
     def _paused(self) -> int | None:
         mark = self.folder / "paused"
@@ -125,12 +140,15 @@ class Soak:
             psutil.Process(pid).resume()
             self.seen["pauses"] += 1
 
-    def _poll_dashboard(self, study_id: int) -> None:
-        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        url = f"{self.address}api/studies/{study_id}?after={self.after}"
-        with suppress(OSError), opener.open(url) as page:
-            self.after += len(json.load(page)["trials"])
-            self.seen["dashboard answers"] += 1
+    def _poll_dashboard(self, address: str, ended: threading.Event) -> None:
+        opener, known = urllib.request.build_opener(urllib.request.ProxyHandler({})), 0
+        while not ended.wait(2):
+            with (
+                suppress(OSError, HTTPException),
+                opener.open(f"{address}api/studies/1?after={known}") as page,
+            ):
+                known += len(json.load(page)["trials"])
+                self.seen["dashboard answers"] += 1
 
     def _audit(self) -> dict[str, int]:
         """Read with stock Optuna, which shares no code with the workers."""

@@ -41,6 +41,7 @@ def write_outputs(folder: Path, stored: StoredStudy, outcome: Outcome | None) ->
 def _describe_study(stored: StoredStudy) -> dict[str, Any]:
     plan, progress, best = stored.plan, stored.progress, stored.best
     counts = ("budget", "evaluated", "complete", "pruned", "failed", "abandoned")
+    subject: dict[str, str | None]
     if plan.data:
         subject = {"model": plan.search.model}
     else:

@@ -24,6 +24,6 @@ def demo(
         f"A simulated dam: {len(record)} days, {len(record.roles.points)} points and "
         f"{len(record.roles.temperatures)} thermometers. No figure below is a measurement."
     )
-    task = Task(record, TaskSettings()).settings
+    task = Task(record, TaskSettings(horizon=30)).settings
     file = StudyFile(name or "simulated-dam", search, task, record, notes=[note])
     tune_study(file, storage, out, detach=False)

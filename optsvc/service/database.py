@@ -1,5 +1,6 @@
 """The connection to the database: transactions that outlast an outage, and errors of one line."""
 
+import logging
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -22,7 +23,7 @@ T = TypeVar("T")
 PATIENCE_SECONDS = 6 * 3600
 _DISK_FULL = "53100"
 # A connection whose peer has vanished without a word fails within about half a minute.
-_POSTGRESQL_OPTIONS = {
+_POSTGRESQL = {
     "connect_timeout": 10,
     "keepalives_idle": 15,
     "keepalives_interval": 5,
@@ -46,8 +47,8 @@ class Database:
         # SQLite's wait for a lock cannot be interrupted, so it is short and `write` repeats it.
         self._options: dict[str, Any] = {"timeout": 2}
         if not self.is_sqlite:
-            unset = {k: v for k, v in _POSTGRESQL_OPTIONS.items() if k not in self.url.query}
-            self._options = unset | {"prepare_threshold": None}
+            self._options = {k: v for k, v in _POSTGRESQL.items() if k not in self.url.query}
+            logging.getLogger("psycopg").setLevel(logging.ERROR)  # it logs what it also raises
         self.engine = create_engine(
             self.url, connect_args=self._options, isolation_level="AUTOCOMMIT", pool_size=1
         )

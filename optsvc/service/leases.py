@@ -59,7 +59,11 @@ def claim(connection: Connection, uid: str, worker: str) -> tuple[Lease, Progres
 
 def publish(connection: Connection, lease: Lease, trial: FrozenTrial, saved: FrozenTrial) -> bool:
     """Show a running trial's parameters and learning curve to the others."""
-    if held := _lock_unfinished(connection, lease) and _deaths(connection, lease) is not None:
+    query = f"""SELECT 1 FROM {OUR_STUDIES} JOIN trials t ON t.study_id = s.study_id
+        JOIN optsvc_leases l ON l.uid = s.uid AND l.trial_id = t.trial_id
+        WHERE s.uid = :uid AND t.trial_id = :trial_id AND t.state = 'RUNNING' AND l.worker = :worker
+        FOR UPDATE OF t, l"""
+    if held := bool(sql(connection, query, **vars(lease)).scalar()):
         write_details(connection, trial, saved)
     return held
 

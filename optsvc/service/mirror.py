@@ -9,6 +9,7 @@ from typing import Any
 
 import optuna
 from optuna.distributions import BaseDistribution
+from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
 LONGEST_KEY = 512
@@ -26,7 +27,7 @@ def id_of(trial: FrozenTrial | optuna.Trial) -> int:
 class Mirror(optuna.storages.InMemoryStorage):
     def __init__(self, name: str, maximize: bool, attributes: Mapping[str, Any]) -> None:
         super().__init__()
-        direction = "maximize" if maximize else "minimize"
+        direction = StudyDirection.MAXIMIZE if maximize else StudyDirection.MINIMIZE
         self.study = optuna.create_study(storage=self, study_name=name, direction=direction)
         self.study._thread_local.in_optimize_loop = True  # lets an objective call study.stop()
         self._copy = self._studies[self.study._study_id]

@@ -86,7 +86,7 @@ def read_progress(connection: Connection, uids: Sequence[str] | None = None) -> 
     if uids is None:
         rows = sql(connection, _COUNTS.format(which="TRUE"))
     else:
-        rows = sql(connection, _COUNTS.format(which="s.uid IN :uids"), uids=list(uids) or [""])
+        rows = sql(connection, _COUNTS.format(which="s.uid IN :uids"), uids=list(uids))
     return [
         Progress(uid, study_id, parse_plan(plan), budget, bool(stopped), elapsed, *counts)
         for uid, study_id, plan, budget, stopped, elapsed, _, *counts in rows

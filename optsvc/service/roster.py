@@ -48,7 +48,7 @@ def choose_study(
     """Join the study with the fewest other workers. A tie goes to the first."""
     take_turns(connection)
     query = "SELECT uid, COUNT(*) FROM optsvc_workers WHERE worker <> :worker GROUP BY uid"
-    crowd = dict(sql(connection, query, worker=worker).all())
+    crowd = {row[0]: row[1] for row in sql(connection, query, worker=worker)}
     free = [study for study in studies if not (study.plan.sequential and study.uid in crowd)]
     chosen = min(free, key=lambda study: crowd.get(study.uid, 0), default=None)
     query = "UPDATE optsvc_workers SET uid = :uid WHERE worker = :worker"

@@ -1,11 +1,12 @@
 """One dialect of SQL for SQLite and PostgreSQL, and the tables that stand beside Optuna's."""
 
+import json
 import re
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
-from sqlalchemy import Connection, CursorResult, TextClause, bindparam, text
+from sqlalchemy import Connection, CursorResult, TextClause, text
 
 FORMAT_VERSION = 1
 
@@ -28,15 +29,32 @@ TABLES = (
 OUR_STUDIES = """optsvc_studies s JOIN study_system_attributes tag ON tag.study_id = s.study_id
     AND tag.key = 'optsvc_uid' AND tag.value_json = '"' || s.uid || '"' """
 
-_NOW = {
-    "postgresql": "CAST(EXTRACT(EPOCH FROM clock_timestamp()) AS DOUBLE PRECISION)",
-    "sqlite": "((julianday('now') - 2440587.5) * 86400)",
+# A list travels as one value, so that a statement is parsed and planned once.
+_DIALECTS = {
+    "postgresql": {
+        r"\bNOW\b": "CAST(EXTRACT(EPOCH FROM clock_timestamp()) AS DOUBLE PRECISION)",
+        r"IN (:\w+)": r"= ANY(\1)",
+    },
+    "sqlite": {
+        r"\bNOW\b": "((julianday('now') - 2440587.5) * 86400)",
+        r"IN (:\w+)": r"IN (SELECT value FROM json_each(\1))",
+        r"FOR UPDATE( OF [\w, ]+)?$": "",
+    },
 }
 
 
-def sql(connection: Connection, query: str, /, **values: Any) -> CursorResult[Any]:
+def sql(connection: Connection, query: str, /, **values: Any) -> CursorResult:
     """Run a query. `NOW` is the database's clock in seconds, which all machines agree on."""
+    if connection.dialect.name == "sqlite":
+        values = {k: json.dumps(v) if isinstance(v, list) else v for k, v in values.items()}
     return connection.execute(_statement(query, connection.dialect.name), values)
+
+
+def insert(connection: Connection, query: str, key: str, /, **values: Any) -> int:
+    """The new row's generated `key`."""
+    if connection.dialect.name == "sqlite":
+        return sql(connection, query, **values).lastrowid
+    return sql(connection, f"{query} RETURNING {key}", **values).scalar_one()
 
 
 def sql_many(connection: Connection, query: str, rows: Sequence[Mapping[str, Any]]) -> None:
@@ -52,7 +70,6 @@ def take_turns(connection: Connection) -> None:
 
 @cache
 def _statement(query: str, dialect: str) -> TextClause:
-    if dialect == "sqlite":
-        query = re.sub(r"FOR UPDATE( OF \w+)?", "", query)
-    lists = [bindparam(name, expanding=True) for name in set(re.findall(r"IN :(\w+)", query))]
-    return text(re.sub(r"\bNOW\b", _NOW[dialect], query)).bindparams(*lists)
+    for pattern, replacement in _DIALECTS[dialect].items():
+        query = re.sub(pattern, replacement, query)
+    return text(query)

@@ -18,7 +18,7 @@ from optsvc.service.leases import lock_study
 from optsvc.service.plan import Plan
 from optsvc.service.progress import Progress, read_progress
 from optsvc.service.search import first_trials, pruner_for, sampler_for, whole_space
-from optsvc.service.sql import OUR_STUDIES, sql, take_turns
+from optsvc.service.sql import OUR_STUDIES, insert, sql, take_turns
 from optsvc.service.studies import dam_objective, describe_space, progress, write_attributes
 from optsvc.service.trial_rows import add_trial, read_trials
 
@@ -90,13 +90,15 @@ def _store(
 def _create(connection: Connection, plan: Plan, record: Record | None) -> str:
     if sql(connection, "SELECT 1 FROM studies WHERE study_name = :name", name=plan.name).scalar():
         raise InputError(f"'{plan.name}' is a study that optsvc did not make. Use another --name.")
-    query = "INSERT INTO studies (study_name) VALUES (:name) RETURNING study_id"
-    study_id, uid = sql(connection, query, name=plan.name).scalar_one(), uuid.uuid4().hex
+    query = "INSERT INTO studies (study_name) VALUES (:name)"
+    study_id, uid = insert(connection, query, "study_id", name=plan.name), uuid.uuid4().hex
     query = "INSERT INTO study_directions (study_id, objective, direction) VALUES (:id, 0, :to)"
     sql(connection, query, id=study_id, to="MAXIMIZE" if plan.maximize else "MINIMIZE")
     query = """INSERT INTO study_system_attributes (study_id, key, value_json)
-        VALUES (:id, 'optsvc_uid', :tag)"""
-    sql(connection, query, id=study_id, tag=json.dumps(uid))
+        VALUES (:id, :key, :text)"""
+    sql(connection, query, id=study_id, key="optsvc_uid", text=json.dumps(uid))
+    if record is not None:  # labels the dashboard's axes
+        sql(connection, query, id=study_id, key="study:metric_names", text='["validation R²"]')
     query = "INSERT INTO optsvc_studies VALUES (:uid, :id, :plan, 1, FALSE, NULL)"
     sql(connection, query, uid=uid, id=study_id, plan=plan.model_dump_json())
     shown = {"sampler": plan.search.sampler, "objective": plan.search.objective}

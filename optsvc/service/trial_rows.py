@@ -6,7 +6,7 @@ a lease. The tests read these rows back with stock Optuna.
 
 import json
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
@@ -16,12 +16,11 @@ from optuna.trial import FrozenTrial, TrialState
 from sqlalchemy import Connection
 
 from optsvc.service.mirror import blank_trial, id_of
-from optsvc.service.sql import sql, sql_many
+from optsvc.service.sql import insert, sql, sql_many
 
 _ATTRIBUTES = {"user_attrs": "trial_user_attributes", "system_attrs": "trial_system_attributes"}
 _DETAIL_TABLES = ("trial_params", "trial_intermediate_values", *_ATTRIBUTES.values())
 _NOT_FINITE = {"INF_POS": math.inf, "INF_NEG": -math.inf, "NAN": math.nan}
-_IDS_AT_ONCE = 1000
 _DETAILS = """
     SELECT trial_id, 'param', param_id, param_name, param_value, distribution_json
         FROM trial_params WHERE trial_id IN :ids
@@ -46,11 +45,13 @@ def read_trials(
     query = """SELECT trial_id, number, state, datetime_start, datetime_complete FROM trials
         WHERE study_id = :study AND number >= :first ORDER BY number"""
     trials = {}
-    for trial_id, number, state, start, end in sql(connection, query, study=study_id, first=first):
+    rows = sql(connection, query, study=study_id, first=first).all()
+    for trial_id, number, state, start, end in rows:
         if number >= len(known) or state == "RUNNING" or state != known[number].state.name:
             trial = trials[trial_id] = blank_trial(trial_id, number, TrialState[state])
             trial.datetime_start, trial.datetime_complete = _local(start), _local(end)
-    for trial_id, kind, step, key, number, text in _details(connection, list(trials)):
+    details = sql(connection, _DETAILS, ids=list(trials)).all() if trials else []
+    for trial_id, kind, step, key, number, text in details:
         trial = trials[trial_id]
         if kind == "param":
             trial.distributions[key] = _distribution(text)
@@ -68,9 +69,8 @@ def add_trial(
     connection: Connection, study_id: int, number: int, fixed: Mapping[str, Any] | None = None
 ) -> int:
     """A waiting trial. The caller holds the study's lock, as Optuna does to number a trial."""
-    query = """INSERT INTO trials (study_id, number, state) VALUES (:study, :number, 'WAITING')
-        RETURNING trial_id"""
-    trial_id = sql(connection, query, study=study_id, number=number).scalar_one()
+    query = "INSERT INTO trials (study_id, number, state) VALUES (:study, :number, 'WAITING')"
+    trial_id = insert(connection, query, "trial_id", study=study_id, number=number)
     if fixed is not None:
         trial = blank_trial(trial_id, number, TrialState.WAITING)
         trial.system_attrs["fixed_params"] = fixed
@@ -125,11 +125,6 @@ def write_state(
         query = """INSERT INTO trial_values (trial_id, objective, value, value_type)
             VALUES (:id, 0, :number, :kind)"""
         sql(connection, query, id=trial_id, **_stored(value))
-
-
-def _details(connection: Connection, ids: list[int]) -> Iterator[Any]:
-    for start in range(0, len(ids), _IDS_AT_ONCE):
-        yield from sql(connection, _DETAILS, ids=ids[start : start + _IDS_AT_ONCE]).all()
 
 
 def _stored(value: float) -> dict[str, Any]:

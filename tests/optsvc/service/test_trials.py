@@ -1,5 +1,6 @@
 """What an objective does in a trial, and what is stored of it."""
 
+import json
 import math
 import time
 
@@ -132,11 +133,11 @@ def test_a_worker_neither_copies_nor_rereads_the_history(sqlite, tmp_path, monke
 
     @event.listens_for(sqlite.engine, "before_cursor_execute")
     def count(_connection, _cursor, statement, values, *_):
-        sizes.append(len(values) if "UNION ALL" in statement else 0)
+        sizes.append(len(json.loads(values[0])) if "UNION ALL" in statement else 0)
 
     work(sqlite, file.code)
     assert len(copies) <= 60
-    assert 0 < max(sizes) <= 5  # one trial, in each of five tables
+    assert max(sizes) == 1  # only the trial that it has claimed
     assert len(sizes) < 35 * 60
 
 
