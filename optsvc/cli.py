@@ -1,14 +1,18 @@
 """The `optsvc` command."""
 
-import importlib
-import pkgutil
 import sys
+from pkgutil import resolve_name
 
 import typer
 
 from objectives.errors import InputError
-from optsvc import commands
 from optsvc.console import say
+
+COMMANDS = {
+    "Find a model": ("demo", "init", "tune", "compare", "evaluate"),
+    "Use a model": ("predict", "check", "refit"),
+    "Run the service": ("worker", "status", "dashboard", "stop", "report"),
+}
 
 app = typer.Typer(
     help="Tune, compare and apply dam deformation models.",
@@ -16,11 +20,9 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for module in pkgutil.iter_modules(commands.__path__):
-    command = getattr(importlib.import_module(f"optsvc.commands.{module.name}"), module.name, None)
-    if command:
-        app.command()(command)
-app.callback()(lambda: None)
+for panel, names in COMMANDS.items():
+    for name in names:
+        app.command(rich_help_panel=panel)(resolve_name(f"optsvc.commands.{name}:{name}"))
 
 
 def main() -> None:

@@ -1,0 +1,24 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_help_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "optsvc", "--help"]
+    shown = subprocess.run(command, capture_output=True, encoding="utf-8", check=True)
+    imported = {line.rpartition("|")[2].strip() for line in shown.stderr.splitlines()}
+    assert "typer" in imported and "tune" in shown.stdout
+    assert not imported & {"torch", "pandas", "numpy", "optuna"}
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/architecture.md", "docs/samplers.md"])
+def test_the_first_python_example_of_a_page_runs(page):
+    text = (ROOT / page).read_text(encoding="utf-8")
+    names = {}
+    exec(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1], names)
+    assert {trial.state.name for trial in names["study"].trials} == {"COMPLETE"}
