@@ -31,6 +31,9 @@ class Roles(Settings):
         downstream = (self.downstream_level,) if self.downstream_level else ()
         return (self.level, *downstream, *self.temperatures, *self.rainfall)
 
+    def columns(self, *names: str) -> list[int]:
+        return [self.loads.index(name) for name in names]
+
 
 @dataclass(frozen=True, eq=False)
 class Record:
@@ -58,12 +61,17 @@ class Record:
         """Each row's day since 1970, which means the same in every record."""
         return self.start.astype("datetime64[D]").astype(int) + np.arange(len(self))
 
+    @property
+    def read_rows(self) -> np.ndarray:
+        """The rows on which any point was read."""
+        return np.flatnonzero(~np.isnan(self.readings).all(axis=1))
+
     def row(self, day: object) -> int:
         """The row of a date. It may lie outside the record."""
         return (pd.Timestamp(day) - self.dates[0]).days
 
     def load_columns(self, *names: str) -> np.ndarray:
-        return self.loads[:, [self.roles.loads.index(name) for name in names]]
+        return self.loads[:, self.roles.columns(*names)]
 
     def until(self, stop: int) -> Record:
         """The record as it stood before row `stop`."""
