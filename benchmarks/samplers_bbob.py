@@ -19,6 +19,7 @@ from optsvc.sampling import make_sampler
 from samplers.schedule import default_size
 
 PLAIN = ("sao", "gwo", "ga", "pso")
+FIELD = ("guided-sao", *PLAIN, "tpe", "random")
 OPTUNA = {
     "random": optuna.samplers.RandomSampler,
     "tpe": optuna.samplers.TPESampler,
@@ -130,22 +131,29 @@ def mealpy(out: Path) -> None:
 
 
 def guided(out: Path) -> None:
-    ranking(out, "With GP", ["guided-sao", "tpe", "cma-es", "gp"], problems(1))
+    ranking(out, "Guided SAO", ["guided-sao", "tpe", "cma-es", "gp"], problems(1))
+
+
+def overall(out: Path) -> None:
     duals = [f"{name}-dual" for name in PLAIN[1:]]
-    ranking(out, "6-D", ["guided-sao", *PLAIN, *duals, "tpe", "cma-es", "random"], problems(3))
+    ranking(out, "6-D", [*FIELD, *duals, "cma-es"], problems(3))
 
 
-def variants(out: Path) -> None:
-    names = ["guided-sao", *PLAIN, "tpe", "random"]
-    ranking(out, "Mixed", names, problems(1, variant="mixed"))
-    ranking(out, "Noisy and pruned", names, problems(1, variant="noisy"), evaluations=40)
-    ranking(out, "20-D", names, problems(1, dimension=20))
-    ranking(out, "8 in flight", names, problems(1), in_flight=8)
+def mixed(out: Path) -> None:
+    ranking(out, "Mixed", FIELD, problems(1, variant="mixed"))
+
+
+def noisy(out: Path) -> None:
+    ranking(out, "Noisy and pruned", FIELD, problems(1, variant="noisy"), evaluations=40)
+
+
+def wide(out: Path) -> None:
+    ranking(out, "20-D", FIELD, problems(1, range(1, 25, 2), dimension=20))
 
 
 def centre(out: Path) -> None:
     rows = []
-    for name in ["guided-sao", *PLAIN, "tpe", "random"]:
+    for name in FIELD:
         near, far = (
             regrets(out, name, problems(1, MOVABLE, variant=variant))
             for variant in ("centred", "off-centre")
@@ -158,7 +166,8 @@ def centre(out: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (plain, mealpy, guided, variants, centre)}
+    every = (plain, mealpy, guided, mixed, wide, centre, overall, noisy)
+    parts = {part.__name__: part for part in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--out", type=Path, default=Path("runs/samplers"))

@@ -31,6 +31,8 @@ class Scale:
         self.count = round((self._high - self._low) / self._step) + 1 if self._step else math.inf
 
     def decode(self, coordinates: np.ndarray) -> Any:
+        if abs(coordinates[0]) == 1 and not self._step:  # exp(log(bound)) misses by a hair
+            return self._high if coordinates[0] > 0 else self._low
         value = float(self._unscale(coordinates[0]))
         if self._step:
             return self.value(min(max(round((value - self._low) / self._step), 0), self.count - 1))

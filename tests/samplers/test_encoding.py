@@ -47,3 +47,8 @@ def test_no_value_is_favoured(distribution, reach):
 def test_the_centre_of_a_log_range_is_its_geometric_mean():
     encoding = Encoding({"x": FloatDistribution(1e-4, 1, log=True)})
     assert encoding.decode(np.zeros(1))["x"] == pytest.approx(0.01)
+
+
+def test_the_ends_of_a_log_range_are_exact():
+    encoding = Encoding({"x": FloatDistribution(0.02, 2000, log=True)})
+    assert [encoding.decode(np.array([end]))["x"] for end in (-1, 1)] == [0.02, 2000]
