@@ -53,11 +53,11 @@ class Factors:
 
     @classmethod
     def fit(cls, record: Record) -> Factors:
-        read_rows = np.flatnonzero(~np.isnan(record.readings).all(axis=1))
+        read_rows = record.read_rows
         loads = record.loads[read_rows[0] :]
         mean, scale = loads.mean(axis=0), spread(loads)
         levels = record.loads[read_rows, 0]
-        thermometers = [record.roles.loads.index(name) for name in record.roles.temperatures]
+        thermometers = record.roles.columns(*record.roles.temperatures)
         return cls(
             mean,
             scale,
@@ -67,7 +67,7 @@ class Factors:
         )
 
     def standardised(self, record: Record, *names: str) -> np.ndarray:
-        columns = [record.roles.loads.index(name) for name in names]
+        columns = record.roles.columns(*names)
         return (record.loads[:, columns] - self.load_mean[columns]) / self.load_scale[columns]
 
     def depth(self, record: Record, floor: float = 0.0) -> np.ndarray:
@@ -122,9 +122,11 @@ class Factors:
 
 
 def _principal_modes(temperatures: np.ndarray) -> np.ndarray:
-    """[thermometer, mode], scaled so that the first mode has unit variance."""
-    if not temperatures.any():
-        return np.zeros((temperatures.shape[1], 0))
+    """[thermometer, mode], scaled so that the first mode has unit variance.
+
+    A stuck thermometer, or one computed from others, leaves a mode of mere rounding errors. A fit
+    would scale that up, and explode when the mode first moves, so it is dropped.
+    """
     variances, modes = np.linalg.eigh(temperatures.T @ temperatures / len(temperatures))
-    modes = modes[:, ::-1][:, :THERMAL_MODES]
-    return modes * np.where(modes.sum(axis=0) < 0, -1, 1) / np.sqrt(variances[-1])
+    modes = modes[:, ::-1][:, : min(THERMAL_MODES, (variances > 1e-10).sum())]
+    return modes * np.where(modes.sum(axis=0) < 0, -1, 1) / np.sqrt(variances.max(initial=0))

@@ -31,6 +31,22 @@ def test_past_readings_carry_an_offset_forward(name, small_dam):
     assert (moved > 0.5).all() and (moved < 1.3).all()
 
 
+@pytest.mark.parametrize("name", ["hstt", "kalman"])
+@pytest.mark.parametrize("fault", ["one is the others' mean", "one is stuck", "all are stuck"])
+def test_thermometers_that_add_nothing_while_fitted_do_no_harm_later(name, fault, small_dam):
+    loads = small_dam.loads.copy()
+    temperatures = loads[:900, 2:5]
+    if fault == "one is the others' mean":
+        temperatures[:, 2] = temperatures[:, :2].mean(axis=1)
+    else:
+        temperatures[:, 2 if fault == "one is stuck" else 0 :] = 12.3
+    record = replace(small_dam, loads=loads)
+    model = model_class(name)({}, Setup(30, False))
+    model.fit(record.until(900))
+    errors = record.readings[900:] - model.forecast(record, range(900, len(record)))
+    assert (np.nanmax(np.abs(errors), axis=0) < np.nanstd(record.readings, axis=0)).all()
+
+
 def test_the_filter_equals_the_closed_form_posterior():
     rng = np.random.default_rng(0)
     days = np.sort(rng.choice(400, 30, replace=False))
