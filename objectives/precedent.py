@@ -72,6 +72,6 @@ def _felt(record: Record) -> np.ndarray:
     """The loads, with the weather smoothed: one hot or wet day does not move a dam."""
     felt, roles = record.loads.copy(), record.roles
     for names, days in (roles.temperatures, WEATHER_DAYS), (roles.rainfall, RAIN_DAYS):
-        columns = [roles.loads.index(name) for name in names]
+        columns = roles.columns(*names)
         felt[:, columns] = smooth(felt[:, columns], days, before=felt[:days, columns].mean(axis=0))
     return felt

@@ -18,7 +18,7 @@ class Task:
 
     def __init__(self, record: Record, settings: TaskSettings) -> None:
         self.record = record
-        read_rows = np.flatnonzero(~np.isnan(record.readings).all(axis=1))
+        read_rows = record.read_rows
         if not len(read_rows):
             raise InputError("the record holds no readings of its points.")
         first, stop = int(read_rows[0]), int(read_rows[-1]) + 1

@@ -39,8 +39,8 @@ def check(
     has_news = (read >= model.fitted_rows).any()
     period = new_data.asked_period(model, record, read if has_news else given, given[-1] + 1, start)
     notes = [*update.notes, *new_data.period_notes(model, record, period)]
-    last_read = new_data.read_rows(record.until(period.stop))[-1:]
-    if period.stop - last_read.max(initial=0) > silence_limit(new_data.read_rows(record)):
+    last_read = record.until(period.stop).read_rows[-1:]
+    if period.stop - last_read.max(initial=0) > silence_limit(record.read_rows):
         notes += [
             f"The files run to {record.dates[period[-1]]:%Y-%m-%d}, but no point is read after "
             f"{day:%Y-%m-%d}. Nothing later is checked."
@@ -100,7 +100,7 @@ class Check:
         """One row per day and point from two years before the fit ends: the prediction columns,
         `water`, `temperature`, `time`, and `corrected`, the reading less the first two."""
         first = min(self.period.start, self.model.fitted_rows - CONTEXT_DAYS)
-        first = min(max(first, new_data.read_rows(self.record)[0]), self.period.start)
+        first = min(max(first, self.record.read_rows[0]), self.period.start)
         rows = range(first, self.period.stop)
         parts = components(self.model, self.record, rows)
         table = tabulate(self.record, rows, np.sum([*parts.values()], axis=0), self.half_widths)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from objectives.forecaster import Forecaster
-from objectives.monitoring.new_data import read_rows, split
+from objectives.monitoring.new_data import split
 from objectives.record import Record
 
 HALF_YEAR = 182
@@ -31,7 +31,7 @@ def components(model: Forecaster, record: Record, period: range) -> dict[str, np
     `temperature` is what the thermometers and the season add to it. `water` is what the levels
     and the rain add to both, so it takes any interaction.
     """
-    means = record.loads[read_rows(record)[0] : model.fitted_rows].mean(axis=0)
+    means = record.loads[record.read_rows[0] : model.fitted_rows].mean(axis=0)
     is_thermometer = np.isin(record.roles.loads, record.roles.temperatures)
     water_held = replace(record, loads=np.where(is_thermometer, record.loads, means))
     without_water = from_loads(model, water_held, period)

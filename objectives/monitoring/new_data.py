@@ -54,10 +54,6 @@ def period_notes(model: Forecaster, record: Record, period: range) -> list[str]:
     return notes
 
 
-def read_rows(record: Record) -> np.ndarray:
-    return np.flatnonzero(~np.isnan(record.readings).all(axis=1))
-
-
 def split(period: range, row: int) -> list[range]:
     """The parts of a period before a row and from it, so that the row is an origin."""
     cut = max(row - period.start, 0)

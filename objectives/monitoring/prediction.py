@@ -29,7 +29,7 @@ def predict(
     period = new_data.asked_period(model, record, given, given[-1] + 1, start)
     for note in (*update.notes, *new_data.period_notes(model, record, period)):
         notify(note)
-    fresh_origin = new_data.read_rows(record)[-1] + 1
+    fresh_origin = record.read_rows[-1] + 1
     parts = new_data.split(period, fresh_origin)
     days = pd.concat([model.forecast(record, part, level) for part in parts], ignore_index=True)
     return days.assign(unprecedented=model.precedent.exceeded(record, period).ravel())

@@ -31,7 +31,7 @@ def refit(
         record = update.record
         for note in update.notes:
             notify(note)
-    read = new_data.read_rows(record)
+    read = record.read_rows
     stop = int(read[read <= (np.inf if until is None else record.row(until))].max(initial=0)) + 1
     if stop <= model.fitted_rows:
         raise InputError(
