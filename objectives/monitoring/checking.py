@@ -78,10 +78,13 @@ class Check:
         unprecedented = self.model.precedent.exceeded(record, rows)
         status, rule = np.full((2, *predicted.shape), "", object)
         for point, column in enumerate(deviations.T):
-            read = np.flatnonzero(~np.isnan(column))
-            status[read, point], rule[read, point] = judge(
-                read, column[read], unprecedented[read, point], self.run
-            )
+            every = np.flatnonzero(~np.isnan(column))
+            # Fitted readings are judged apart, so that showing them changes no later status.
+            fitted = rows.start + every < self.model.fitted_rows
+            for read in every[fitted], every[~fitted]:
+                status[read, point], rule[read, point] = judge(
+                    read, column[read], unprecedented[read, point], self.run
+                )
         table = tabulate(record, rows, predicted, self.half_widths)
         return table.assign(status=status.ravel(), rule=rule.ravel()).dropna(subset="measured")
 

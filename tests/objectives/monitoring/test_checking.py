@@ -64,6 +64,13 @@ def test_a_run_that_began_in_stored_readings_is_seen():
     assert unread.undecided
 
 
+def test_looking_back_into_the_fitted_period_changes_no_later_status():
+    table = shifted(frame(), "2013-06-01")
+    usual, longer = check(fitted(), table), check(fitted(), table, start="2012-01-01")
+    later = longer.readings[longer.readings["date"] >= usual.first_day]
+    assert later["status"].tolist() == usual.readings["status"].tolist()
+
+
 def test_a_drift_is_an_alert_and_shows_in_the_trend():
     table, last_fitted = frame(), fitted().last_fitted_day
     before = check(fitted(), table)
