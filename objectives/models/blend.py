@@ -32,6 +32,11 @@ class Blend(Model):
         super().__init__(params, setup)
         members = self.params["members"]
         self.members = [model_class(each["model"])(each["params"], setup) for each in members]
+        # In full, so that a saved blend stays the same when a later release changes a default.
+        self.params["members"] = [
+            each | {"params": member.params}
+            for each, member in zip(members, self.members, strict=True)
+        ]
         self.weights, self.load_weights = (
             np.array([np.atleast_1d(each[key]) for each in members], float)
             for key in ("weights", "load_weights")

@@ -65,6 +65,16 @@ def test_an_edited_description_is_refused(folder, change, message):
         Forecaster.load(folder)
 
 
+def test_a_saved_blend_does_not_depend_on_the_defaults_of_its_members(model, tmp_path, monkeypatch):
+    members = [{"model": "hst", "params": {"degree": 3}, "weights": 1, "load_weights": 1}]
+    task = Task(model.record, TaskSettings())
+    blend = Forecaster.fit("auto", {"members": members}, task, seed=0)
+    blend.save(tmp_path)
+    monkeypatch.setitem(type(model.model).defaults, "level_floor", 0.3)
+    expected = blend.forecast(task.record, task.test)
+    assert Forecaster.load(tmp_path).forecast(task.record, task.test).equals(expected)
+
+
 def test_the_form_of_the_files_may_be_edited(folder):
     edit(folder, lambda header: header["data"].update(missing=[-8888]))
     assert Forecaster.load(folder).data.missing == (-8888,)
