@@ -12,7 +12,7 @@ from objectives.metrics import Scores
 from objectives.models import model_class
 from objectives.models.base import Model, Params, Setup
 from objectives.outcome import Outcome
-from objectives.spaces import middle, nearest_inside, resolve_space, suggest
+from objectives.spaces import extremes, middle, nearest_inside, resolve_space, suggest
 from objectives.task import Task
 
 
@@ -33,8 +33,13 @@ class DamObjective:
         self.space, self.fixed = resolve_space(
             self.model_class, space, ranges or {}, self.setup.history
         )
-        if self.build({}).needs_thermometers and not task.record.roles.temperatures:
+        if self.model_class.needs_thermometers and not task.record.roles.temperatures:
             raise InputError(f"{model} needs [data] temperatures. Name some, or use hst.")
+        # A model refuses what it cannot do as it is built: better now than trial after trial.
+        self.build(self.default_params)
+        for name, distribution in self.space.items():
+            for value in extremes(distribution):
+                self.build(self.default_params | {name: value})
 
     @property
     def default_params(self) -> Params:

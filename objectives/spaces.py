@@ -1,6 +1,7 @@
 """A model's search space, with the study file's ranges laid over it."""
 
 from collections.abc import Mapping
+from math import inf
 from typing import Any
 
 from optuna.distributions import (
@@ -10,11 +11,25 @@ from optuna.distributions import (
     IntDistribution,
 )
 from optuna.trial import BaseTrial
+from pandas import Interval
 
 from objectives.errors import InputError, unknown
 from objectives.models.base import Model, Params, Space
 
 RANGE_KEYS = ("low", "high", "log", "step")
+POSITIVE = Interval(0, inf, "neither")
+LIMITS = {
+    name: limit
+    for limit, names in {
+        Interval(0, inf, "left"): ("ridge", "weight_decay", "l2_leaf_reg", "epsilon", "levels"),
+        Interval(0, 1, "left"): ("level_floor", "dropout1", "dropout2"),
+        Interval(0, 1, "right"): ("feature_share",),
+        Interval(0, 1, "both"): ("mode_weight",),
+        Interval(0, 2, "both"): ("products",),
+    }.items()
+    for name in names
+}
+"""What a parameter can be, in every model that has it. Any other number must be positive."""
 
 
 def resolve_space(
@@ -29,11 +44,13 @@ def resolve_space(
             raise unknown("parameter", parameter, model.defaults)
         try:
             space[parameter] = _distribution(given, model.defaults[parameter], space.get(parameter))
+            for value in extremes(space[parameter]):
+                _check_limits(model, parameter, value)
         except ValueError as error:
             raise InputError(f"the range of '{parameter}': {error}") from None
     if not history:
         space = {key: value for key, value in space.items() if key not in model.history_params}
-    fixed = {key: _only_value(value) for key, value in space.items() if value.single()}
+    fixed = {key: extremes(value)[0] for key, value in space.items() if value.single()}
     return {key: value for key, value in space.items() if key not in fixed}, fixed
 
 
@@ -65,15 +82,28 @@ def middle(distribution: Any) -> Any:
     )
 
 
-def _only_value(distribution: Any) -> Any:
+def extremes(distribution: Any) -> tuple[Any, ...]:
+    """Every choice, or both ends of a range."""
     is_choice = isinstance(distribution, CategoricalDistribution)
-    return distribution.choices[0] if is_choice else distribution.low
+    return distribution.choices if is_choice else (distribution.low, distribution.high)
+
+
+def _check_limits(model: type[Model], parameter: str, value: Any) -> None:
+    if isinstance(value, str):
+        known = getattr(model.spaces["default"].get(parameter), "choices", None)
+        if known and value not in known:
+            raise unknown("choice", value, known)
+    elif type(value) in (int, float) and value not in (limit := LIMITS.get(parameter, POSITIVE)):
+        allowed = f"{'at least' if limit.closed_left else 'above'} {limit.left:g}"
+        if limit.right < inf:
+            allowed += f" and {'at most' if limit.closed_right else 'under'} {limit.right:g}"
+        raise ValueError(f"it must be {allowed}, and {value:g} is not.")
 
 
 def _distribution(given: Any, default: Any, usual: BaseDistribution | None) -> BaseDistribution:
     if not isinstance(given, Mapping):
         choices = given if isinstance(given, list | tuple) else [given]
-        return CategoricalDistribution([_checked(choice, default, usual) for choice in choices])
+        return CategoricalDistribution([_checked(choice, default) for choice in choices])
     for key in given:
         if key not in RANGE_KEYS:
             raise unknown("key", key, RANGE_KEYS)
@@ -81,20 +111,17 @@ def _distribution(given: Any, default: Any, usual: BaseDistribution | None) -> B
         raise ValueError("give one value or a list of choices.")
     if "low" not in given or "high" not in given:
         raise ValueError("give both low and high.")
-    bounds = {key: _checked(given[key], default, usual) for key in given if key != "log"}
+    bounds = {key: _checked(given[key], default) for key in given if key != "log"}
     stays_log = getattr(usual, "log", False) and "step" not in given and bounds["low"] > 0
     kind = IntDistribution if isinstance(default, int) else FloatDistribution
-    return kind(**bounds, log=_checked(given.get("log", stays_log), True, None))
+    return kind(**bounds, log=_checked(given.get("log", stays_log), True))
 
 
-def _checked(value: Any, default: Any, usual: BaseDistribution | None) -> Any:
+def _checked(value: Any, default: Any) -> Any:
     """The value, if it is of the default's kind."""
     if type(default) is float and type(value) is int:
         value = float(value)
     if type(value) is not type(default):
         kind = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
         raise ValueError(f"{value!r} is not {kind[type(default)]}.")
-    known = getattr(usual, "choices", None)
-    if isinstance(value, str) and known and value not in known:
-        raise unknown("choice", value, known)
     return value

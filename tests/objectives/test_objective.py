@@ -6,9 +6,11 @@ import pytest
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
 from objectives.errors import InputError
+from objectives.models import MODELS, model_class
 from objectives.models.base import DivergedError
 from objectives.objective import DamObjective
 from objectives.settings import TaskSettings
+from objectives.spaces import extremes
 from objectives.task import Task
 
 
@@ -73,11 +75,26 @@ def test_ranges_replace_fix_and_add_parameters(task):
         ("hst", {"ranges": {"ageing": "liner"}}, "Did you mean 'linear'"),
         ("hst", {"ranges": {"ridge": {"low": 1}}}, "both low and high"),
         ("hst", {"ranges": {"ridge": {"low": 1, "high": 0.1}}}, "range of 'ridge'"),
+        ("hst", {"ranges": {"residual_memory": -5}}, "above 0, and -5 is not"),
+        ("hst", {"ranges": {"ridge": float("nan")}}, "at least 0, and nan is not"),
+        ("hst", {"ranges": {"level_floor": {"low": 0, "high": 1}}}, "under 1, and 1 is not"),
+        ("kalman", {"ranges": {"products": [1, 3]}}, "at most 2, and 3 is not"),
+        ("gru", {"ranges": {"epochs": 0}}, "'epochs': it must be above 0"),
+        ("stformer", {"space": "paper", "ranges": {"ageing": "lg"}}, "Did you mean 'log'"),
+        ("vmd-sagru", {"ranges": {"threshold": ["hard", "sotf"]}}, "Did you mean 'soft'"),
     ],
 )
 def test_a_bad_model_or_range_names_the_cause(task, model, options, message):
     with pytest.raises(InputError, match=message):
         DamObjective(task, model, **options)
+
+
+@pytest.mark.parametrize("name", [name for name in MODELS if name != "auto"])
+def test_the_ends_of_a_models_own_ranges_may_be_written_in_a_study_file(task, name):
+    for title, space in model_class(name).spaces.items():
+        ranges = {parameter: extremes(space[parameter]) for parameter in space}
+        objective = DamObjective(task, name, title, ranges)
+        assert {*objective.space, *objective.fixed} == set(space)
 
 
 def test_without_history_the_residual_is_not_searched(small_dam):
