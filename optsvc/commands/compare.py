@@ -51,6 +51,8 @@ def compare(
         if detach:
             say("To draw it at any time, repeat this command with --report-only for --detach.")
             return
+    if file.record is not None:
+        say("Scoring each finished run's winner on the test period.")
     command = command_line().replace(" --report-only", "")
     page = write_compare_report(folder, Comparison.load(db, plans), command)
     for line in *page.conclusion, f"Report: {folder / 'report.html'}":

@@ -1,6 +1,7 @@
 """Pictures of one search: its convergence, its parameters and its population."""
 
 import math
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -102,7 +103,10 @@ def importance(complete: Sequence[FrozenTrial], maximize: bool) -> Plot:
     study = optuna.create_study(direction="maximize" if maximize else "minimize")
     study.add_trials(complete)
     evaluator = PedAnovaImportanceEvaluator(target_quantile=TOP_SHARE)
-    shares = pd.Series(get_param_importances(study, evaluator=evaluator)).head(MOST_AXES)
+    with warnings.catch_warnings():
+        # About conditional parameters that few trials used. The caption says that it is rough.
+        warnings.filterwarnings("ignore", "Some regimes")
+        shares = pd.Series(get_param_importances(study, evaluator=evaluator)).head(MOST_AXES)
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots()

@@ -1,6 +1,7 @@
 """The report of one search."""
 
 from collections import Counter
+from copy import copy
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,9 @@ from optsvc.reports.page import Block, Page, Section
 from optsvc.reports.pictures import picture_blocks
 from optsvc.reports.tables import Table, shown
 from optsvc.reports.wording import counted, describe_task, score_table, value_label
+from optsvc.service.plan import Plan
 from optsvc.service.studies import StoredStudy
+from samplers.portfolio import FAMILY
 
 
 def write_tune_report(
@@ -128,7 +131,6 @@ def _test(outcome: Outcome) -> list[Block]:
 def _search(stored: StoredStudy, ranked: list[FrozenTrial]) -> list[Block]:
     plan, trials, best = stored.plan, stored.evaluated, ranked[0]
     label = value_label(plan)
-    varied = [name for name, range_ in best.distributions.items() if not range_.single()]
     blocks: list[Block] = []
     if len(trials) > 1:
         colour = SAMPLER_COLOURS[plan.search.sampler]
@@ -137,14 +139,36 @@ def _search(stored: StoredStudy, ranked: list[FrozenTrial]) -> list[Block]:
         rows = [(name, shown(value), _range(best, name)) for name, value in best.params.items()]
         frame = pd.DataFrame(rows, columns=["Parameter", "Value", "Range"])
         blocks.append(Table("parameters", f"The best trial, number {best.number}.", frame))
-    if len(varied) > 1 and value_of(best) != value_of(ranked[-1]):
-        blocks.append(search_plots.parallel_coordinates(ranked, label))
+    if not (plan.task and plan.search.model == "auto"):
+        return blocks + _parameter_plots(trials, ranked, plan)
+    # Each family has its own parameters and its own population.
+    family = best.params[FAMILY]
+    plots = _parameter_plots(_of_family(trials, family), _of_family(ranked, family), plan)
+    note = f"The rest of this section covers {family}, the best family alone."
+    return [*blocks, note, *plots] if plots else blocks
+
+
+def _parameter_plots(
+    trials: list[FrozenTrial], ranked: list[FrozenTrial], plan: Plan
+) -> list[Block]:
+    plots: list[Block] = []
+    varied = sum(not range_.single() for range_ in ranked[0].distributions.values())
+    if value_of(ranked[0]) != value_of(ranked[-1]) and varied > 1:
+        plots.append(search_plots.parallel_coordinates(ranked, value_label(plan)))
         if len(ranked) >= search_plots.LEAST_FOR_IMPORTANCE:
-            blocks.append(search_plots.importance(ranked, plan.maximize))
+            plots.append(search_plots.importance(ranked, plan.maximize))
     grouped = [trial for trial in trials if {"generation", "group"} <= trial.user_attrs.keys()]
     if len({trial.user_attrs["generation"] for trial in grouped}) > 1:
-        blocks.append(search_plots.group_sizes(grouped))
-    return blocks
+        plots.append(search_plots.group_sizes(grouped))
+    return plots
+
+
+def _of_family(trials: list[FrozenTrial], family: str) -> list[FrozenTrial]:
+    own = [copy(trial) for trial in trials if trial.params.get(FAMILY) == family]
+    for trial in own:
+        trial.params = {name: value for name, value in trial.params.items() if name != FAMILY}
+        trial.distributions = {name: trial.distributions[name] for name in trial.params}
+    return own
 
 
 def _range(trial: FrozenTrial, name: str) -> str:

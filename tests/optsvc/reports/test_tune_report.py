@@ -2,6 +2,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from objectives import pictures
 from optsvc.reports.page import Page, Section
@@ -50,6 +51,7 @@ def test_a_dam_report_keeps_names_as_text(awkward_dam, sqlite, tmp_path, opened)
     assert "<script>" not in (tmp_path / "tables/scores.tex").read_text(encoding="utf-8")
 
 
+@pytest.mark.filterwarnings("error::UserWarning")
 def test_a_users_objective_with_branches_and_mishaps(sqlite, tmp_path, opened):
     stored = complete(sqlite, user_study(tmp_path, BRANCHING, trials=20, sampler="tpe"))
     write_tune_report(tmp_path, stored, None, "")
@@ -58,6 +60,17 @@ def test_a_users_objective_with_branches_and_mishaps(sqlite, tmp_path, opened):
     assert "1 pruned" in text and "<b>broken</b>" in text
     assert figures(tmp_path) == {"convergence", "parallel-coordinates", "importance"}
     assert {"_a", "$b^$", "None"} <= set(svg_text(tmp_path, "parallel-coordinates"))
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_auto_shows_the_parameters_of_its_best_family(small_dam, sqlite, tmp_path):
+    file = dam_study(small_dam, model="auto", ranges={"family": ["hst", "hstt"]}, trials=18)
+    stored = complete(sqlite, file)
+    write_tune_report(tmp_path, stored, None, "")
+    family = stored.best.params["family"]
+    for name in "importance", "parallel-coordinates":
+        labels = [text for text in svg_text(tmp_path, name) if text.startswith(("hst", "family"))]
+        assert {label.split(".")[0] for label in labels} == {family}
 
 
 def test_one_trial_or_none_that_completed_needs_no_figure(sqlite, tmp_path):
