@@ -69,7 +69,9 @@ class Kalman(LoadResponse):
             weights, drifts = np.split(states[known], [-len(DRIFT_DAYS)], axis=1)
             ages = np.abs(record.days[targets] - days[known, None])
             carried = drifts[:, None] * np.exp(-ages[..., None] / DRIFT_DAYS)
-            predicted[..., point] = np.matvec(terms[targets], weights) + carried.sum(axis=-1)
+            # Origin by origin: at a long horizon, the terms of all at once fill the memory.
+            responses = [terms[ahead] @ each for ahead, each in zip(targets, weights, strict=True)]
+            predicted[..., point] = responses + carried.sum(axis=-1)
         return predicted * learnt["scale"] + learnt["mean"]
 
     def _terms(self, record: Record) -> np.ndarray:
