@@ -37,11 +37,18 @@ def asked_period(
             f"the model is fitted on all up to {model.last_fitted_day:%Y-%m-%d}, and the files "
             "hold nothing later. Give newer files, or --from DATE to see the fit itself."
         )
-    first = unfitted[0] if start is None else record.row(start)
+    first = unfitted[0] if start is None else row_of(record, start)
     if first >= stop:
         last_day = record.dates[stop - 1]
         raise InputError(f"the files end on {last_day:%Y-%m-%d}, before the first day asked for.")
     return range(max(first, 0), stop)
+
+
+def row_of(record: Record, day: Day) -> int:
+    try:
+        return record.row(date.fromisoformat(day) if isinstance(day, str) else day)
+    except ValueError:
+        raise InputError(f"'{day}' is not a date written as YYYY-MM-DD.") from None
 
 
 def period_notes(model: Forecaster, record: Record, period: range) -> list[str]:

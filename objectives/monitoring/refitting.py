@@ -32,7 +32,8 @@ def refit(
         for note in update.notes:
             notify(note)
     read = record.read_rows
-    stop = int(read[read <= (np.inf if until is None else record.row(until))].max(initial=0)) + 1
+    last = len(record) if until is None else new_data.row_of(record, until)
+    stop = int(read[read <= last].max(initial=0)) + 1
     if stop <= model.fitted_rows:
         raise InputError(
             f"the model is fitted on all up to {model.last_fitted_day:%Y-%m-%d}, "

@@ -71,6 +71,11 @@ def test_looking_back_into_the_fitted_period_changes_no_later_status():
     assert later["status"].tolist() == usual.readings["status"].tolist()
 
 
+def test_a_start_that_could_mean_two_days_is_refused():
+    with pytest.raises(InputError, match="YYYY-MM-DD"):
+        check(fitted(), frame(), start="01/02/2014")
+
+
 def test_a_drift_is_an_alert_and_shows_in_the_trend():
     table, last_fitted = frame(), fitted().last_fitted_day
     before = check(fitted(), table)
