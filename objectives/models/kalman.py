@@ -35,8 +35,9 @@ class Kalman(LoadResponse):
     }
 
     def learn(self, record: Record) -> State:
-        read_rows = np.flatnonzero(~np.isnan(record.readings).all(axis=1))
-        landmarks = self._conditions(record)[np.linspace(*read_rows[[0, -1]], LANDMARKS, dtype=int)]
+        read_rows = record.read_rows
+        evenly = np.linspace(read_rows[0], read_rows[-1], LANDMARKS, dtype=int)
+        landmarks = self._conditions(record)[evenly]
         strengths, directions = np.linalg.eigh(self._closeness(landmarks, landmarks))
         self.learnt = {"landmarks": landmarks, "basis": directions / np.sqrt(strengths + 1e-4)}
         groups = self._groups(record)
@@ -63,7 +64,7 @@ class Kalman(LoadResponse):
             is_new = record.days[: len(values)] > learnt["last_day"][point]
             rows = np.flatnonzero(is_new & ~np.isnan(values))
             days = np.append(learnt["last_day"][point], record.days[rows])
-            start = (learnt[key][point] for key in ("state", "covariance", "variances"))
+            start = learnt["state"][point], learnt["covariance"][point], learnt["variances"][point]
             states, _ = run_filter(*start, terms[rows], np.diff(days), values[rows])
             known = np.searchsorted(rows, origins)
             weights, drifts = np.split(states[known], [-len(DRIFT_DAYS)], axis=1)
