@@ -38,6 +38,7 @@ _NAMED = (
     re.compile(r"(?P<y>\d{4})[-/ ](?P<m>[^\W\d]{3,})[-/ ](?P<d>\d\d?)"),
     re.compile(r"(?P<m>[^\W\d]{3,})[-/. ]+(?P<y>\d{4})(?P<d>)"),
 )
+_WITHOUT_YEAR = re.compile(rf"\d\d?[-/. ]+(?:{'|'.join(_MONTHS)})[^\W\d]*\.?|\d\d?月\d\d?日")
 
 
 class Written(NamedTuple):
@@ -51,6 +52,14 @@ class Written(NamedTuple):
 
 def looks_like_date(cell: object) -> bool:
     return _read(cell) is not None
+
+
+def resembles_date(cell: object) -> bool:
+    """Whether a cell that is no date was meant as one, as `22 Feb` is and `Total 2005` is not."""
+    text = as_text(cell)
+    digits, letters = sum(map(str.isdigit, text)), sum(map(str.isalpha, text))
+    is_numeric = digits >= 4 and digits > letters and not text.startswith(("#", "//"))
+    return is_numeric or bool(_WITHOUT_YEAR.fullmatch(text.casefold()))
 
 
 def time_of_day(cell: object) -> int | None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from objectives.errors import InputError
-from objectives.reading.dates import looks_like_date
+from objectives.reading.dates import looks_like_date, resembles_date
 from objectives.reading.grid import Grid
 from objectives.reading.names import as_text, bare_key, name_key, names_a_date, unit_of
 from objectives.reading.notes import listing, quoted
@@ -104,13 +104,6 @@ def choose_date_column(grid: Grid, header: Header, form: FileForm) -> int:
             "with `date` under [data], or put tables that stand side by side on their own sheets."
         )
     return first
-
-
-def resembles_date(cell: object) -> bool:
-    """Whether a cell that is no date was meant as one, unlike `Total 2005`."""
-    text = as_text(cell)
-    digits, letters = sum(map(str.isdigit, text)), sum(map(str.isalpha, text))
-    return digits >= 4 and digits > letters and not text.startswith(("#", "//"))
 
 
 def _each(test: Callable[[object], bool], cells: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from objectives.errors import InputError
 from objectives.reading import DataSettings, read_record
 from objectives.reading.limits import LIMITS
-from tests.objectives.reading.forms import ROLES, csv, dated, long, read, synthetic_table
+from tests.objectives.reading.forms import ROLES, csv, dated, long, read, split, synthetic_table
 
 
 def with_line(number, line):
@@ -28,6 +28,10 @@ def with_line(number, line):
         ("1999-11-17,3,0,,", "line 30 is damaged: it has 5 cells.*column 'P2'"),
         ("1999-11-17;2490.1;3;0;;", "line 30, column 'Date'.* is not a date"),
         ("1999-11-31,2490.1,3,0,,", "line 30, column 'Date': '1999-11-31' is not a possible date"),
+        ("17 Nov,2490.1,3,0,,", "line 30, column 'Date': '17 Nov' is not a date"),
+        ("11月17日,2490.1,3,0,,", "line 30, column 'Date'"),
+        ("1998-11-17,2490.1,3,0,,", "line 30, column 'Date': 1998-11-17 stands between 1999-11-16"),
+        ("2099-11-17,2490.1,3,0,1,", "line 30, column 'Date'.*Correct its year"),
         ("199-11-17,2490.1,3,0,,", "line 30, column 'Date'"),
         (",2490.1,3,0,,", "line 30, column 'Date': the row has values but no date"),
         ('1999-11-17,2490.1,3,0,,"2', "line 30: a quotation mark is not closed"),
@@ -45,6 +49,29 @@ def test_a_header_that_is_one_short_does_not_shift_the_columns(tmp_path):
     table = synthetic_table().fillna(1.0)
     with pytest.raises(InputError, match="line 2 is damaged"):
         read(tmp_path, "Date,Level,Rain,P1,P2\n" + csv(table, header=False), temperatures=[])
+
+
+@pytest.mark.parametrize("date", [None, "Date", "Read on"])
+def test_readings_pasted_beside_the_loads_do_not_take_their_dates(date, tmp_path):
+    loads, readings = split(synthetic_table(), ROLES["points"])
+    readings = readings.rename(columns={"Date": "Read on"}).reset_index(drop=True)
+    with pytest.raises(InputError, match=r"side by side.*200.*'Date'.*26 in column 'Read on'"):
+        read(tmp_path, pd.concat([loads, readings], axis=1), date=date)
+
+
+def test_a_second_column_of_dates_may_belong_to_the_same_rows(tmp_path):
+    table = synthetic_table()
+    expected = read(tmp_path, table)[0].digest
+    for other in (table.Date[:50], table.Date + pd.Timedelta(days=2), table.Date[5::40][::-1]):
+        assert read(tmp_path, table.assign(Entered=other), date="Date")[0].digest == expected
+
+
+def test_rows_of_many_years_may_be_in_any_order(tmp_path):
+    table = synthetic_table(1500)
+    expected = read(tmp_path, table)[0].digest
+    late_entry = pd.concat([table[:52], table[53:900], table[52:53], table[900:]])
+    for rows in (table.sample(frac=1, random_state=0), table[::-1], late_entry):
+        assert read(tmp_path, rows)[0].digest == expected
 
 
 def test_a_stray_cell_in_a_workbook_is_named_by_sheet_and_row(tmp_path):
@@ -160,7 +187,7 @@ def test_faulty_settings(settings, message):
         (lambda: "\n" * (LIMITS["rows"] + 1), "rows"),
         (lambda: "2001-01-01" + ",1" * LIMITS["columns"], "columns"),
         (lambda: ("2001-01-01" + "," * 1000 + "\n") * 20_001, "cells"),
-        (lambda: with_line(30, "2199-11-17,2490.1,3,0,1,"), "150 years"),
+        (lambda: with_line(30, "2199-05-17,2490.1,3,0,1,"), "150 years"),
     ],
 )
 def test_limits(text, measure, tmp_path):
