@@ -17,6 +17,8 @@ from optsvc.study_file import StudyFile
 EQUAL_BUDGETS: dict[str, Any] = {"pruner": "none", "pruner_options": {}, "time_limit": None}
 BASELINES = ("persistence", "hst")
 FULL_MODEL = "sao + stformer"
+# A regression under the networks would do most of the work, and hide what their parts add.
+BARE = {"regression": False}
 SWITCHES = ("patch_embedding", "spatial_attention", "scale_fusion")
 
 
@@ -69,7 +71,7 @@ class Entry:
         changes = EQUAL_BUDGETS | {
             "model": self.model,
             "space": search.space if search.space in model.spaces else "default",
-            "ranges": self._ranges(file) | self.switches,
+            "ranges": (BARE if self.ablation else {}) | self._ranges(file) | self.switches,
         }
         label = [f"ablation{search.trials}" if self.ablation else f"evaluate{search.trials}"]
         if self.sampler is None:

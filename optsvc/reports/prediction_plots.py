@@ -21,7 +21,7 @@ def drawn_points(r2: pd.Series) -> tuple[list[str], str]:
         return list(r2.index), ""
     ranks = np.linspace(0, len(r2) - 1, MOST_POINTS).round().astype(int)
     note = f" {MOST_POINTS} of {len(r2)} points are drawn, evenly from the worst R² to the best."
-    return list(r2.sort_values().index[ranks]), note
+    return list(r2.sort_values(na_position="first").index[ranks]), note
 
 
 def measured_and_predicted(
@@ -29,6 +29,8 @@ def measured_and_predicted(
 ) -> Plot:
     def draw(figure: Figure) -> None:
         grid = figure.subplots(len(points), 2, width_ratios=[3.3, 1], squeeze=False)
+        for series in grid[1:, 0]:
+            series.sharex(grid[0, 0])
         for point, (series, scatter) in zip(points, grid, strict=True):
             rows = predictions[predictions["point"] == point]
             size = 2.8 if len(rows) < 200 else 1.4

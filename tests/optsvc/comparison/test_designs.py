@@ -71,6 +71,7 @@ def test_the_ablation_has_the_nine_rows_of_table_3(small_dam):
         ("transformer", "pso", None, None, None),
         ("transformer", "sao", None, None, None),
     ]
+    assert all(plan.search.ranges["regression"] is False for plan in list(plans.values())[:9])
     assert list(plans)[9:] == ["hst", "hst (untuned)", "persistence"]
     assert len({plan.name for plan in plans.values()}) == 12
 
