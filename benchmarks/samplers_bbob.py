@@ -132,6 +132,7 @@ def mealpy(out: Path) -> None:
 
 def guided(out: Path) -> None:
     ranking(out, "Guided SAO", ["guided-sao", "tpe", "cma-es", "gp"], problems(1))
+    ranking(out, "Without a surrogate", [*PLAIN, "tpe", "random"], problems(1))
 
 
 def overall(out: Path) -> None:
