@@ -1,10 +1,13 @@
-"""Where the commands that use a saved model write."""
+"""Where the commands that use a saved model write. They replace only their own earlier results."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
+import pandas as pd
+
 from objectives.errors import InputError
-from optsvc.out_folder import OUTPUTS, RESULT
+
+_DOCUMENTS = (".csv", ".xlsx", ".xls", ".ods", ".tsv", ".txt", ".html", ".pdf")
 
 
 def beside(model_folder: Path, name: str) -> Path:
@@ -12,11 +15,21 @@ def beside(model_folder: Path, name: str) -> Path:
     return named.parent / name
 
 
-def refuse_to_overwrite(path: Path, inputs: Sequence[Path]) -> None:
-    """An earlier result of the same command may be replaced; an input or a search's may not."""
+def check_is_folder(out: Path, instead: str = "a folder") -> None:
+    if not out.is_dir() and (out.exists() or out.suffix.lower() in _DOCUMENTS):
+        raise InputError(f"{out} names a file. Give {instead} as --out.")
+
+
+def check_replaceable(path: Path, table: pd.DataFrame, inputs: Sequence[Path]) -> None:
+    """An earlier result is known by having the very header of the table that replaces it."""
     if not path.exists():
         return
     if any(path.samefile(file) for file in inputs):
         raise InputError(f"{path} is one of the input files. Give another --out.")
-    if path.name in OUTPUTS and path.with_name(RESULT).exists():
-        raise InputError(f"{path} is a result of optsvc tune. Give another --out.")
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        if file.readline().strip() != ",".join(table.columns):
+            raise not_ours(path)
+
+
+def not_ours(path: Path) -> InputError:
+    return InputError(f"{path} is no earlier result of this command. Give another --out.")

@@ -32,8 +32,8 @@ def check(
     from objectives import monitoring
     from objectives.model_folder import keep as keep_record
     from optsvc.console import console, plain, say
-    from optsvc.destinations import beside, refuse_to_overwrite
-    from optsvc.reports.check import headline, write_check_report
+    from optsvc.destinations import beside, check_is_folder, check_replaceable, not_ours
+    from optsvc.reports.check import summary, write_check_report
     from optsvc.reports.tables import write_csv
     from optsvc.service.address import command_line
 
@@ -42,15 +42,16 @@ def check(
         model, *files, start=start, level=level, run=run, day_first=day_first, notify=say
     )
     out = out or beside(model_folder, f"check-{result.last_day:%Y-%m-%d}")
-    for name in ("readings.csv", "components.csv", "report.html"):
-        refuse_to_overwrite(out / name, files)
+    check_is_folder(out)
+    tables = {out / "readings.csv": result.readings, out / "components.csv": result.days}
+    for path, table in tables.items():
+        check_replaceable(path, table, files)
+    if (out / "report.html").exists() and not any(path.exists() for path in tables):
+        raise not_ours(out / "report.html")
 
-    width = max(len(finding.point) for finding in result.findings)
-    lines = [f"{each.point:{width}}  {each.status:13}  {each.text}" for each in result.findings]
-    for line in (headline(result), *lines):
-        console.print(plain(line), soft_wrap=True)
-    write_csv(result.readings, out / "readings.csv")
-    write_csv(result.days, out / "components.csv")
+    console.print(plain(summary(result)), soft_wrap=True)
+    for path, table in tables.items():
+        write_csv(table, path)
     say(f"Report: {write_check_report(out, result, command_line())}")
     if keep:
         keep_record(model_folder, result.record)

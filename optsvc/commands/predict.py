@@ -21,7 +21,7 @@ def predict(
     """Forecast with bands from a saved model and new files or a scenario of loads."""
     from objectives import monitoring
     from optsvc.console import say
-    from optsvc.destinations import beside, refuse_to_overwrite
+    from optsvc.destinations import beside, check_is_folder, check_replaceable
     from optsvc.reports.tables import write_csv
 
     model = monitoring.Forecaster.load(model_folder)
@@ -30,8 +30,9 @@ def predict(
     )
     path = out or beside(model_folder, f"predict-{files[-1].stem}")
     if path.suffix.lower() != ".csv":
+        check_is_folder(path, "a .csv file or a folder")
         path /= "predictions.csv"
-    refuse_to_overwrite(path, files)
+    check_replaceable(path, days, files)
     write_csv(days, path)
     first, last = days["date"].iloc[[0, -1]]
     say(

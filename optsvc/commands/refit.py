@@ -34,9 +34,10 @@ def refit(
     from objectives.errors import InputError
     from objectives.model_folder import DESCRIPTION
     from optsvc.console import say
-    from optsvc.destinations import beside
+    from optsvc.destinations import beside, check_is_folder
 
     def refuse_if_taken(folder: Path) -> None:
+        check_is_folder(folder)
         if (folder / DESCRIPTION).exists() and not overwrite:
             raise InputError(f"{folder} already holds a model. Give another --out, or --overwrite.")
 

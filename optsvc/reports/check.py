@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pandas as pd
+from rich.cells import cell_len, set_cell_size
 
 from objectives.monitoring import Check
 from objectives.monitoring.alerts import (
@@ -49,6 +50,16 @@ def headline(check: Check) -> str:
         text = f"No alert in {checked}."
     unread = points(NO_READINGS)
     return f"{text} Readings are missing for {_named(unread)}." if unread else text
+
+
+def summary(check: Check) -> str:
+    """For a terminal, where a Chinese character is two cells wide."""
+    width = max(cell_len(finding.point) for finding in check.findings)
+    lines = [
+        f"{set_cell_size(finding.point, width)}  {finding.status:13}  {finding.text}"
+        for finding in check.findings
+    ]
+    return "\n".join([headline(check), *lines])
 
 
 def write_check_report(folder: Path, check: Check, command: str) -> Path:

@@ -1,5 +1,6 @@
 """The figures of a check."""
 
+import math
 from collections.abc import Sequence
 
 import pandas as pd
@@ -97,7 +98,7 @@ def component_plot(check: Check, points: Sequence[str]) -> Plot:
 
 def _legend_of(axes: Axes, figure: Figure) -> None:
     handles, labels = axes.get_legend_handles_labels()
-    legend(figure, handles, labels, ncols=6)
+    legend(figure, handles, labels, ncols=6 if len(labels) <= 6 else math.ceil(len(labels) / 2))
 
 
 def _mark_periods(axes: Axes, check: Check, days: pd.DataFrame) -> None:

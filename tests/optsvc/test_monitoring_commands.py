@@ -71,16 +71,43 @@ def test_a_month_without_readings_is_not_all_clear(folder):
     assert (folder / "check-2014-01-31/report.html").exists()
 
 
-def test_inputs_and_results_of_tune_are_not_overwritten(folder):
+def test_inputs_are_not_overwritten(folder):
     with pytest.raises(InputError, match="input files"):
         run("predict model january.csv --out january.csv")
     (folder / "january.csv").rename("readings.csv")
     with pytest.raises(InputError, match="input files"):
         run("check model readings.csv --out .")
-    for name in ("result.json", "predictions.csv"):
-        (folder / name).touch()
-    with pytest.raises(InputError, match="optsvc tune"):
-        run("predict model readings.csv --out .")
+
+
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        ("predict model january.csv --out mine.csv", "mine.csv"),
+        ("predict model january.csv --out .", "predictions.csv"),
+        ("check model january.csv --out .", "readings.csv"),
+        ("check model january.csv --out .", "report.html"),
+    ],
+)
+def test_other_files_are_not_overwritten(command, name, folder):
+    as_tune_writes = "date,point,measured,predicted,lower,upper\n"
+    (folder / name).write_text(as_tune_writes, encoding="utf-8")
+    with pytest.raises(InputError, match=f"{name} is no earlier result"):
+        run(command)
+    assert (folder / name).read_text(encoding="utf-8") == as_tune_writes
+
+
+def test_a_command_replaces_its_own_results(folder):
+    for command, table in ("predict", "out/predictions.csv"), ("check", "out/readings.csv"):
+        run(f"{command} model january.csv --out out --level 0.99")
+        wide = pd.read_csv(table)["upper"]
+        run(f"{command} model january.csv --out out --level 0.98")
+        assert (pd.read_csv(table)["upper"] < wide).all()
+
+
+@pytest.mark.parametrize("command", ["predict", "check", "refit"])
+def test_no_folder_is_named_like_a_workbook(command):
+    with pytest.raises(InputError, match="names a file"):
+        run(f"{command} model january.csv --out forecast.xlsx")
 
 
 def test_day_first_decides_a_short_files_dates():
