@@ -1,19 +1,22 @@
 """New files laid over a stored record."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 
 import numpy as np
 import pandas as pd
 
 from objectives.errors import InputError
 from objectives.reading.assemble import load_of
+from objectives.reading.columns import Column
 from objectives.reading.gaps import Load, LongGap, complete_loads
+from objectives.reading.names import bare_key
 from objectives.reading.notes import Notes, counted, iso, listing, quoted
 from objectives.reading.quantities import read_quantities
 from objectives.reading.settings import DataSettings
 from objectives.reading.sources import Source, no_such_column, read_columns
-from objectives.record import Record
+from objectives.record import Record, Roles
 
 _EMPTY = pd.Series([], np.empty(0, np.int64), float)
 
@@ -53,9 +56,9 @@ def update_record(record: Record, settings: DataSettings, sources: Sequence[Sour
             f"{iso(last)} without {listing(map(quoted, absent), separator=', ')}: "
             f"{no_such_column(absent[0], columns)}"
         )
-    absent = [point for point in roles.points if point not in found]
-    if 0 < len(absent) < len(roles.points):  # a scenario lacks them all
-        notes.add("Points that the new input lacks", listing(map(quoted, absent), separator=", "))
+    _note_absent_points(roles, found, columns, notes)
+    for name in names:
+        _note_replaced(name, stored[name], new[name], notes)
     loads = [_merged(name, stored[name], new[name], name in roles.rainfall) for name in roles.loads]
     try:
         days, filled = complete_loads(
@@ -70,6 +73,30 @@ def update_record(record: Record, settings: DataSettings, sources: Sequence[Sour
     old = np.column_stack([stored[point].reindex(days) for point in roles.points])
     merged = replace(record, loads=filled, readings=np.where(np.isnan(fresh), old, fresh))
     return Update(merged, notes.lines(), ~np.isnan(fresh), np.isin(days, new_days))
+
+
+def _note_absent_points(
+    roles: Roles, found: Collection[str], columns: Sequence[Column], notes: Notes
+) -> None:
+    absent = [point for point in roles.points if point not in found]
+    if len(absent) == len(roles.points):  # a scenario
+        return
+    used = set(map(bare_key, found))
+    spare = [column.name for column in columns if used.isdisjoint(column.bare_keys)]
+    for point in absent:
+        alike = [f" (it has {quoted(name)})" for name in get_close_matches(point, spare, n=1)]
+        notes.add("Points that the new input lacks", quoted(point) + "".join(alike))
+
+
+def _note_replaced(name: str, stored: pd.Series, new: pd.Series, notes: Notes) -> None:
+    """It may be a correction, or January's rows under last year's date."""
+    stored, new = stored.align(new, join="inner")
+    if len(days := new.index[~np.isclose(new, stored, rtol=0)]):
+        more = f", and {counted(len(days) - 1, 'later value')}" if len(days) > 1 else ""
+        notes.add(
+            "Stored values are replaced",
+            f"{quoted(name)} on {iso(days[0])}, {stored[days[0]]:g} by {new[days[0]]:g}{more}",
+        )
 
 
 def _last_needed(record: Record, new: dict[str, pd.Series]) -> int:

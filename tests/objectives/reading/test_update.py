@@ -66,6 +66,16 @@ def test_new_values_win_and_blanks_erase_nothing(stored):
     np.testing.assert_array_equal(update.record.readings, expected)
     np.testing.assert_array_equal(update.record.loads, stored.loads)
     assert np.argwhere(update.new_readings).tolist() == [[52, 0]]
+    assert f"replaced: 'P1' on 1999-12-11, {stored.readings[52, 0]:g} by 500." in update.notes[-1]
+
+
+def test_a_grown_file_replaces_nothing(stored):
+    assert update_record(stored, SETTINGS, [TABLE]).notes == []
+
+
+def test_a_renamed_point_is_pointed_out(stored):
+    notes = update_record(stored, SETTINGS, [MONTH.rename(columns={"P2": "P-2"})]).notes
+    assert notes == ["Points that the new input lacks: 'P2' (it has 'P-2')."]
 
 
 def test_codes_are_judged_against_the_stored_values(stored):
