@@ -1,6 +1,7 @@
 """A study's files as one record."""
 
 from collections.abc import Mapping, Sequence
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from objectives.reading.gaps import Load, check_span, complete_loads
 from objectives.reading.names import bare_key
 from objectives.reading.notes import Notes, iso, quoted
 from objectives.reading.quantities import read_quantities
-from objectives.reading.settings import DataSettings
+from objectives.reading.settings import DataSettings, matches
 from objectives.reading.sources import no_such_column, read_columns
 from objectives.record import Record, Roles
 
@@ -38,6 +39,7 @@ def read_record(settings: DataSettings, folder: Path) -> tuple[Record, list[str]
             notes.add("Points that start late", f"{quoted(point)} on {iso(start)}")
     loads = [load_of(name, daily[name], name in roles.rainfall) for name in roles.loads]
     days, values = complete_loads(loads, first, last, settings.max_gap, settings.exclude, notes)
+    _note_idle_settings(settings, paths, days, notes)
     readings = np.column_stack([daily[point].reindex(days) for point in roles.points])
     record = Record(np.datetime64(int(days[0]), "D"), values, readings, roles, settings.unit)
     return record, notes.lines()
@@ -56,10 +58,22 @@ def _check_form_names(settings: DataSettings, columns: Sequence[Column]) -> None
     unnamed_dates = any(
         header.row is None or not header.names[header.date_columns[0]] for header in headers
     )
-    date = None if unnamed_dates else settings.date
-    for name in (date, settings.name_column, settings.value_column):
+    date_name = None if unnamed_dates else settings.date
+    for name in (date_name, settings.name_column, settings.value_column):
         if name and bare_key(name) not in map(bare_key, headings):
             raise no_such_column(name, columns, headings)
+
+
+def _note_idle_settings(
+    settings: DataSettings, paths: Sequence[Path], days: np.ndarray, notes: Notes
+) -> None:
+    """They may be meant for next month's files, or be mistyped."""
+    for period in settings.exclude:
+        if period.start > date.min and period.end < date.max and not period.covers(days).any():
+            notes.add("Excluded periods outside the record", f"{period.start} to {period.end}")
+    for pattern in settings.file:
+        if not any(matches(path.name, pattern) for path in paths):
+            notes.add("Tables under [data.file] that match no file", quoted(pattern))
 
 
 def _usable_roles(roles: Roles, daily: Mapping[str, pd.Series], notes: Notes) -> Roles:

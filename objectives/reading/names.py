@@ -5,8 +5,11 @@ import unicodedata
 from functools import lru_cache
 
 LENGTH_UNITS = {"μm": "µm", "um": "µm", "mm": "mm", "cm": "cm", "m": "m", "in": "in", "ft": "ft"}
+TEMPERATURE_UNITS = {
+    sign + scale: f"°{scale.upper()}" for sign in ("", "°", "o", "deg") for scale in "cf"
+}
 _UNIT = re.compile(
-    r"[μucmd]?m|in|ft|°?[cf]|k|deg[cf]?|%|-|[lm]3?/\w+|mm/\w+|[khm]?pa|bar|m\.?a\.?s\.?l\.?|毫米|米"
+    r"[μucmd]?m|in|ft|[°o]?[cf]|k|deg[cf]?|%|-|[lm]3?/\w+|mm/\w+|[khm]?pa|bar|m\.?a\.?s\.?l\.?|毫米|米"
 )
 _BRACKETED = re.compile(r"(.*?)\s*[(\[]([^()\[\]]*)[)\]]")
 _DATE = re.compile(

@@ -7,12 +7,12 @@ import pandas as pd
 
 from objectives.errors import InputError
 from objectives.reading.columns import Column
-from objectives.reading.names import LENGTH_UNITS, name_key
+from objectives.reading.names import LENGTH_UNITS, TEMPERATURE_UNITS, name_key, split_unit
 from objectives.reading.notes import Notes, counted, listing, quoted
 from objectives.reading.series import Series
 from objectives.reading.settings import DataSettings
 from objectives.reading.sources import find_columns
-from objectives.reading.suspects import Kind
+from objectives.reading.suspects import Kind, is_running_total
 from objectives.record import Roles
 
 
@@ -57,7 +57,7 @@ def read_quantities(
     for series in found:
         name, kind = series.name, kinds[series.name]
         known = earlier[name] if earlier else np.empty(0)
-        _check_units(series, settings.unit if kind == "point" else None)
+        _check_units(series, kind, settings.unit)
         if series.excluded:
             notes.add("Excluded", f"{counted(series.excluded, 'value')} of {quoted(name)}")
         series.drop_codes(kind, notes, known)
@@ -66,15 +66,23 @@ def read_quantities(
                 f"{quoted(name)} is {wild}. Correct it, or under [data] add it to `missing` "
                 "or exclude its date."
             )
+        if kind == "rain" and not earlier and is_running_total(series.values):
+            raise InputError(
+                f"the rain {quoted(name)} hardly ever falls, like a running total. Give the amount "
+                "since the row before, or leave it out of `rainfall` under [data]."
+            )
         daily[name] = series.daily(kind, settings.repeated, notes, known)
     return daily
 
 
-def _check_units(series: Series, expected: str | None) -> None:
-    """Nothing is converted, so lengths must agree among the files and with the study's unit."""
-    source, unit = "`unit` under [data]", LENGTH_UNITS.get(name_key(expected or ""))
+def _check_units(series: Series, kind: Kind, point_unit: str) -> None:
+    """Nothing is converted, so units must agree among the files and with the study."""
+    units = TEMPERATURE_UNITS if kind == "temperature" else LENGTH_UNITS
+    source, unit = f"the study's {quoted(series.name)}", units.get(split_unit(series.name)[1])
+    if kind == "point":
+        source, unit = "`unit` under [data]", units.get(name_key(point_unit))
     for part in series.parts:
-        stated = LENGTH_UNITS.get(part.unit)
+        stated = units.get(part.unit)
         if stated and unit and stated != unit:
             raise InputError(
                 f"{part.table.grid.label} gives {quoted(part.name)} in {stated}, "

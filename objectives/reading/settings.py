@@ -23,6 +23,11 @@ def _listed(value: Any) -> Any:
 Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 
 
+def matches(file_name: str, pattern: str) -> bool:
+    """A name such as `dam [2021].csv` does not match itself as a pattern."""
+    return file_name == PurePath(pattern).name or fnmatch(file_name, pattern)
+
+
 class FileForm(Settings):
     """What a file may be unable to say about itself. Whatever is unset is found from the file."""
 
@@ -112,6 +117,6 @@ class DataSettings(FileForm):
     def form_of(self, file_name: str) -> FileForm:
         values = {key: getattr(self, key) for key in FileForm.model_fields}
         for pattern, form in self.file.items():
-            if file_name == PurePath(pattern).name or fnmatch(file_name, pattern):
+            if matches(file_name, pattern):
                 values |= form.model_dump(exclude_defaults=True)
         return FileForm(**values)

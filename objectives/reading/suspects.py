@@ -16,6 +16,7 @@ _CODES = [sign * code for code in _NINES + _OTHER_CODES for sign in (1, -1)]
 _HUGE = 1e9
 LEAST_LOAD_SPREAD = 10.0  # metres or degrees: a steady tailwater can still flood
 LONGEST_SPIKE = 3  # days
+LEAST_LEAPS = 6  # to zero or back, before zeros are taken for blanks
 
 
 class Bulk(NamedTuple):
@@ -44,7 +45,10 @@ def bulk_of(values: np.ndarray, least_spread: float = 0.0) -> Bulk:
 
 
 def are_codes(values: np.ndarray, known: np.ndarray, kind: Kind) -> np.ndarray:
-    """Customary codes for no value, where they lie well outside the column. A level may be 999."""
+    """Customary codes for no value, where they lie well outside the column. A level may be 999.
+
+    `values` are in order of time.
+    """
     impossible = np.abs(values) >= _HUGE
     customary = np.isin(values, _CODES) | impossible
     if kind == "rain":
@@ -52,12 +56,31 @@ def are_codes(values: np.ndarray, known: np.ndarray, kind: Kind) -> np.ndarray:
         customary &= values >= 999
     elif kind == "level":
         customary |= values == 0
+    elif kind == "point" and _zeros_are_blanks(values, known):
+        impossible |= values == 0
     others = np.concatenate([known, values[~customary & ~impossible]])
     if not len(others):
         return impossible | (customary & (values != 0))
     bulk = bulk_of(others)
     far = bulk.distance(values) > np.maximum((bulk.high - bulk.low) / 4, np.abs(values) / 10)
     return impossible | (customary & far)
+
+
+def _zeros_are_blanks(values: np.ndarray, known: np.ndarray) -> bool:
+    """A spreadsheet's formula shows an empty cell as 0. Readings leap to such zeros and back,
+    whereas a joint that closes comes down to zero by its usual steps."""
+    zero = values == 0
+    leaps = np.abs(np.diff(values))[zero[:-1] != zero[1:]]
+    steps = np.abs(np.diff(np.concatenate([known, values[~zero]])))
+    if len(leaps) < LEAST_LEAPS or not steps.any():
+        return False
+    return bool(np.median(leaps) > 3 * np.median(steps[steps > 0]))
+
+
+def is_running_total(rain: np.ndarray) -> bool:
+    """Amounts of rain fall about as often as they rise. A total falls only when it is reset."""
+    changes = np.diff(rain)
+    return bool((changes > 0).sum() > 20 + 5 * (changes < 0).sum())
 
 
 def are_spikes(detached: np.ndarray, days: np.ndarray) -> np.ndarray:

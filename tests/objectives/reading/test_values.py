@@ -152,3 +152,38 @@ def test_a_point_that_starts_late(tmp_path):
     record, notes = read(tmp_path, table)
     np.testing.assert_array_equal(record.readings[:, 1], table.P2)
     assert "start late: 'P2' on 2001-01-13" in notes
+
+
+def test_zeros_that_stand_for_blanks_are_no_readings(table, tmp_path):
+    table["P1"] = np.where(table.P1.notna(), 1 + 8 * np.sin(table.index / 58), np.nan)
+    record, notes = read(tmp_path, table.fillna({"P1": 0}))
+    assert record.digest == read(tmp_path, table)[0].digest
+    assert "0 at dam.csv, line 2, column 'P1'" in notes
+
+
+def test_a_joint_that_closes_reads_zero(table, tmp_path):
+    table["P1"] = np.sin(np.arange(400) / 12).clip(0).round(2)
+    np.testing.assert_array_equal(read(tmp_path, table)[0].readings[:, 0], table.P1)
+
+
+def test_a_running_total_is_not_learnt_as_daily_rain(table, tmp_path):
+    since_new_year = table.Rain.groupby(table.Date.dt.year).cumsum()
+    with pytest.raises(InputError, match=r"'Rain'.*running total"):
+        read(tmp_path, table.assign(Rain=since_new_year))
+
+
+@pytest.mark.parametrize(
+    ("role", "column", "unit", "other"),
+    [("level", "Level", "m", "ft"), ("temperatures", "Air", "°C", "°F")],
+)
+def test_a_load_keeps_the_unit_in_its_name(role, column, unit, other, table, tmp_path):
+    converted = table.rename(columns={column: f"{column} ({other})"})
+    with pytest.raises(InputError, match=f"in {other}, but .* says {unit}"):
+        read(tmp_path, converted, **{role: f"{column} ({unit})"})
+
+
+def test_settings_that_meet_nothing_are_pointed_out(table, tmp_path):
+    exclude = {"start": "2020-03-01", "end": "2020-06-30"}
+    _, notes = read(tmp_path, table, exclude=exclude, file={"dma.csv": {"day_first": True}})
+    assert "outside the record: 2020-03-01 to 2020-06-30" in notes
+    assert "match no file: 'dma.csv'" in notes
