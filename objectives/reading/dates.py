@@ -21,16 +21,17 @@ _MONTHS = (
     *("jul|juil|lug", "aug|ao[uû]|ago", "se[pt]", "o[ckut]t", "nov", "d[eéi][cz]"),
 )
 _TIME = (
-    r"(?P<hour>\d\d?)[:时時](?P<minute>\d\d?)(?:[:分](?P<second>\d\d?)(?:[.,]\d+)?)?[分秒]?"
-    r" ?(?P<half>[ap]m)? ?(?:z|utc|gmt)?(?:[-+]\d\d:?(?:\d\d)?)?"
+    r"(?P<hour>\d\d?)[:h时時](?P<minute>\d\d?)(?:[:分](?P<second>\d\d?)(?:[.,]\d+)?)?[分秒]?"
+    r" ?(?:(?P<half>[ap])\.? ?m\.?)? ?(?:z|utc|gmt)?(?:[-+]\d\d:?(?:\d\d)?)?"
 )
 _CLOCK = re.compile(_TIME)
 _STAMP = re.compile(rf"(?P<date>.+?)(?:t|,? +|_|(?<=日)){_TIME}")
-_WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
+_WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? |,? ?(?:星期|周).$")
 _SIGN = r"(?: ?[-/.] ?|[^\0-\x7f]{1,2} ?)"  # 年 and 月 among them
 _COMPACT = re.compile(r"((?:18|19|20|21)\d\d)([01]\d)([0-3]\d)(?:t?(\d\d)(\d\d)?(\d\d)?z?)?")
 _YEAR_FIRST = re.compile(rf"(\d{{4}}){_SIGN}(\d\d?){_SIGN}(\d\d?)(?:\.|[^\0-\x7f]{{1,2}})?")
 _YEAR_MONTH = re.compile(r"(\d{4})[-/年](\d\d?)月?")
+_MONTH_YEAR = re.compile(r"(0[1-9]|1[0-2])/((?:19|20)\d\d)")
 _YEAR_LAST = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)\.?")
 _NAMED = (
     re.compile(r"(?P<d>\d\d?)(?:st|nd|rd|th)?[-/. ]*(?P<m>[^\W\d]{3,})[-/., ]*(?P<y>\d{4}|\d\d)"),
@@ -165,7 +166,7 @@ def _full_year(year: int) -> int:
 def _seconds(match: re.Match[str]) -> int:
     hour = int(match["hour"])
     if match["half"]:
-        hour = hour % 12 + 12 * (match["half"] == "pm")
+        hour = hour % 12 + 12 * (match["half"] == "p")
     return 3600 * hour + 60 * int(match["minute"]) + int(match["second"] or 0)
 
 
@@ -195,6 +196,8 @@ def _read_day(text: str) -> Written | None:
         return Written(int(match[1]), int(match[2]), int(match[3]))
     if match := _YEAR_MONTH.fullmatch(text):
         return Written(int(match[1]), int(match[2]), 1)
+    if match := _MONTH_YEAR.fullmatch(text):
+        return Written(int(match[2]), int(match[1]), 1)
     if match := _YEAR_LAST.fullmatch(text):
         return Written(int(match[3]), int(match[2]), int(match[1]), either_order=True)
     for match in filter(None, (pattern.fullmatch(text) for pattern in _NAMED)):

@@ -100,8 +100,8 @@ def no_such_column(name: str, columns: Sequence[Column], known: Iterable[str] = 
     for table in (column.table for column in columns):
         if table.header.row is None and not table.form.columns:
             return InputError(
-                f"{message} {table.grid.label} has no header row: "
-                "list its names in order as `columns` under [data]."
+                f"{message} {table.grid.label} has no header row: list its names in order as "
+                "`columns` under [data]. If it has one, write its dates as 1986-10-31 06:00."
             )
     if not name.isascii():
         message += " If names look garbled, set `encoding` under [data]."
@@ -113,6 +113,8 @@ def _grids(source: Source, label: str, form: FileForm, sheets_seen: list[str]) -
         yield frame_grid(source, label)
         return
     path = Path(source)
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name the files in it.")
     if not path.is_file():
         raise InputError(f"there is no file {path}.")
     if not (size := path.stat().st_size):
@@ -121,7 +123,10 @@ def _grids(source: Source, label: str, form: FileForm, sheets_seen: list[str]) -
     if is_workbook(path):
         yield from sheet_grids(path, form.sheets, sheets_seen)
     else:
-        yield text_grid(path, form.encoding)
+        try:
+            yield text_grid(path, form.encoding)
+        except UnicodeError:
+            raise InputError(f"{label} is not in the `encoding` given, {form.encoding}.") from None
 
 
 def _mentions(grid: Grid, wanted: Collection[str]) -> bool:

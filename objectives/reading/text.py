@@ -120,11 +120,11 @@ def _separator(sample: list[str]) -> Separator:
 
     def merit(separator: Separator) -> tuple[int, int]:
         if isinstance(separator, str):
-            rows = [line.split(separator) for line in lines]
+            rows = [next(csv.reader([line], delimiter=separator), []) for line in lines]
         else:
             rows = list(_spaced_rows(iter(lines), separator))
         rows = [row for row in rows if len(row) > 1]
-        dated = sum(any(looks_like_date(cell.strip('" \n')) for cell in row) for row in rows)
+        dated = sum(any(looks_like_date(cell) for cell in row) for row in rows)
         return dated, max(Counter(map(len, rows)).values(), default=0)
 
     delimiter = max(DELIMITERS, key=merit)

@@ -8,7 +8,7 @@ import pytest
 
 from objectives.errors import InputError
 from objectives.reading import DataSettings, read_record
-from tests.objectives.reading.forms import FORMS, ROLES, csv, read, synthetic_table
+from tests.objectives.reading.forms import FORMS, ROLES, csv, dated, read, synthetic_table
 
 
 @pytest.fixture(scope="module")
@@ -125,6 +125,21 @@ def test_headers(header, points, clean, tmp_path):
     record, _ = read(tmp_path, text, points=points)
     np.testing.assert_array_equal(record.readings, clean[0].readings)
     np.testing.assert_array_equal(record.loads, clean[0].loads)
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    ["%A, %B %d, %Y", "%b. %d, %Y", "%d/%m/%Y 07h30", "%d/%m/%Y 8:00 a.m.", "%Y/%m/%d 星期三"],
+)
+def test_dates_as_spreadsheets_show_them(pattern, clean, tmp_path):
+    assert read(tmp_path, dated(synthetic_table(), pattern))[0].digest == clean[0].digest
+
+
+def test_a_month_stands_for_its_first_day(tmp_path):
+    table = synthetic_table(60).assign(Date=pd.date_range("2001-01-01", periods=60, freq="MS"))
+    expected = read(tmp_path, table)[0].digest
+    for pattern in ("%Y-%m", "%m/%Y", "%B %Y"):
+        assert read(tmp_path, dated(table, pattern))[0].digest == expected
 
 
 def test_a_remark_that_spells_a_name_does_not_make_a_table_long(clean, tmp_path):
