@@ -8,6 +8,7 @@ import numpy as np
 
 from objectives.reading.assemble import load_of
 from objectives.reading.gaps import LongGap
+from objectives.reading.names import TEMPERATURE_UNITS, split_unit
 from objectives.reading.survey import Found
 from objectives.reading.suspects import Kind
 from objectives.task import LEAST_READINGS
@@ -68,11 +69,11 @@ def with_role(proposals: Sequence[Proposal], *roles: str) -> list[Proposal]:
 
 
 def _words(name: str) -> str:
-    return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", name).casefold().strip()
+    return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", split_unit(name)[0]).casefold().strip()
 
 
 def _role_by_name(name: str, unit: str) -> str | None:
-    if re.fullmatch(r"°[cf]|deg[cf]|c", unit):
+    if unit in TEMPERATURE_UNITS:
         return "temperatures"
     return next((r for r, words in _ROLE_WORDS.items() if re.search(words, _words(name))), None)
 

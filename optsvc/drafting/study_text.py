@@ -13,6 +13,7 @@ from objectives.reading.settings import FileForm
 from objectives.reading.survey import Survey
 from objectives.settings import TaskSettings
 from optsvc.drafting.roles import UNUSED, Proposal, with_role
+from optsvc.service.plan import SearchSettings
 
 MOST_STRAY_TEXTS = 20
 _ROLE_COMMENTS = {
@@ -28,7 +29,6 @@ def study_text(
     paths: Sequence[Path], form: FileForm, found: Survey, proposals: Sequence[Proposal], out: Path
 ) -> str:
     files = [_relative(path, out.parent) for path in paths]
-    horizon = TaskSettings.model_fields["horizon"].default
     lines = [
         "# Written by optsvc init. Settle the lines marked CHECK, then run optsvc tune on it.",
         "",
@@ -43,12 +43,12 @@ def study_text(
         *_headerless_lines(paths, form, found),
         "",
         "[task]",
-        f"horizon = {horizon}  # days predicted from one origin",
+        f"horizon = {TaskSettings().horizon}  # days predicted from one origin",
         "history = true  # false: from the loads alone (a network needs that for optsvc check)",
         "# The readings are split 6:2:2 in time, unless validation_from and test_from give dates.",
         "",
         "[search]",
-        "trials = 40",
+        f"trials = {SearchSettings().trials}",
     ]
     return "\n".join(lines) + "\n"
 

@@ -93,6 +93,14 @@ def test_roles_and_doubts(run):
     assert "'Point 3': CHECK: too few readings" in text
 
 
+def test_a_unit_does_not_hide_a_short_name(run):
+    names = {"Level": "RWL (m a.s.l.)", "P1": "PL1 (cm)", "P2": "PL2 (cm)", "Ta": "Crest (ºC)"}
+    _, text = run("dam.csv", table=TABLE.rename(columns=names))
+    data = data_of(text)
+    assert [data["level"], *data["points"], *data["temperatures"]] == list(names.values())
+    assert "CHECK: " not in text
+
+
 def test_it_shows_codes_and_stray_text(run):
     table = TABLE.astype(object)
     table.loc[5, "Ta"], table.loc[6, "Level"] = "frozen", -9999
