@@ -9,8 +9,8 @@ from optuna.distributions import CategoricalDistribution, FloatDistribution
 from torch import nn
 
 from objectives.models.base import Params, Space, State, nest, unnest
+from objectives.models.kalman import Kalman
 from objectives.models.network import TRAINING_DEFAULTS, Network
-from objectives.models.regression import HSTT
 from objectives.models.variables import Variable, condensed, measured
 from objectives.networks.anchored import BF16_WIDTH, Anchored, has_fast_bf16
 from objectives.networks.windows import Shape, Windows
@@ -23,20 +23,16 @@ ATTENTION_DEFAULTS: Params = TRAINING_DEFAULTS | {
     "d_model": 32,
     "every_instrument": False,
     "regression": True,
-    "ageing": "log",
-    "ridge": 1e-3,
 }
 ATTENTION_SPACE: Space = {
     "learning_rate": FloatDistribution(1e-3, 2e-2, log=True),
     "heads": CategoricalDistribution([1, 2, 4]),
     "d_model": CategoricalDistribution([16, 24, 32]),
-    "ageing": CategoricalDistribution(["none", "linear", "log"]),
-    "ridge": FloatDistribution(1e-5, 0.1, log=True),
 }
 
 
 class AttentionNetwork(Network):
-    """With `regression`, the network predicts the departures from an HSTT regression.
+    """With `regression`, the network predicts the departures from the untuned Kalman model.
 
     A laptop affords a trial a few hundred steps, too few to find that physics from scratch.
     """
@@ -53,7 +49,7 @@ class AttentionNetwork(Network):
 
     @property
     def inputs(self) -> str:
-        return super().inputs + ("; corrects an hstt regression" if self.regression else "")
+        return super().inputs + ("; corrects a kalman regression" if self.regression else "")
 
     def variables(self, record: Record) -> list[Variable]:
         return (measured if self.params["every_instrument"] else condensed)(self.factors, record)
@@ -62,9 +58,8 @@ class AttentionNetwork(Network):
         return np.column_stack([variable.days for variable in self.variables(record)])
 
     @cached_property
-    def regression(self) -> HSTT | None:
-        params = {name: self.params[name] for name in ("ageing", "ridge")}
-        return HSTT(params, self.setup) if self.params["regression"] else None
+    def regression(self) -> Kalman | None:
+        return Kalman({}, self.setup) if self.params["regression"] else None
 
     def prepare(self, record: Record) -> None:
         if self.regression:

@@ -106,7 +106,7 @@ def test_a_paper_trial_has_every_instrument_as_a_variable_and_no_regression(smal
     assert model.estimate_fit_seconds(task.training_record) > 0
     assert model.regression is None
     assert "regression" not in model.inputs
-    assert "hstt regression" in STformer({}, model.setup).inputs
+    assert "kalman regression" in STformer({}, model.setup).inputs
     names = [variable.name for variable in model.variables(small_dam)]
     assert names == [*small_dam.roles.loads, "θ", "ln θ"]
 
