@@ -12,7 +12,7 @@ from objectives.reading.notes import Notes, counted, listing, quoted
 from objectives.reading.series import Series
 from objectives.reading.settings import DataSettings
 from objectives.reading.sources import find_columns
-from objectives.reading.suspects import Kind, is_running_total
+from objectives.reading.suspects import Kind, is_carried_forward, is_running_total
 from objectives.record import Roles
 
 
@@ -68,9 +68,11 @@ def read_quantities(
             )
         if kind == "rain" and not earlier and is_running_total(series.values):
             raise InputError(
-                f"the rain {quoted(name)} hardly ever falls, like a running total. Give the amount "
-                "since the row before, or leave it out of `rainfall` under [data]."
+                f"the rain {quoted(name)} hardly ever decreases, like a running total. Give the "
+                "amount since the row before, or leave it out of `rainfall` under [data]."
             )
+        if kind == "point" and is_carried_forward(series.values):
+            notes.add("Most readings repeat the one before, as if copied down", quoted(name))
         daily[name] = series.daily(kind, settings.repeated, notes, known)
     return daily
 

@@ -83,6 +83,12 @@ def is_running_total(rain: np.ndarray) -> bool:
     return bool((changes > 0).sum() > 20 + 5 * (changes < 0).sum())
 
 
+def is_carried_forward(readings: np.ndarray) -> bool:
+    """Copies would be scored as readings and flatter a model, but a coarse gauge repeats too."""
+    changes = np.diff(readings)
+    return bool((changes == 0).sum() > 20 + 3 * (changes != 0).sum())
+
+
 def are_spikes(detached: np.ndarray, days: np.ndarray) -> np.ndarray:
     """No load leaves its range and returns within days. Between monthly values, it may."""
     before = np.maximum.accumulate(np.where(detached, -np.inf, days))

@@ -20,7 +20,7 @@ _ROLE_WORDS = {
     "temperatures": r"temp(?!s\b|o\b)|therm|termo|[气水]温|温度|溫度",
     UNUSED: r"seep|leak|fuite|sicker|filtra|piez|piéz|\bpz|uplift|press|druck|flow|d[ée]bit"
     r"|discharge|volum|storage|humid|wind|batt|volt|strain|stress|quality|flag|status"
-    r"|^(record|no|nr|id|index|row|year|month|day|week)$|渗|扬压|流量|应[力变]|序号",
+    r"|alarm|limit|threshold|^(record|no|nr|id|index|row|year|month|day|week)$|渗|扬压|流量|应[力变]|序号",
     "rainfall": r"\brain|precip|précip|pluie|pluvi|\bregen|niederschlag|lluvia|chuva"
     r"|pioggia|雨|降水",
     "points": r"\bdisp|d[ée]plac|desplaz|desloc|spost|verschieb|deform|deflect|pend[uo]l|plumb"
@@ -31,7 +31,8 @@ _ROLE_WORDS = {
     "level": r"level|up ?stream|reservoir|head ?water|\bpool|niveau|\bcote|retenue|amont|stau"
     r"|wasserstand|pegel|n[ií]vel|\bcota|livello|invaso|^(h|wl|rwl)$|水位|上游",
 }
-_THERMOMETER = re.compile(r"t ?(air|water|[a-z])? ?\d*")
+_THERMOMETER = re.compile(r"(t ?(air|water|[a-z])?|air|luft|concrete) ?\d*")
+_POINT_UNITS = ("mm", "μm")
 _KINDS: dict[str | None, Kind] = {
     "temperatures": "temperature",
     "rainfall": "rain",
@@ -75,7 +76,10 @@ def _words(name: str) -> str:
 def _role_by_name(name: str, unit: str) -> str | None:
     if unit in TEMPERATURE_UNITS:
         return "temperatures"
-    return next((r for r, words in _ROLE_WORDS.items() if re.search(words, _words(name))), None)
+    roles = [role for role, words in _ROLE_WORDS.items() if re.search(words, _words(name))]
+    if unit in _POINT_UNITS:  # such as "Downstream (mm)" or "Thermal displacement (mm)"
+        roles = [role for role in roles if role not in ("temperatures", "downstream_level")]
+    return next(iter(roles), None)
 
 
 def _propose(column: Found) -> Proposal:
@@ -90,7 +94,7 @@ def _propose(column: Found) -> Proposal:
         return Proposal(column, "rainfall", "mostly zero, like rain", doubtful=True)
     if _THERMOMETER.fullmatch(_words(column.name)) and values.between(-50, 60).all():
         return Proposal(column, "temperatures")
-    if column.unit in ("mm", "μm"):
+    if column.unit in _POINT_UNITS:
         return Proposal(column, "points")
     return Proposal(column, "points", "its name does not say what it measures", doubtful=True)
 

@@ -101,6 +101,14 @@ def test_a_unit_does_not_hide_a_short_name(run):
     assert "CHECK: " not in text
 
 
+def test_millimetres_make_a_point_of_what_sounds_like_a_load(run):
+    names = {"P1": "Temperature-corrected displacement (mm)", "P2": "Downstream (mm)", "Ta": "Air"}
+    table = TABLE.rename(columns=names).assign(**{"Alarm limit (mm)": TABLE.P1 + 5})
+    data = data_of(run("dam.csv", table=table)[1])
+    assert (data["points"], data["temperatures"]) == ([names["P1"], names["P2"]], ["Air"])
+    assert "downstream_level" not in data
+
+
 def test_it_shows_codes_and_stray_text(run):
     table = TABLE.astype(object)
     table.loc[5, "Ta"], table.loc[6, "Level"] = "frozen", -9999

@@ -187,3 +187,7 @@ def test_settings_that_meet_nothing_are_pointed_out(table, tmp_path):
     _, notes = read(tmp_path, table, exclude=exclude, file={"dma.csv": {"day_first": True}})
     assert "outside the record: 2020-03-01 to 2020-06-30" in notes
     assert "match no file: 'dma.csv'" in notes
+
+
+def test_readings_that_are_copied_down_are_pointed_out(table, tmp_path):
+    assert "as if copied down: 'P1'; 'P2'" in read(tmp_path, table.ffill())[1]
