@@ -83,6 +83,7 @@ class STformer(AttentionNetwork):
             first_days=np.arange(-embedding.past, embedding.future) * embedding.length,
             temporal=_total(temporal) / (len(origins) * embedding.future),
             spatial=_total(spatial) / len(origins) if spatial else None,
+            corrects_regression=self.regression is not None,
         )
 
     def pictures(self, record: Record, origins: np.ndarray) -> list[Picture]:

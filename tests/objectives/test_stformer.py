@@ -145,6 +145,7 @@ def test_attention_maps_are_weights_over_named_variables(small_dam):
     np.testing.assert_allclose(shares.sum(axis=1), 1)
     assert len(maps.pictures()) == 4
     assert all("not cause" in picture.caption for picture in maps.pictures())
+    assert all("only that correction" in picture.caption for picture in maps.pictures())
 
 
 def test_the_spatial_map_finds_the_one_variable_that_the_routers_read():
