@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -125,7 +126,14 @@ def _read_tables(path: Path) -> _Tables:
     except UnicodeDecodeError:
         raise InputError(f"{path} is not a study file: TOML text, saved as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from None
+        number = re.search(r"at line (\d+)", str(error))
+        line = (
+            path.read_text(encoding="utf-8-sig").split("\n")[int(number[1]) - 1] if number else ""
+        )
+        raise InputError(
+            f"{path} is not valid TOML: {error}{f': {line.strip()}' if line else ''}. "
+            'Put text in straight quotes ("), and write paths with /.'
+        ) from None
     if isinstance(version := content.get("format"), int) and version > FORMAT_VERSION:
         raise InputError(f"{path} has format {version}, which needs a newer optsvc.")
     return _table(_Tables, None, content)
@@ -162,4 +170,6 @@ def _table(kind: type[Table], name: str | None, values: dict[str, Any]) -> Table
             raise InputError(f"{where} is missing.") from None
         if problem["type"] == "value_error":
             raise InputError(f"{where}: {problem['ctx']['error']}") from None
-        raise InputError(f"{where} is {problem['input']!r}: {problem['msg']}.") from None
+        is_date = problem["type"].startswith("date")
+        advice = "write a date as year-month-day, like 2020-02-01" if is_date else problem["msg"]
+        raise InputError(f"{where} is {problem['input']!r}: {advice}.") from None

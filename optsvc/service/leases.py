@@ -64,21 +64,23 @@ def publish(connection: Connection, lease: Lease, trial: FrozenTrial, saved: Fro
         WHERE s.uid = :uid AND t.trial_id = :trial_id AND t.state = 'RUNNING' AND l.worker = :worker
         FOR UPDATE OF t, l"""
     if held := bool(sql(connection, query, **vars(lease)).scalar()):
+        if connection.dialect.name == "postgresql":
+            # No wait for the disk: a crash may lose this, but `finish` writes all of it again.
+            sql(connection, "SET LOCAL synchronous_commit = off")
         write_details(connection, trial, saved)
     return held
 
 
-def finish(connection: Connection, lease: Lease, trial: FrozenTrial, saved: FrozenTrial) -> bool:
+def finish(connection: Connection, lease: Lease, trial: FrozenTrial) -> bool:
     """Whether the result was kept. It is, even from a worker given up for dead, if it is first."""
     if not _lock_unfinished(connection, lease):
         drop(connection, lease)
         return False
-    held = drop(connection, lease)
-    if not held:
+    if not drop(connection, lease):
         clear_details(connection, lease.trial_id)
         query = "DELETE FROM optsvc_leases WHERE uid = :uid AND trial_id = :trial_id"
         sql(connection, query, **vars(lease))
-    write_details(connection, trial, saved if held else None)
+    write_details(connection, trial, None)
     write_state(connection, lease.trial_id, trial.state, trial.value)
     return True
 

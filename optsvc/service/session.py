@@ -73,7 +73,7 @@ class Session:
             mirror.study.tell(trial, state=TrialState.FAIL)
         self._store_requests()
         result = mirror.trials[claimed.number]
-        if self.db.write(finish, lease, result, publisher.saved):
+        if self.db.write(finish, lease, result):
             return result
         mirror.forget(blank_trial(lease.trial_id, claimed.number, TrialState.RUNNING))
         return None

@@ -17,6 +17,7 @@ from optsvc.service.database import Database
 from optsvc.service.leases import lock_study
 from optsvc.service.plan import Plan
 from optsvc.service.progress import Progress, read_progress
+from optsvc.service.roster import live_workers
 from optsvc.service.search import first_trials, pruner_for, sampler_for, whole_space
 from optsvc.service.sql import OUR_STUDIES, insert, sql, take_turns
 from optsvc.service.studies import dam_objective, describe_space, progress, write_attributes
@@ -39,7 +40,8 @@ def submit(db: Database, plans: Sequence[Plan], record: Record | None = None) ->
     submissions = {plan.name: _prepare(plan, record) for plan in plans}
     for study in progress(db, list(submissions)):
         differs = submissions[study.name].plan.differences(study.plan)
-        if not study.has_results and not study.running and (differs or study.state == "failed"):
+        is_given_up = study.state == "failed" or (differs and not db.read(live_workers))
+        if is_given_up and not study.has_results and not study.running:
             _delete(db, study)  # it holds no result, and its failures must not use up the budget
     uids = db.write(_store, list(submissions.values()), record)
     studies = {study.name: study for study in db.read(read_progress, uids)}

@@ -30,7 +30,7 @@ def race(storage, study, workers=6):
     def drain(worker):
         db, taken = Database(storage), []
         while lease := take(db, study, worker):
-            assert db.write(finish, lease, result(lease, 1.0), None)
+            assert db.write(finish, lease, result(lease, 1.0))
             taken.append(lease.trial_id)
         db.engine.dispose()
         return taken
@@ -60,8 +60,8 @@ def test_a_claim_or_a_result_sent_twice_counts_once(db, tmp_path):
     study = open_study(db, user_study(tmp_path))
     lease = take(db, study, "a")
     assert take(db, study, "a") == lease
-    assert db.write(finish, lease, result(lease, 1.0), None)
-    assert not db.write(finish, lease, result(lease, 2.0), None)
+    assert db.write(finish, lease, result(lease, 1.0))
+    assert not db.write(finish, lease, result(lease, 2.0))
     db.write(release, "a", "died")
     assert [(t.state.name, t.value) for t in stock(db, study.name).trials] == [("COMPLETE", 1.0)]
 
@@ -74,8 +74,8 @@ def test_a_worker_given_up_for_dead_keeps_its_result_if_it_is_first(db, tmp_path
     assert other.trial_id == slow.trial_id
     assert db.write(publish, other, result(other, None, x=2.0), None)
     assert not db.write(publish, slow, result(slow, None, x=3.0), None)
-    assert db.write(finish, slow, result(slow, 9.0, x=3.0), None)
-    assert not db.write(finish, other, result(other, 4.0, x=2.0), None)
+    assert db.write(finish, slow, result(slow, 9.0, x=3.0))
+    assert not db.write(finish, other, result(other, 4.0, x=2.0))
     assert [(t.params, t.value) for t in stock(db, study.name).trials] == [({"x": 3.0}, 9.0)]
     assert take(db, study, "slow").trial_id != slow.trial_id
 
@@ -132,7 +132,7 @@ def test_an_old_worker_cannot_write_into_a_study_that_took_its_ids(db, tmp_path)
     if db.is_sqlite:
         assert (new.study_id, fresh.trial_id) == (old.study_id, stale.trial_id)
     assert not db.write(publish, stale, result(stale, None), None)
-    assert not db.write(finish, stale, result(stale, 1.0), None)
+    assert not db.write(finish, stale, result(stale, 1.0))
     assert take(db, old, "a") is None
     assert [(t.state.name, t.params) for t in stock(db, new.name).trials] == [("RUNNING", {})]
 

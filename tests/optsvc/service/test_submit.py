@@ -6,6 +6,7 @@ import pytest
 from objectives.errors import InputError
 from objectives.settings import TaskSettings
 from optsvc.service.database import Database
+from optsvc.service.roster import beat
 from optsvc.service.sql import sql
 from optsvc.service.studies import load, progress
 from optsvc.service.submit import submit
@@ -69,6 +70,14 @@ def test_a_changed_study_is_refused_with_the_difference_named(sqlite, small_dam)
         with pytest.raises(InputError, match=difference):
             submit(sqlite, [file.plan(sampler="ga"), file.plan()], file.record)
     assert [study.evaluated for study in progress(sqlite)] == [4]
+
+
+def test_a_study_without_results_is_replaced_only_while_no_worker_lives(sqlite, tmp_path):
+    file = user_study(tmp_path)
+    assert open_study(sqlite, file).uid != open_study(sqlite, file, pruner="median").uid
+    sqlite.write(beat, [("starting up", 0, None)])
+    with pytest.raises(InputError, match="pruner"):
+        open_study(sqlite, file)
 
 
 def test_another_direction_or_other_code_is_refused_but_a_comment_is_not(db, tmp_path):
