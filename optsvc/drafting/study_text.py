@@ -29,6 +29,8 @@ def study_text(
     paths: Sequence[Path], form: FileForm, found: Survey, proposals: Sequence[Proposal], out: Path
 ) -> str:
     files = [_relative(path, out.parent) for path in paths]
+    horizon = TaskSettings.model_fields["horizon"].default
+    trials = SearchSettings.model_fields["trials"].default
     lines = [
         "# Written by optsvc init. Settle the lines marked CHECK, then run optsvc tune on it.",
         "",
@@ -43,12 +45,12 @@ def study_text(
         *_headerless_lines(paths, form, found),
         "",
         "[task]",
-        f"horizon = {TaskSettings().horizon}  # days predicted from one origin",
+        f"horizon = {horizon}  # days predicted from one origin",
         "history = true  # false: from the loads alone (a network needs that for optsvc check)",
         "# The readings are split 6:2:2 in time, unless validation_from and test_from give dates.",
         "",
         "[search]",
-        f"trials = {SearchSettings().trials}",
+        f"trials = {trials}",
     ]
     return "\n".join(lines) + "\n"
 
