@@ -1,5 +1,6 @@
 """The `optsvc` command."""
 
+import os
 import sys
 from pkgutil import resolve_name
 
@@ -26,6 +27,8 @@ for panel, names in COMMANDS.items():
 
 
 def main() -> None:
+    # Threads that spin while they wait make a network ten times slower on a shared machine.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     try:
         app()
     except (InputError, OSError) as error:
