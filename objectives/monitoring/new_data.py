@@ -2,18 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from datetime import date
-from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
-import pandas as pd
 
 from objectives.errors import InputError
 from objectives.forecaster import Forecaster
 from objectives.reading import DataSettings, Update, update_record
+from objectives.reading.sources import Source
 from objectives.record import Record
 
-Source: TypeAlias = Path | str | pd.DataFrame
 Day = date | str
 Notify = Callable[[str], object]
 

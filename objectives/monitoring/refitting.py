@@ -37,7 +37,7 @@ def refit(
     if stop <= model.fitted_rows:
         raise InputError(
             f"the model is fitted on all up to {model.last_fitted_day:%Y-%m-%d}, "
-            "and there is no later reading to fit."
+            f"and there is no later reading to fit{' before --until' if until else ''}."
         )
     held_out = range(stop - len(model.bands.scale), stop)
     _require_readings(record, held_out)

@@ -84,6 +84,7 @@ def write_check_report(folder: Path, check: Check, command: str) -> Path:
             Section("How to read this", [*_method(check), LIMITS]),
         ],
         command=command,
+        warning=check.alert or check.undecided,
         record=check.record,
         settings={"Model": f"{model.name}, fitted to {model.last_fitted_day:%Y-%m-%d}"},
     ).write(folder)

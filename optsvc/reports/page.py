@@ -38,6 +38,8 @@ class Page:
     key_figures: Mapping[str, str] = field(default_factory=dict)
     settings: Mapping[str, str] = field(default_factory=dict)
     """Further lines for the footer."""
+    warning: bool = False
+    """Whether the conclusion calls for action."""
 
     def write(self, folder: Path) -> Path:
         """Write report.html, figures/ and tables/."""
