@@ -116,11 +116,11 @@ def clear_details(
 def write_state(
     connection: Connection, trial_id: int, state: TrialState, value: float | None = None
 ) -> None:
+    # A trial that waits again has a start too: its former worker may yet finish it.
     column = "datetime_complete" if state.is_finished() else "datetime_start"
     now = datetime.now(UTC).replace(tzinfo=None).isoformat(" ", "microseconds")
-    query = f"UPDATE trials SET state = :state, {column} = :at WHERE trial_id = :id"
-    at = None if state == TrialState.WAITING else now
-    sql(connection, query, state=state.name, at=at, id=trial_id)
+    query = f"UPDATE trials SET state = :state, {column} = :now WHERE trial_id = :id"
+    sql(connection, query, state=state.name, now=now, id=trial_id)
     if value is not None:
         query = """INSERT INTO trial_values (trial_id, objective, value, value_type)
             VALUES (:id, 0, :number, :kind)"""

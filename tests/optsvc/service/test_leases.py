@@ -80,6 +80,16 @@ def test_a_worker_given_up_for_dead_keeps_its_result_if_it_is_first(db, tmp_path
     assert take(db, study, "slow").trial_id != slow.trial_id
 
 
+def test_a_late_result_for_a_waiting_trial_is_valid_to_optuna(db, tmp_path):
+    study = open_study(db, user_study(tmp_path))
+    slow = take(db, study, "slow")
+    db.write(release, "slow", "stopped answering")
+    assert db.write(finish, slow, result(slow, 9.0))
+    copy = optuna.create_study()
+    copy.add_trials(stock(db, study.name).trials)  # as the report's importance does
+    assert copy.best_value == 9
+
+
 def test_a_lost_trial_runs_again_with_its_number_and_parameters(db, tmp_path):
     file = user_study(tmp_path, trials=3)
     study = open_study(db, file)
