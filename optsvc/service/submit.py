@@ -127,7 +127,8 @@ def _open(connection: Connection, study: Progress, submission: _Submission) -> N
         budget = min(budget, study.created - study.abandoned + len(queue))
     for number, params in enumerate(queue, study.created):
         add_trial(connection, study.study_id, number, params)
-    clock = "started" if study.state == "open" else "NULL"
+    same_limit = plan.search.time_limit == study.plan.search.time_limit
+    clock = "started" if study.state == "open" and same_limit else "NULL"
     query = f"""UPDATE optsvc_studies
         SET plan = :plan, budget = :budget, stopped = FALSE, started = {clock} WHERE uid = :uid"""
     sql(connection, query, plan=plan.model_dump_json(), budget=budget, uid=study.uid)

@@ -80,6 +80,13 @@ def test_a_study_without_results_is_replaced_only_while_no_worker_lives(sqlite, 
         open_study(sqlite, file)
 
 
+def test_a_new_time_limit_counts_from_the_resume(sqlite, tmp_path):
+    file = user_study(tmp_path)
+    open_study(sqlite, file)
+    sqlite.write(sql, "UPDATE optsvc_studies SET started = NOW - 86400")
+    assert complete(sqlite, file, time_limit="1h").progress.state == "finished"
+
+
 def test_another_direction_or_other_code_is_refused_but_a_comment_is_not(db, tmp_path):
     file = user_study(tmp_path)
     complete(db, file)
