@@ -41,7 +41,8 @@ def conclude(stored: StoredStudy, out: Path | None) -> None:
     if study.state == "failed":
         raise InputError(f"every trial of '{study.name}' failed: {stored.failures()}")
     if best is None:
-        raise InputError(f"no trial of '{study.name}' has completed; the study is {study.state}.")
+        lack = "has met its constraints" if study.complete else "has completed"
+        raise InputError(f"no trial of '{study.name}' {lack}; the study is {study.state}.")
     if study.failed:
         say(f"{study.failed} of the trials failed: {stored.failures()}")
     if study.state != "finished":

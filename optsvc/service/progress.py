@@ -94,9 +94,12 @@ def read_progress(connection: Connection, uids: Sequence[str] | None = None) -> 
 
 
 def read_best(connection: Connection, study: Progress) -> float | None:
+    """Of the trials that break no constraint. Optuna stores those as text, a float each."""
     query = f"""SELECT {"MAX" if study.plan.maximize else "MIN"}(v.value)
         FROM trials t JOIN trial_values v ON v.trial_id = t.trial_id
-        WHERE t.study_id = :study AND t.state = 'COMPLETE'"""
+        WHERE t.study_id = :study AND t.state = 'COMPLETE' AND NOT EXISTS (
+            SELECT 1 FROM trial_system_attributes a WHERE a.trial_id = t.trial_id AND a.key
+            LIKE 'constraints:%' AND a.value_json NOT LIKE '-%' AND a.value_json <> '0.0')"""
     return sql(connection, query, study=study.study_id).scalar()
 
 

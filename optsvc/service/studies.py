@@ -30,6 +30,12 @@ if TYPE_CHECKING:  # a worker for a user's objective does without pandas
     from objectives.task import Task
 
 
+def is_result(trial: FrozenTrial) -> bool:
+    """Whether the trial completed within any constraints that its objective set."""
+    is_feasible = all(excess <= 0 for excess in trial.constraints.values())
+    return trial.state == TrialState.COMPLETE and is_feasible
+
+
 @dataclass(frozen=True)
 class StoredStudy:
     db: Database
@@ -46,9 +52,10 @@ class StoredStudy:
 
     @property
     def best(self) -> FrozenTrial | None:
-        complete = [trial for trial in self.trials if trial.state == TrialState.COMPLETE]
         choose = max if self.plan.maximize else min
-        return choose(complete, key=lambda trial: trial.values[0], default=None)
+        return choose(
+            filter(is_result, self.trials), key=lambda trial: trial.values[0], default=None
+        )
 
     def objective(self) -> DamObjective | AutoObjective:
         return stored_objective(self.db, self.plan)

@@ -10,7 +10,7 @@ from sqlalchemy import event
 
 from objectives.errors import InputError
 from optsvc.service import publisher
-from optsvc.service.progress import HOPELESS_FAILURES
+from optsvc.service.progress import HOPELESS_FAILURES, read_best
 from optsvc.service.search import PRUNERS
 from optsvc.service.studies import load, progress, stop_study
 from tests.optsvc.studies import complete, open_study, states, stock, user_study, work
@@ -113,6 +113,15 @@ def test_a_pruned_value_is_never_the_best(sqlite, tmp_path):
     body = "trial.report(-1, 0)\nif trial.number:\n    raise optuna.TrialPruned\nreturn 5"
     stored = complete(sqlite, user_study(tmp_path, body))
     assert (stored.trials[1].value, stored.best.value) == (-1, 5)
+
+
+def test_a_trial_that_breaks_a_constraint_is_never_the_best(db, tmp_path):
+    body = """
+        trial.set_constraint("excess", [1e999, 1e-9, 0, -1e-9, 2][trial.number])
+        return trial.number
+    """
+    stored = complete(db, user_study(tmp_path, body))
+    assert stored.best.value == db.read(read_best, stored.progress) == 2
 
 
 @pytest.mark.parametrize("sampler", ["sao", "pso", "tpe", "random"])
