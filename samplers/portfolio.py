@@ -104,7 +104,8 @@ class PortfolioSampler(BaseSampler):
 def _within(space: Space, trial: FrozenTrial) -> FrozenTrial:
     names = [name for name in trial.params if name in space]
     return create_trial(
-        state=trial.state,
+        # The inner study would hand a waiting trial out as the new one.
+        state=TrialState.RUNNING if trial.state == TrialState.WAITING else trial.state,
         values=trial.values,
         params={name: trial.params[name] for name in names},
         distributions={name: trial.distributions[name] for name in names},
