@@ -17,7 +17,7 @@ _FORM = "write the storage as postgresql://USER:PASSWORD@HOST:PORT/DATABASE, or 
 def parse_address(storage: str | None) -> URL:
     """No error quotes the address: where it is malformed, the password could be anywhere in it."""
     storage = storage or DEFAULT_STORAGE
-    if not re.search(r"://|^[\w+]{2,}:.*@|password=", storage):
+    if not re.search(r"://|^[^/\\:]{2,}:.*@|password=", storage):
         return _sqlite(storage)
     try:
         url = make_url(storage)

@@ -101,6 +101,7 @@ def test_an_awkward_path_works_as_it_is_shown(tmp_path):
         "postgresql://u:p@hunter2@db/x",
         "postgresql://u:hunter2/x",
         "postgresql:/u:hunter2@db/x",
+        "first.last:hunter2@db/x",
         "host=db password=hunter2",
         "mysql://u:hunter2@db/x",
     ],
