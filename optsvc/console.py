@@ -1,8 +1,14 @@
 """Terminal output. Names and messages hold users' text, so nothing in them is markup."""
 
+import io
 import re
+import sys
 
 from rich.console import Console
+
+if isinstance(sys.stdout, io.TextIOWrapper):
+    # Windows writes a redirected output in its code page, which may lack "²" or a point's name.
+    sys.stdout.reconfigure(errors="backslashreplace")
 
 console = Console(markup=False, highlight=False, emoji=False)
 messages = Console(markup=False, highlight=False, emoji=False, stderr=True)
