@@ -17,6 +17,7 @@ from optsvc.console import say
 from optsvc.sampling import SAMPLERS
 from optsvc.service.plan import Plan, SearchSettings
 from optsvc.service.user_code import UserCode
+from samplers.portfolio import FAMILY
 
 if TYPE_CHECKING:
     from objectives.reading import DataSettings
@@ -87,6 +88,10 @@ class StudyFile:
     def _ranges_for(self, model: str) -> dict[str, Any]:
         """Another model than the file's takes the ranges of those parameters that it has."""
         ranges = self.search.ranges
+        is_for_auto = self.written.get("model", "auto") == "auto"
+        if is_for_auto and model != "auto" and ranges.keys() <= {FAMILY, *MODELS}:
+            own = ranges.get(model, {})
+            return own if isinstance(own, dict) else ranges
         if not ranges or self.written.get("model", model) == model:
             return ranges
         known = model_class(model).defaults

@@ -42,6 +42,14 @@ def test_another_model_or_sampler_takes_only_the_settings_that_it_has(read):
     assert read(text, sampler="tpe").plan().search.population_size is None
 
 
+@pytest.mark.parametrize("model", ["", 'model = "auto"'])
+def test_a_family_of_auto_keeps_its_ranges_when_it_is_tuned_alone(read, model):
+    text = DATA + f'[search]\n{model}\nranges = {{family = ["hst", "svr"], hst.degree = 3}}'
+    assert read(text).plan().search.ranges.keys() == {"family", "hst"}
+    assert read(text, model="hst").plan().search.ranges == {"degree": 3}
+    assert read(text, model="svr").plan().search.ranges == {}
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
