@@ -13,6 +13,7 @@ import optuna
 from sqlalchemy import Connection
 
 from objectives.errors import InputError
+from optsvc.console import say
 from optsvc.service.database import Database
 from optsvc.service.leases import lock_study
 from optsvc.service.plan import Plan
@@ -42,6 +43,8 @@ def submit(db: Database, plans: Sequence[Plan], record: Record | None = None) ->
         differs = submissions[study.name].plan.differences(study.plan)
         is_given_up = study.state == "failed" or (differs and not db.read(live_workers))
         if is_given_up and not study.has_results and not study.running:
+            why = "; ".join(differs) or "all its trials failed"
+            say(f"Study {study.name} has no result and starts afresh: {why}.")
             _delete(db, study)  # it holds no result, and its failures must not use up the budget
     uids = db.write(_store, list(submissions.values()), record)
     studies = {study.name: study for study in db.read(read_progress, uids)}
