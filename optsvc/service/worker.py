@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import signal
 import sys
 import threading
 import time
@@ -41,6 +42,7 @@ class Orders:
 
 def work(url: str, worker: str, orders: Orders, deadline: Any, pipe: Any) -> None:
     """A worker process's whole life. It sends its parent ("note" | "error" | "idle", text)."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Windows does not pass this on from the parent
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
     db = Database(url, joining=True)
