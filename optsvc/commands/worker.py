@@ -15,7 +15,7 @@ def worker(
     ] = None,
     workers: Annotated[
         int | None,
-        Option("--workers", "--processes", min=1, help="Processes to run; one a device if unset."),
+        Option(min=1, help="Processes to run; one a device if unset."),
     ] = None,
     device: Annotated[
         str | None,
