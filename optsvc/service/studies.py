@@ -36,6 +36,10 @@ def is_result(trial: FrozenTrial) -> bool:
     return trial.state == TrialState.COMPLETE and is_feasible
 
 
+def _is_abandoned(trial: FrozenTrial) -> bool:
+    return trial.state == TrialState.FAIL and "abandoned" in trial.user_attrs
+
+
 @dataclass(frozen=True)
 class StoredStudy:
     db: Database
@@ -48,7 +52,7 @@ class StoredStudy:
 
     @property
     def evaluated(self) -> list[FrozenTrial]:
-        return [t for t in self.trials if t.state.is_finished() and "abandoned" not in t.user_attrs]
+        return [t for t in self.trials if t.state.is_finished() and not _is_abandoned(t)]
 
     @property
     def best(self) -> FrozenTrial | None:

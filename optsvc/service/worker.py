@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import optuna
-from optuna.trial import FrozenTrial
+from optuna.trial import FrozenTrial, TrialState
 
 from objectives.errors import InputError
 from optsvc.service.database import Database, DatabaseError
@@ -119,15 +119,15 @@ class Worker:
             trial, worked = self.session.run(lease, study.plan), True
             if trial and self.orders.log_trials:
                 self.note(f"{study.name}: trial {trial.number} {_outcome(trial)}")
-            if trial and "CUDA error" in trial.user_attrs.get("failure", ""):
+            if trial and "CUDA error" in _outcome(trial):
                 sys.exit(1)  # it would fail every later trial of this process too
         return worked
 
 
 def _outcome(trial: FrozenTrial) -> str:
-    if "failure" in trial.user_attrs:
+    if trial.state == TrialState.FAIL:
         return f"failed: {trial.user_attrs['failure']}"
-    return "was pruned" if trial.state.name == "PRUNED" else f"scored {trial.value:.6g}"
+    return "was pruned" if trial.state == TrialState.PRUNED else f"scored {trial.value:.6g}"
 
 
 def _check_device() -> None:

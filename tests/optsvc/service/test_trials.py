@@ -115,6 +115,18 @@ def test_a_pruned_value_is_never_the_best(sqlite, tmp_path):
     assert (stored.trials[1].value, stored.best.value) == (-1, 5)
 
 
+def test_an_objective_may_name_its_attributes_as_the_service_does(sqlite, tmp_path):
+    body = """
+        trial.set_user_attr("failure", 0.01)
+        trial.set_user_attr("abandoned", 3)
+        return 1
+    """
+    file = user_study(tmp_path, body, trials=1)
+    study = open_study(sqlite, file)
+    assert work(sqlite, file.code, log_trials=True) == [f"{study.name}: trial 0 scored 1"]
+    assert len(load(sqlite, study.name).evaluated) == 1
+
+
 def test_a_trial_that_breaks_a_constraint_is_never_the_best(db, tmp_path):
     body = """
         trial.set_constraint("excess", [1e999, 1e-9, 0, -1e-9, 2][trial.number])
