@@ -9,7 +9,6 @@ period, so that nothing here is chosen by their test score.
 
 import sys
 import tomllib
-from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -20,7 +19,6 @@ import pandas as pd
 from objectives.models import model_class
 from objectives.models.base import Setup
 from objectives.models.blend import choose_weights
-from objectives.models.recurrent import LSTM
 from objectives.reading import DataSettings, read_record
 from objectives.settings import TaskSettings
 from objectives.simulation import simulate_dam
@@ -30,23 +28,6 @@ LIBRARY = {"hst": 4, "htt": 4, "hstt": 8, "kalman": 8, "svr": 8, "rf": 1, "catbo
 OTHER_INSTRUMENTS = ["C4_C5", "PZCB2", "PZCB3", "Seepage"]
 HORIZON = 30
 CACHE = Path("runs/choice")
-
-
-class ResidualLSTM(LSTM):
-    """A network that learns what the Kalman regression leaves over."""
-
-    def fit(self, record, on_epoch=None):
-        self.physics = model_class("kalman")({}, self.setup)
-        self.physics.fit(record)
-        super().fit(self.residuals(record))
-
-    def predict(self, record, origins):
-        response = self.physics.predict(record.hide_readings_from(0), origins)
-        return response + super().predict(self.residuals(record), origins)
-
-    def residuals(self, record):
-        response = self.physics.respond(record, np.arange(len(record)))
-        return replace(record, readings=record.readings - response)
 
 
 def tasks(study_path):
@@ -80,7 +61,7 @@ def configurations():
         yield family, kind, {}
         for _ in range(count - 1):
             yield family, kind, study.ask(kind.spaces["default"]).params
-    yield "residual", ResidualLSTM, {}
+    yield "residual", model_class("lstm"), {"regression": True}
 
 
 def library_errors(task):

@@ -6,8 +6,9 @@ import numpy as np
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 from torch import nn
 
-from objectives.models.base import Space
-from objectives.models.network import TRAINING_DEFAULTS, Network
+from objectives.models.base import Params, Space
+from objectives.models.correcting import CorrectingNetwork
+from objectives.models.network import TRAINING_DEFAULTS
 from objectives.networks.recurrent import RecurrentForecaster, RecurrentStack
 from objectives.networks.windows import Shape
 from objectives.record import Record
@@ -35,18 +36,22 @@ TABLE_1: Space = {
     "batch_size": IntDistribution(20, 50),
     "epochs": IntDistribution(50, 50),  # section 5.2
 }
+RECURRENT_DEFAULTS: Params = TRAINING_DEFAULTS | {
+    "learning_rate": 0.01,
+    "units1": 32,
+    "units2": 32,
+    "dropout1": 0.1,
+    "dropout2": 0.05,
+    "ageing": False,
+}
 
 
-class GRU(Network):
-    defaults: ClassVar = TRAINING_DEFAULTS | {
-        "learning_rate": 0.01,
-        "units1": 32,
-        "units2": 32,
-        "dropout1": 0.1,
-        "dropout2": 0.05,
-        "ageing": False,
+class GRU(CorrectingNetwork):
+    defaults: ClassVar = RECURRENT_DEFAULTS | {"regression": False}
+    spaces: ClassVar = {
+        "default": LAPTOP_SPACE | {"regression": CategoricalDistribution([False, True])},
+        "paper": TABLE_1,
     }
-    spaces: ClassVar = {"default": LAPTOP_SPACE, "paper": TABLE_1}
     kind: ClassVar[str] = "gru"
 
     def load_channels(self, record: Record) -> np.ndarray:

@@ -17,7 +17,7 @@ from objectives.factors import season
 from objectives.history import latest
 from objectives.models.base import Setup, Space, State, nest, unnest
 from objectives.models.network import PREDICTION_BATCH
-from objectives.models.recurrent import LAPTOP_SPACE, SAGRU, TABLE_1
+from objectives.models.recurrent import LAPTOP_SPACE, RECURRENT_DEFAULTS, SAGRU, TABLE_1
 from objectives.networks.modes import Branches, ModeForecaster, ModeWindows
 from objectives.networks.recurrent import LAYERS
 from objectives.networks.windows import Shape
@@ -42,7 +42,7 @@ PAPER_SPACE: Space = TABLE_1 | {
 
 class VMDSAGRU(SAGRU):
     network: ModeForecaster
-    defaults: ClassVar = SAGRU.defaults | {
+    defaults: ClassVar = RECURRENT_DEFAULTS | {
         "units1": 16,
         "units2": 16,
         "weight_decay": 0.3,  # Many branches learn noise more readily than one network does.
