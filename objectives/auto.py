@@ -41,6 +41,8 @@ class AutoObjective:
     ) -> None:
         self.task, self.seed = task, seed
         ranges = dict(ranges or {})
+        if space != "default" and FAMILY not in ranges:
+            raise InputError(f"space '{space}' belongs to one model. Name it, as in --model sagru.")
         names = _family_names(ranges.pop(FAMILY, None), task)
         for name, given in ranges.items():
             if name not in names or not isinstance(given, Mapping) or "low" in given:

@@ -1,7 +1,9 @@
 """The `optsvc` command."""
 
 import os
+import re
 import sys
+from itertools import pairwise
 from pkgutil import resolve_name
 
 import typer
@@ -26,10 +28,18 @@ for panel, names in COMMANDS.items():
         app.command(rich_help_panel=panel)(resolve_name(f"optsvc.commands.{name}:{name}"))
 
 
+def _refuse_stray_address() -> None:
+    """A usage error would quote it, password and all."""
+    for before, word in pairwise(sys.argv):
+        if re.match(r"postgres[\w+]*://", word) and before != "--storage":
+            raise InputError("give a database's address after --storage.")
+
+
 def main() -> None:
     # Threads that spin while they wait make a network ten times slower on a shared machine.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     try:
+        _refuse_stray_address()
         app()
     except (InputError, OSError) as error:
         say(f"error: {error}")

@@ -22,3 +22,10 @@ def test_the_first_python_example_of_a_page_runs(page):
     names = {}
     exec(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1], names)
     assert {trial.state.name for trial in names["study"].trials} == {"COMPLETE"}
+
+
+def test_an_address_in_the_wrong_place_is_not_quoted():
+    command = [sys.executable, "-m", "optsvc", "dashboard", "postgresql://me:s3cret@127.0.0.1/db"]
+    shown = subprocess.run(command, capture_output=True, encoding="utf-8")
+    assert shown.returncode == 2 and "after --storage" in shown.stderr
+    assert "s3cret" not in shown.stdout + shown.stderr
