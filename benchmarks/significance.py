@@ -48,7 +48,7 @@ def equally_good_models(repeats: int, days: int = 915) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=8000, help="a multiple of 80")
+    parser.add_argument("--runs", type=int, default=4000, help="a multiple of 80")
     parser.add_argument("--repeats", type=int, default=1000)
     arguments = parser.parse_args()
     optuna.logging.set_verbosity(optuna.logging.WARNING)

@@ -34,7 +34,7 @@ def sampler_plans(file: StudyFile, samplers: Sequence[str], seeds: int) -> list[
     if len(names) < 2:
         raise InputError("name a sampler to compare with random search, such as --samplers sao.")
     search = file.search
-    shared = EQUAL_BUDGETS | {"start_from_defaults": False}
+    shared: dict[str, Any] = EQUAL_BUDGETS | {"start_from_defaults": False}
     # The budget paces a sampler's schedule, so another budget is another study, not an extension.
     label = f"compare{search.trials}"
     if file.record is not None:

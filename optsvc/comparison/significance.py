@@ -39,7 +39,7 @@ def compare_pairs(merits: Mapping[str, np.ndarray]) -> list[Pair]:
         names = (a, b) if share >= 0.5 else (b, a)
         tests.append((*names, max(share, 1 - share), rank_sum_p(merits[a], merits[b])))
     corrected = holm([test[-1] for test in tests])
-    return [Pair(*test, p) for test, p in zip(tests, corrected, strict=True)]  # type: ignore[call-arg]
+    return [Pair(*test, p) for test, p in zip(tests, corrected, strict=True)]
 
 
 def superiority(a: np.ndarray, b: np.ndarray) -> float:

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import matplotlib as mpl
 from matplotlib import dates, font_manager, ticker
@@ -11,6 +12,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 # The palette of Okabe and Ito, which stays distinct under the common colour blindnesses.
 BLUE, VERMILION, GREEN, ORANGE = "#0072B2", "#D55E00", "#009E73", "#E69F00"
@@ -43,7 +45,7 @@ STYLE = {
     "axes.grid": True,
     "axes.axisbelow": True,
     "axes.formatter.useoffset": False,
-    "axes.prop_cycle": mpl.cycler(color=COLOURS),
+    "axes.prop_cycle": cycler(color=COLOURS),
     "figure.labelsize": 8,
     "grid.color": "#e8e8e8",
     "grid.linewidth": 0.5,
@@ -70,7 +72,7 @@ class Plot:
         installed = set(font_manager.get_font_names())
         fonts = ["DejaVu Sans", *(font for font in CHINESE_FONTS if font in installed)]
         # The salt keeps the ids of two figures on one page apart.
-        style = STYLE | {"font.family": [*fonts, "sans-serif"], "svg.hashsalt": self.name}
+        style: Any = STYLE | {"font.family": [*fonts, "sans-serif"], "svg.hashsalt": self.name}
         with mpl.rc_context(style), warnings.catch_warnings():
             # The SVG holds text, for which the reader's browser finds a font.
             warnings.filterwarnings("ignore", "Glyph .* missing from")

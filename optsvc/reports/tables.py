@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from numbers import Number
 from pathlib import Path
 from typing import Any
 
@@ -91,7 +90,7 @@ def shown(value: Any, spec: str | None = None) -> str:
         return "–"
     if isinstance(value, pd.Timestamp):
         return f"{value:%Y-%m-%d}"
-    if not (isinstance(value, float) or (spec and isinstance(value, Number))):
+    if not (isinstance(value, float) or (spec and isinstance(value, int))):
         return str(value)
     spec = spec or ".4g"
     if spec.endswith("g") and 1e3 <= abs(value) < 1e7:
