@@ -36,8 +36,10 @@ def _refuse_stray_address() -> None:
 
 
 def main() -> None:
-    # Threads that spin while they wait make a network ten times slower on a shared machine.
+    # Threads that spin while they wait make a fit ten times slower on a shared machine.
+    # OpenBLAS always spins, and gains nothing on matrices as small as ours.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         _refuse_stray_address()
         app()
