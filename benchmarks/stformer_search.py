@@ -1,4 +1,4 @@
-"""Tune stformer for 30 trials through the command line, and measure CPU time and memory (Unix).
+"""Tune stformer for 30 unpruned trials by the command line, and measure time and memory (Unix).
 
 python benchmarks/stformer_search.py [STUDY.toml]
 
@@ -43,6 +43,7 @@ def main() -> None:
     study = arguments.study or write_simulated_study(out)
     command = [sys.executable, "-m", "optsvc", "tune", study, "--model", "stformer"]
     command += ["--trials", "30", "--workers", arguments.workers, "--out", out / "result"]
+    command += ["--pruner", "none"]
     started = time.perf_counter()
     subprocess.run([*command, "--storage", f"sqlite:///{out / 'studies.db'}"], check=True)
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
