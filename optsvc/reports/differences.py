@@ -102,5 +102,8 @@ def _forest(evaluation: Evaluation) -> Plot:
         legend(figure, list(handles.values()), [verdict.capitalize() for verdict in handles])
 
     unit = evaluation.record.unit
-    caption = f"Pooled test RMSE minus the reference's, with {1 - LEVEL:.0%} intervals."
+    caption = (
+        f"Pooled test RMSE minus the reference's. Each {1 - LEVEL:.0%} interval stands alone; "
+        "the colours show the verdicts, which allow for the number of models."
+    )
     return Plot("differences", caption, draw, 1.2 + 0.2 * len(names))
