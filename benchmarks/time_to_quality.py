@@ -19,6 +19,7 @@ from pathlib import Path
 from statistics import median
 
 TRIALS = 60
+QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
 
 def stock_search(study_path, model, seed, best):
@@ -61,7 +62,7 @@ def time_ours(study_path, model, seed, pruner, target, patience):
         command += ["--seed", seed, "--trials", 2 * TRIALS, "--storage", database]
         command += ["--pruner", pruner] if pruner != "default" else []
         started = time.monotonic()
-        with subprocess.Popen(map(str, command), cwd=folder, stderr=subprocess.DEVNULL) as tune:
+        with subprocess.Popen(map(str, command), cwd=folder, **QUIET) as tune:
             reached = float("inf")
             while (elapsed := time.monotonic() - started) < patience and tune.poll() is None:
                 if database.exists() and best_so_far(database) >= target:

@@ -1,11 +1,11 @@
 """Networks that can learn what a physical regression leaves over."""
 
 from dataclasses import replace
-from functools import cached_property
+from functools import lru_cache
 
 import numpy as np
 
-from objectives.models.base import State, nest, unnest
+from objectives.models.base import Setup, State, nest, unnest
 from objectives.models.kalman import Kalman
 from objectives.models.network import Network
 from objectives.networks.windows import Windows
@@ -18,17 +18,16 @@ class CorrectingNetwork(Network):
     A laptop affords a trial a few hundred steps, too few to find that physics from scratch.
     """
 
+    regression: Kalman | None = None
+
     @property
     def inputs(self) -> str:
-        return super().inputs + ("; corrects a kalman regression" if self.regression else "")
-
-    @cached_property
-    def regression(self) -> Kalman | None:
-        return Kalman({}, self.setup) if self.params.get("regression") else None
+        corrects = "; corrects a kalman regression" if self.params.get("regression") else ""
+        return super().inputs + corrects
 
     def prepare(self, record: Record) -> None:
-        if self.regression:
-            self.regression.fit(record)
+        if self.params.get("regression"):
+            self.regression = _fitted(record, self.setup)
         super().prepare(self._departures(record))
 
     def windows(self, record: Record) -> Windows:
@@ -38,7 +37,8 @@ class CorrectingNetwork(Network):
         predicted = super().predict(record, origins)
         if not self.regression:
             return predicted
-        return predicted + self.regression.predict(record.hide_readings_from(0), origins)
+        days = self.regression.targets(record, origins)
+        return predicted + _response(self.regression, record)[days]
 
     def state(self) -> State:
         under = nest("regression", self.regression.state()) if self.regression else {}
@@ -46,11 +46,24 @@ class CorrectingNetwork(Network):
 
     def restore(self, state: State) -> None:
         super().restore(state)
-        if self.regression:
+        if self.params.get("regression"):
+            self.regression = Kalman({}, self.setup)
             self.regression.restore(unnest("regression", state))
 
     def _departures(self, record: Record) -> Record:
         if not self.regression:
             return record
-        expected = self.regression.respond(record, np.arange(len(record)))
-        return replace(record, readings=record.readings - expected)
+        return replace(record, readings=record.readings - _response(self.regression, record))
+
+
+# Every trial of a study has the same regression, and asks for its response after each epoch.
+@lru_cache(maxsize=4)
+def _fitted(record: Record, setup: Setup) -> Kalman:
+    regression = Kalman({}, setup)
+    regression.fit(record)
+    return regression
+
+
+@lru_cache(maxsize=4)
+def _response(regression: Kalman, record: Record) -> np.ndarray:
+    return regression.respond(record, np.arange(len(record)))
