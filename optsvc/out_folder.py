@@ -4,7 +4,7 @@ import itertools
 import json
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -24,7 +24,7 @@ def check_folder(out: Path) -> None:
     """Refuse now what would be refused after the search."""
     if out.exists() and not out.is_dir():
         raise InputError(f"{out} is a file. Give a folder as --out.")
-    if (taken := _outputs_in(out)) and not _result_in(out):
+    if (taken := existing(out, OUTPUTS)) and not _result_in(out):
         raise InputError(f"{taken[0]} was not written by optsvc tune. Give another --out.")
     out.mkdir(parents=True, exist_ok=True)
 
@@ -36,13 +36,31 @@ def claim_folder(out: Path | None, study: str, uid: str) -> Path:
         out = next(p for p in options if not p.exists() or _result_in(p).get("study_uid") == uid)
     check_folder(out)
     if (other := _result_in(out)) and other["study_uid"] != uid:
-        options = _numbered(out / "earlier" / folder_name(str(other.get("study"))))
-        aside = next(path for path in options if not path.exists())
-        aside.mkdir(parents=True)
-        for path in reversed(_outputs_in(out)):
-            path.rename(aside / path.name)
-        say(f"The results of {other.get('study')} have moved to {aside}.")
+        move_aside(out, str(other.get("study")), OUTPUTS)
     return out
+
+
+def move_aside(out: Path, owner: str, names: Sequence[str]) -> None:
+    """The first name marks whose the others are, so it moves last."""
+    options = _numbered(out / "earlier" / folder_name(owner))
+    aside = next(path for path in options if not path.exists())
+    aside.mkdir(parents=True)
+    for path in reversed(existing(out, names)):
+        path.rename(aside / path.name)
+    say(f"The results of {owner} have moved to {aside}.")
+
+
+def existing(out: Path, names: Sequence[str]) -> list[Path]:
+    return [out / name for name in names if (out / name).exists()]
+
+
+def read_mark(path: Path, key: str) -> dict[str, Any]:
+    """A JSON file that optsvc wrote, known by its key. Anything else is empty."""
+    try:
+        mark = json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return mark if isinstance(mark, dict) and key in mark else {}
 
 
 @contextmanager
@@ -62,14 +80,5 @@ def _numbered(path: Path) -> Iterator[Path]:
     yield from (path.with_name(f"{path.name}-{number}") for number in itertools.count(2))
 
 
-def _outputs_in(out: Path) -> list[Path]:
-    return [out / name for name in OUTPUTS if (out / name).exists()]
-
-
 def _result_in(out: Path) -> dict[str, Any]:
-    """Empty unless optsvc wrote it."""
-    try:
-        result = json.loads((out / RESULT).read_bytes())
-    except (OSError, ValueError):
-        return {}
-    return result if isinstance(result, dict) and "study_uid" in result else {}
+    return read_mark(out / RESULT, "study_uid")

@@ -41,7 +41,8 @@ def compare(
         say(note)
     db = Database(storage, create=not report_only)
     subject = file.code.function if file.code else file.search.model
-    folder = claim_folder(out, f"{file.name}-compare{file.search.trials}-{subject}", "compare")
+    stem = f"{file.name}-compare{file.search.trials}-{subject}"
+    folder = claim_folder(out, stem, "compare", plans)
     if not report_only:
         if seeds < (needed := fewest_seeds(len(plans) // seeds)):
             say(f"No difference between these samplers can show with fewer than {needed} seeds.")

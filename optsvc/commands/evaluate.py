@@ -49,8 +49,9 @@ def evaluate(
     db = Database(storage, create=True)
     kind = f"{'ablation' if ablation else 'evaluate'}{file.search.trials}"
     stem = f"{file.name}-{kind}" + (f"-{folds}folds" if folds else "")
-    folder = claim_folder(out, stem, "evaluate")
-    run(db, file, [plan for own in plans.values() for plan in own], detach)
+    every_plan = [plan for own in plans.values() for plan in own]
+    folder = claim_folder(out, stem, "evaluate", every_plan)
+    run(db, file, every_plan, detach)
     if detach:
         say("For the report, repeat this command without --detach.")
         return

@@ -8,18 +8,18 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from optuna.trial import FrozenTrial, TrialState
+from optuna.trial import FrozenTrial
 
 from objectives.errors import InputError
 from optsvc.comparison.significance import Pair, compare_pairs
 from optsvc.service.database import Database
 from optsvc.service.plan import Plan
-from optsvc.service.studies import StoredStudy, load, progress
+from optsvc.service.studies import StoredStudy, is_result, load, progress
 
 
 def value_of(trial: FrozenTrial) -> float:
-    """NaN unless the trial completed with a finite value."""
-    usable = trial.state == TrialState.COMPLETE and np.isfinite(trial.values[0])
+    """NaN unless the trial completed within its constraints, with a finite value."""
+    usable = is_result(trial) and np.isfinite(trial.values[0])
     return trial.values[0] if usable else np.nan
 
 
@@ -29,7 +29,9 @@ def best_so_far(values: np.ndarray, maximize: bool) -> np.ndarray:
 
 def seconds_of(trial: FrozenTrial) -> float:
     """Time in the objective and in the sampler, without any spent waiting for a worker."""
-    return trial.user_attrs.get("seconds", 0.0) + trial.user_attrs.get("sampler_seconds", 0.0)
+    if "seconds" not in trial.user_attrs:  # it was killed, and could not time itself
+        return trial.duration.total_seconds() if trial.duration else 0.0
+    return trial.user_attrs["seconds"] + trial.user_attrs.get("sampler_seconds", 0.0)
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,7 @@ class Comparison:
         self.full_budget = max(stored.progress.budget for stored in studies)
         # A run that ended early, as when every trial fails, stays in: it is a result.
         reached = np.array(
-            [len(s.evaluated) if s.progress.state == "open" else self.full_budget for s in studies]
+            [len(s.evaluated) if s.progress.can_go_on else self.full_budget for s in studies]
         )
         # While runs are under way, the cut that keeps the most evaluations.
         self.budget = int(max(reached, key=lambda cut: (cut * (reached >= cut).sum(), cut)))

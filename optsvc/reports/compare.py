@@ -84,7 +84,7 @@ def _row(run: Run, cache: Path) -> dict[str, object]:
         "best": run.best[-1] if run.trials else np.nan,
     }
     if stored.plan.task:
-        is_whole = stored.progress.state != "open" and len(run.trials) == len(stored.evaluated)
+        is_whole = not stored.progress.can_go_on and len(run.trials) == len(stored.evaluated)
         row["test_r2"] = np.nan
         if is_whole and (winner := winner_of(stored, cache)):
             task = stored.objective().task

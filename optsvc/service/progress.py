@@ -73,6 +73,11 @@ class Progress:
         return "out of time" if limit and (self.elapsed or 0) >= limit else "open"
 
     @property
+    def can_go_on(self) -> bool:
+        """Whether it has budget left, to spend now or when it is resumed."""
+        return self.state not in ("finished", "failed")
+
+    @property
     def has_room(self) -> bool:
         return self.state == "open" and self.evaluated + self.running < self.budget
 

@@ -101,8 +101,18 @@ def test_evaluate_needs_a_dam(tmp_path):
         fold_tasks(user_study(tmp_path), None)
 
 
-def test_another_commands_results_are_not_overwritten(tmp_path):
-    (claim_folder(tmp_path, "name", "compare") / "report.html").touch()
-    assert claim_folder(tmp_path, "name", "compare") == tmp_path
+def test_only_a_grown_comparison_replaces_a_report(tmp_path):
+    file, out = user_study(tmp_path), tmp_path / "out"
+
+    def claim(command, samplers, seeds):
+        return claim_folder(out, "name", command, sampler_plans(file, samplers, seeds))
+
+    (claim("compare", ["sao"], 2) / "report.html").write_text("first", encoding="utf-8")
+    assert claim("compare", ["sao", "ga"], 3) == out and not (out / "earlier").exists()
     with pytest.raises(InputError, match="not written by optsvc evaluate"):
-        claim_folder(tmp_path, "name", "evaluate")
+        claim("evaluate", ["sao"], 2)
+    claim("compare", ["pso"], 2)
+    assert (out / "earlier/name/report.html").read_text(encoding="utf-8") == "first"
+    (out / "compare.json").write_text("mine", encoding="utf-8")
+    with pytest.raises(InputError, match=r"compare\.json was not written"):
+        claim("compare", ["pso"], 2)

@@ -80,6 +80,24 @@ def test_unfinished_runs_are_compared_at_one_budget(sqlite, tmp_path):
     assert write_compare_report(tmp_path, first, "").conclusion[0].startswith("So far")
 
 
+def test_a_stopped_run_is_unfinished_and_no_defeat(sqlite, tmp_path):
+    sao, random = compared(sqlite, user_study(tmp_path, trials=4), ["sao"], 1).studies
+    random = cut_short(random, 0)
+    stopped = replace(random, progress=replace(random.progress, stopped=True))
+    comparison = Comparison([sao, stopped], 2)
+    assert (comparison.unfinished, list(comparison.runs)) == (1, ["sao"])
+
+
+def test_a_trial_that_breaks_a_constraint_is_no_result(sqlite, tmp_path):
+    body = """
+    x = trial.suggest_float("x", -1, 1)
+    trial.set_constraint("positive", -x)
+    return x
+    """
+    curves = compared(sqlite, user_study(tmp_path, body, trials=8), ["sao"], 1).curves()
+    assert curves["best"].min() >= 0
+
+
 def test_a_changed_objective_or_one_that_always_fails_is_refused(sqlite, tmp_path):
     with pytest.raises(InputError, match=r"every trial .* division by zero"):
         compared(sqlite, user_study(tmp_path, "1 / 0", trials=1), ["sao"], 1)
