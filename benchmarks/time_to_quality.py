@@ -1,6 +1,6 @@
 """How soon does `optsvc tune` reach the validation R² of 60 trials of stock Optuna with TPE?
 
-    python benchmarks/time_to_quality.py icold2022.toml --model lstm --seeds 5
+    python benchmarks/time_to_quality.py icold2022.toml --model lstm --seeds 3
 
 Each contender has the whole machine in turn, and its time includes its start-up. The stock study
 keeps Optuna's defaults, the median pruner among them. A run that is stopped resumes at its seed.
@@ -55,12 +55,12 @@ def best_so_far(database):
 
 
 def time_ours(study_path, model, seed, pruner, target, patience):
-    """Seconds until a trial reaches the target, or infinity if none does within `patience`."""
+    """Seconds until the target is reached (infinite past `patience`), and the best R² by then."""
     with tempfile.TemporaryDirectory() as folder:
         database = Path(folder, "study.db")
         command = [sys.executable, "-m", "optsvc", "tune", study_path, "--model", model]
         command += ["--seed", seed, "--trials", 2 * TRIALS, "--storage", database]
-        command += ["--pruner", pruner] if pruner != "default" else []
+        command += ["--pruner", pruner]
         started = time.monotonic()
         with subprocess.Popen(map(str, command), cwd=folder, **QUIET) as tune:
             reached = float("inf")
@@ -70,15 +70,15 @@ def time_ours(study_path, model, seed, pruner, target, patience):
                     break
                 time.sleep(0.3)
             tune.terminate()
-    return reached
+        return reached, best_so_far(database)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", type=lambda path: Path(path).resolve())
     parser.add_argument("--model", default="lstm")
-    parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--pruners", default="default,none")
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--pruners", default="none,median")
     parser.add_argument("--out", type=Path, default=Path("runs/time-to-quality.json"))
     given = parser.parse_args()
     given.out.parent.mkdir(parents=True, exist_ok=True)
@@ -89,7 +89,8 @@ def main():
         if not row:
             row["r2"], row["seconds"] = time_stock(given.study, given.model, seed)
         for pruner in (pruner for pruner in pruners if pruner not in row):
-            seconds = time_ours(given.study, given.model, seed, pruner, row["r2"], row["seconds"])
+            goal = row["r2"], row["seconds"]
+            seconds, row[f"{pruner} r2"] = time_ours(given.study, given.model, seed, pruner, *goal)
             row[pruner] = seconds / row["seconds"]
         given.out.write_text(json.dumps(done), encoding="utf-8")
         rows.append(row)

@@ -71,13 +71,6 @@ class StudyFile:
         else:
             ranges = search.ranges if "ranges" in changes else self._ranges_for(search.model)
             subject, update = search.model, {"ranges": ranges, "training_seed": search.model_seed}
-            # Comparing trials epoch by epoch is fair only among those of one kind and length.
-            lengths_vary = search.space != "default" or isinstance(
-                ranges.get("epochs"), list | dict
-            )
-            unlike = search.model == "auto" or lengths_vary
-            if unlike and not {"pruner", "pruner_options"} & search.model_fields_set:
-                update["pruner"] = "none"
         if search.sampler in _WITHOUT_POPULATION and search.sampler != self.written.get("sampler"):
             update |= {"population_size": None, "dual_population": False}
         parts = (self.name, label, subject, search.sampler, f"seed{search.seed}")

@@ -40,7 +40,7 @@ class SearchSettings(Settings):
     start_from_defaults: bool = True
     population_size: StrictInt | None = Field(None, ge=1)
     dual_population: bool = False
-    pruner: str = "median"
+    pruner: str = "none"
     pruner_options: dict[str, int | float] = Field(default_factory=dict)
     time_limit: Seconds | None = None
     trial_time_limit: Seconds | None = None

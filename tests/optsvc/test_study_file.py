@@ -5,7 +5,6 @@ import pytest
 
 from objectives.errors import InputError
 from optsvc.study_file import read_study_file
-from tests.optsvc.studies import dam_study
 
 DATA = '[data]\nfiles = ["dam.csv"]\npoints = ["P1"]\nlevel = "Level"\n'
 OWN = '[search]\nobjective = "own.py:f"\n'
@@ -93,18 +92,3 @@ def test_a_file_that_is_no_study_file(read, tmp_path):
         read(DATA, "utf-16")
     with pytest.raises(InputError, match="no study file"):
         read_study_file(tmp_path / "lost.toml")
-
-
-@pytest.mark.parametrize(
-    ("search", "pruner"),
-    [
-        ({"model": "gru"}, "median"),
-        ({"model": "gru", "ranges": {"epochs": 50}}, "median"),
-        ({"model": "gru", "ranges": {"epochs": [10, 50]}}, "none"),
-        ({"model": "stformer", "space": "paper"}, "none"),
-        ({"model": "auto"}, "none"),
-        ({"model": "auto", "pruner": "median"}, "median"),
-    ],
-)
-def test_by_default_only_like_trials_are_pruned(small_dam, search, pruner):
-    assert dam_study(small_dam, **search).plan().search.pruner == pruner

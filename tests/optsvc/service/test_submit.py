@@ -74,8 +74,8 @@ def test_a_changed_study_is_refused_with_the_difference_named(sqlite, small_dam)
 
 def test_a_study_without_results_is_replaced_only_while_no_worker_lives(sqlite, tmp_path, capsys):
     file = user_study(tmp_path)
-    assert open_study(sqlite, file).uid != open_study(sqlite, file, pruner="none").uid
-    assert 'starts afresh: search.pruner was "median"' in capsys.readouterr().err
+    assert open_study(sqlite, file).uid != open_study(sqlite, file, pruner="median").uid
+    assert 'starts afresh: search.pruner was "none"' in capsys.readouterr().err
     sqlite.write(beat, [("starting up", 0, None)])
     with pytest.raises(InputError, match="pruner"):
         open_study(sqlite, file)
