@@ -43,7 +43,6 @@ def main() -> None:
     study = arguments.study or write_simulated_study(out)
     command = [sys.executable, "-m", "optsvc", "tune", study, "--model", "stformer"]
     command += ["--trials", "30", "--workers", arguments.workers, "--out", out / "result"]
-    command += ["--pruner", "none"]
     started = time.perf_counter()
     subprocess.run([*command, "--storage", f"sqlite:///{out / 'studies.db'}"], check=True)
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)

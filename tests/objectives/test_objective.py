@@ -80,7 +80,7 @@ def test_ranges_replace_fix_and_add_parameters(task):
         ("hst", {"ranges": {"level_floor": {"low": 0, "high": 1}}}, "under 1, and 1 is not"),
         ("kalman", {"ranges": {"products": [1, 3]}}, "at most 2, and 3 is not"),
         ("gru", {"ranges": {"epochs": 0}}, "'epochs': it must be above 0"),
-        ("svr", {"space": "paper", "ranges": {"ageing": "lg"}}, "Did you mean 'log'"),
+        ("svr", {"ranges": {"ageing": "lg"}}, "Did you mean 'log'"),
         ("vmd-sagru", {"ranges": {"threshold": ["hard", "sotf"]}}, "Did you mean 'soft'"),
     ],
 )
