@@ -112,15 +112,17 @@ class PopulationSampler(BaseSampler):
             if inherited := Plan.of(trial):
                 return encoding.decode(encoding.vector(inherited.position, trial.number))
             rng = np.random.default_rng([self._seed, trial.number])
-            for _ in range(REDRAWS):
-                move, untried = self._choose(population, turn, trial, rng)
+            move, untried = self._choose(population, turn, trial, rng)
+            while True:
                 velocity = {} if move.velocity is None else encoding.by_name(move.velocity)
                 position = encoding.by_name(move.position)
                 plan = Plan(turn.size, turn.slot, turn.generation, turn.group, position, velocity)
                 write_attributes(study, trial, plan.system_attributes(), plan.user_attributes())
                 if not untried or not self._collides(study, trial, move, encoding):
-                    break
-            return encoding.decode(move.position)
+                    return encoding.decode(move.position)
+                # If both always gave way, they would meet again on the next best configuration.
+                if rng.random() < 0.5:
+                    move, untried = self._choose(population, turn, trial, rng)
 
     def sample_independent(
         self,

@@ -6,8 +6,10 @@ import multiprocessing
 import runpy
 import subprocess
 import sys
+import threading
 from collections import Counter
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -174,6 +176,32 @@ def test_threads_do_not_repeat_each_other(kind):
     study = optuna.create_study(sampler=kind(seed=0, search_space=GRID))
     study.optimize(grid, 24, n_jobs=4)
     assert len(set(configurations(study))) == 24
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_workers_in_lockstep_do_not_repeat_each_other(kind, seed):
+    """Each sees the other on its choice, and both make for the one other configuration."""
+    in_step = threading.Barrier(2)
+
+    class Lockstep(optuna.storages.InMemoryStorage):
+        def set_trial_system_attr(self, *attribute):
+            with suppress(threading.BrokenBarrierError):
+                in_step.wait()
+            super().set_trial_system_attr(*attribute)
+            with suppress(threading.BrokenBarrierError):
+                in_step.wait()
+
+    storage, space = Lockstep(), {"n": optuna.distributions.IntDistribution(0, 1)}
+    optuna.create_study(storage=storage, study_name="s")
+
+    def choose(_):
+        sampler = kind(seed=seed, search_space=space)
+        trial = optuna.load_study(study_name="s", storage=storage, sampler=sampler).ask(space)
+        in_step.abort()
+        return trial.params["n"]
+
+    with ThreadPoolExecutor(2) as threads:
+        assert set(threads.map(choose, range(2))) == {0, 1}
 
 
 def test_goes_on_searching_past_its_budget(kind):
