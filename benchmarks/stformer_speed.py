@@ -27,12 +27,20 @@ from tests.objectives.plain_stformer import PlainSTformer
 BEST = {"patch_length": 17, "routers": 2, "heads": 9, "layers": 4, "epochs": 137, "d_model": 512}
 
 
+class PlainAdamW:
+    def __init__(self, weights, weight_decay):
+        self.optimizer = torch.optim.AdamW(weights, weight_decay=weight_decay)
+
+    def step(self, learning_rate):
+        self.optimizer.param_groups[0]["lr"] = learning_rate
+        self.optimizer.step()
+
+
 class Plain(STformer):
     def _trainer(self, record: Record) -> Trainer:
         trainer = super()._trainer(record)
         self.network.network, self.network.bf16 = PlainSTformer(self.network.network), False
-        decay = self.params["weight_decay"]
-        trainer.optimizer = torch.optim.AdamW(trainer.weights, weight_decay=decay)
+        trainer.optimizer = PlainAdamW(trainer.weights, self.params["weight_decay"])
         return trainer
 
 

@@ -12,7 +12,6 @@ import time
 from pathlib import Path
 
 import pandas as pd
-import torch
 
 from objectives.models import model_class
 from objectives.models.base import Setup
@@ -63,7 +62,6 @@ def main():
         study.name: Task(study.record, study.task),
         "simulated": Task(simulate_dam(), TaskSettings()),
     }
-    torch.optim.AdamW([torch.zeros(1)])  # The first optimizer spends seconds on imports.
     args.out.parent.mkdir(parents=True, exist_ok=True)
     args.out.touch()
     rows = [json.loads(line) for line in args.out.read_text(encoding="utf-8").splitlines()]

@@ -27,6 +27,8 @@ PREDICTION_BATCH = 64
 
 class Network(Model):
     load_inputs = "levels, temperatures, rain and season, with their lags"
+    _latest: tuple[Record, Windows] | None = None
+    """A trial predicts from the same record after every epoch."""
 
     @abstractmethod
     def build(self, shape: Shape) -> nn.Module:
@@ -47,7 +49,7 @@ class Network(Model):
 
     def prepare(self, record: Record) -> None:
         """Learn all that comes before training."""
-        self.factors = Factors.fit(record)
+        self.factors, self._latest = Factors.fit(record), None
         self.mean, self.scale = np.nanmean(record.readings, axis=0), spread(record.readings)
         channels = self.load_channels(record).shape[1]
         self.shape = Shape(self.params["window"], self.setup.horizon, channels, len(self.mean))
@@ -61,7 +63,9 @@ class Network(Model):
                     on_epoch(epoch)
 
     def predict(self, record: Record, origins: np.ndarray) -> np.ndarray:
-        windows = self.windows(record)
+        if not self._latest or self._latest[0] is not record:
+            self._latest = record, self.windows(record)
+        windows = self._latest[1]
         batches = torch.as_tensor(origins, device=self.device).split(PREDICTION_BATCH)
         self.network.eval()
         with torch.no_grad():
@@ -83,7 +87,7 @@ class Network(Model):
         return scaling | nest("factors", asdict(self.factors)) | nest("weights", weights)
 
     def restore(self, state: State) -> None:
-        self.factors = Factors(**unnest("factors", state))
+        self.factors, self._latest = Factors(**unnest("factors", state)), None
         self.mean, self.scale = state["mean"], state["scale"]
         self.shape = Shape(*state["shape"].tolist())
         self.network = self.build(self.shape).to(self.device)

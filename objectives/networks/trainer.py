@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from objectives.models.base import DivergedError, Params
+from objectives.networks.adamw import AdamW
 from objectives.networks.windows import Windows
 
 LOOKS_PER_EPOCH = 4
@@ -48,9 +49,7 @@ class Trainer:
         self.total_steps = self.batches_per_epoch * params["epochs"]
         self.steps_taken = 0
         self.weights = list(network.parameters())
-        self.optimizer = torch.optim.AdamW(
-            self.weights, weight_decay=params["weight_decay"], fused=True
-        )
+        self.optimizer = AdamW(self.weights, params["weight_decay"])
         per_window = self._kept_bytes(2) - self._kept_bytes(1)
         self.windows_at_once = max(1, int(ACTIVATION_BYTES / max(per_window, 1)))
 
@@ -62,8 +61,8 @@ class Trainer:
         self.steps_taken += 1
         progress = self.steps_taken / (self.total_steps + 1)
         rate = min(progress / WARM_UP_SHARE, (1 + math.cos(math.pi * progress)) / 2)
-        self.optimizer.param_groups[0]["lr"] = self.params["learning_rate"] * rate
-        self.optimizer.zero_grad()
+        for weight in self.weights:
+            weight.grad = None
         targets = self.windows.targets(origins)
         readings = (~targets.isnan()).sum()
         parts = origins.split(self.windows_at_once), targets.split(self.windows_at_once)
@@ -73,7 +72,7 @@ class Trainer:
             loss.backward()
             losses.append(loss.detach())
         nn.utils.clip_grad_norm_(self.weights, 1.0, foreach=True)
-        self.optimizer.step()
+        self.optimizer.step(self.params["learning_rate"] * rate)
         return torch.stack(losses).sum()
 
     def run_epoch(self) -> None:

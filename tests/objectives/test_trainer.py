@@ -1,8 +1,13 @@
+import copy
+import subprocess
+import sys
+
 import numpy as np
 import torch
 
 from objectives.models.base import Setup
 from objectives.models.transformers import Transformer
+from objectives.networks.adamw import AdamW
 from objectives.networks.trainer import Trainer
 from objectives.networks.windows import Shape, Windows
 
@@ -32,3 +37,33 @@ def test_no_window_without_a_reading_in_its_horizon_is_trained_on():
     readings[[10, 29]] = 1
     windows = Windows(np.zeros((30, 1)), readings, Shape(5, 3, 1, 1), True, torch.device("cpu"))
     assert windows.training_origins().tolist() == [8, 9, 10, 27, 28, 29]
+
+
+def test_the_optimizer_is_torchs_adamw():
+    torch.manual_seed(0)
+    ours = torch.nn.ModuleList([torch.nn.Linear(3, 1), torch.nn.Linear(3, 1)])
+    theirs, inputs = copy.deepcopy(ours), torch.randn(8, 3)
+    optimizer = AdamW(list(ours.parameters()), weight_decay=0.3)
+    reference = torch.optim.AdamW(theirs.parameters(), lr=0.1, weight_decay=0.3)
+    for used in 0, 0, 1, 0, 1:
+        for layers in ours, theirs:
+            layers.zero_grad()
+            layers[used](inputs).square().mean().backward()
+        optimizer.step(0.1)
+        reference.step()
+    torch.testing.assert_close(ours.state_dict(), theirs.state_dict())
+
+
+def test_training_does_not_import_torchs_compiler():
+    code = """
+import sys
+from objectives.models import model_class
+from objectives.models.base import Setup
+from objectives.simulation import simulate_dam
+
+for name in "sagru", "stformer":
+    model = model_class(name)({"epochs": 1, "regression": False}, Setup(30, True))
+    model.fit(simulate_dam().until(400))
+print("torch._dynamo" in sys.modules)
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
