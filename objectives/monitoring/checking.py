@@ -15,7 +15,7 @@ from objectives.forecaster import Forecaster, tabulate
 from objectives.monitoring import new_data
 from objectives.monitoring.alerts import ALERT, DEFAULT_RUN, UNPRECEDENTED, judge
 from objectives.monitoring.components import components, from_loads
-from objectives.monitoring.findings import Finding, silence_limit, summarise
+from objectives.monitoring.findings import Finding, is_silent, summarise
 from objectives.monitoring.new_data import Day, Notify, Source
 from objectives.record import Record
 
@@ -39,13 +39,6 @@ def check(
     has_news = (read >= model.fitted_rows).any()
     period = new_data.asked_period(model, record, read if has_news else given, given[-1] + 1, start)
     notes = [*update.notes, *new_data.period_notes(model, record, period)]
-    last_read = record.until(period.stop).read_rows[-1:]
-    if period.stop - last_read.max(initial=0) > silence_limit(record.read_rows):
-        notes += [
-            f"The files run to {record.dates[period[-1]]:%Y-%m-%d}, but no point is read after "
-            f"{day:%Y-%m-%d}. Nothing later is checked."
-            for day in record.dates[last_read]
-        ]
     for note in notes:
         notify(note)
     return Check(model, record, period, level, run, tuple(notes))
@@ -124,10 +117,16 @@ class Check:
         return any(finding.status == ALERT for finding in self.findings)
 
     @property
+    def readings_have_stopped(self) -> bool:
+        """Whether the loads go on long after the last reading of any point."""
+        return is_silent(self.record.until(self.period.stop).read_rows, self.period[-1])
+
+    @property
     def undecided(self) -> bool:
         """Whether the lack of an alert is no reassurance."""
         nothing_judged = self.readings["status"].eq(UNPRECEDENTED).all()
-        return bool(nothing_judged) or any(finding.doubtful for finding in self.findings)
+        doubtful = any(finding.doubtful for finding in self.findings)
+        return bool(nothing_judged) or doubtful or self.readings_have_stopped
 
 
 def _load_half_widths(model: Forecaster, level: float) -> np.ndarray:

@@ -32,21 +32,18 @@ def summarise(judged: pd.DataFrame, record: Record, first_day: pd.Timestamp) -> 
         alerts = checked[checked["status"] == ALERT]
         if not alerts.empty:
             findings.append(_alert(point, own, alerts, record.unit))
-        elif checked.empty or _days_behind(own, judged) > silence_limit(rows):
+        elif checked.empty or is_silent(rows, len(record) - 1):
             findings.append(_silent(point, own, checked, record.dates[rows]))
         else:
             findings.append(_without_alert(point, checked, record.unit))
     return sorted(findings, key=lambda found: (GRAVEST_FIRST.index(found.status), -found.doubtful))
 
 
-def silence_limit(read_rows: np.ndarray) -> float:
-    """Days without a reading that are more than the usual pause of the last ten readings."""
+def is_silent(read_rows: np.ndarray, row: int) -> bool:
+    """Whether the pause up to `row` is far longer than those between the last readings."""
     pauses = np.diff(read_rows[-11:])
-    return max(LEAST_SILENCE, 3 * np.median(pauses) if len(pauses) else 0)
-
-
-def _days_behind(own: pd.DataFrame, judged: pd.DataFrame) -> int:
-    return (judged["date"].iloc[-1] - own["date"].iloc[-1]).days
+    limit = max(LEAST_SILENCE, 3 * np.median(pauses) if len(pauses) else 0)
+    return bool(row - read_rows.max(initial=0) > limit)
 
 
 def _alert(point: str, own: pd.DataFrame, alerts: pd.DataFrame, unit: str) -> Finding:
@@ -67,7 +64,9 @@ def _silent(point: str, own: pd.DataFrame, checked: pd.DataFrame, read: pd.Index
     text = f"Not read since {read[-1]:%Y-%m-%d}" if len(read) else "Not yet read"
     if not own.empty and own["status"].iloc[-1] == ALERT:
         return Finding(point, NO_READINGS, f"{text}, when it was in alert.", doubtful=True)
-    return Finding(point, NO_READINGS, f"{text}.", doubtful=bool(checked["rule"].ne("").any()))
+    doubtful = bool(checked["rule"].ne("").any())
+    text += "." if checked.empty or doubtful else ", with no alert until then."
+    return Finding(point, NO_READINGS, text, doubtful)
 
 
 def _without_alert(point: str, checked: pd.DataFrame, unit: str) -> Finding:

@@ -17,10 +17,11 @@ from objectives.monitoring.alerts import (
 )
 from objectives.monitoring.findings import NO_READINGS
 from objectives.monitoring.trends import trends
+from objectives.reading.notes import counted
 from optsvc.reports.check_plots import component_plot, point_plot
 from optsvc.reports.page import Page, Section
 from optsvc.reports.tables import Table
-from optsvc.reports.wording import counted, listed
+from optsvc.reports.wording import listed
 
 MOST_DRAWN = 8
 """Points that are not normal are drawn even beyond this."""
@@ -35,19 +36,23 @@ def headline(check: Check) -> str:
     def points(status: str) -> list[str]:
         return [finding.point for finding in check.findings if finding.status == status]
 
-    period = f"from {check.first_day:%Y-%m-%d} to {check.last_day:%Y-%m-%d}"
+    first, last = f"{check.first_day:%Y-%m-%d}", f"{check.last_day:%Y-%m-%d}"
     if check.readings.empty:
-        return f"Cannot tell: there are no readings {period}."
-    checked = f"{counted(len(check.readings), 'reading')} {period}"
+        return f"Cannot tell: there are no readings from {first} to {last}."
+    until = f"{check.readings['date'].iloc[-1]:%Y-%m-%d}" if check.readings_have_stopped else last
+    checked = f"{counted(len(check.readings), 'reading')} from {first} to {until}"
     doubtful = [finding.point for finding in check.findings if finding.doubtful]
     if check.alert:
         text = f"Alert at {_named(points(ALERT))}, in {checked}."
     elif doubtful:
         text = f"Cannot tell for {_named(doubtful)}, in {checked}."
-    elif check.undecided:
+    elif check.readings["status"].eq(UNPRECEDENTED).all():
         text = f"Cannot tell: the loads are unprecedented for all of {checked}."
     else:
         text = f"No alert in {checked}."
+    if check.readings_have_stopped:
+        since = f"Cannot tell after {until}: the files run to {last} with no later reading."
+        return f"{text} {since}" if check.alert else f"{since} {text}"
     unread = points(NO_READINGS)
     return f"{text} Readings are missing for {_named(unread)}." if unread else text
 

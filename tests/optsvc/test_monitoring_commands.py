@@ -71,6 +71,14 @@ def test_a_month_without_readings_is_not_all_clear(folder):
     assert (folder / "check-2014-01-31/report.html").exists()
 
 
+def test_a_growing_file_whose_readings_have_stopped_is_not_all_clear():
+    table = frame("2014-01-01", "2014-06-30")
+    table.loc["2014-02-01":, POINTS] = np.nan
+    table.to_csv("growing.csv")
+    last_read = table.dropna(subset=POINTS, how="all").index[-1]
+    assert f"Cannot tell after {last_read:%Y-%m-%d}" in run("check model growing.csv", status=4)
+
+
 def test_inputs_are_not_overwritten(folder):
     with pytest.raises(InputError, match="input files"):
         run("predict model january.csv --out january.csv")

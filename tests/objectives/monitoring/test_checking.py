@@ -96,6 +96,16 @@ def test_a_point_without_readings_is_never_normal():
     assert nothing.undecided and nothing.readings.empty
 
 
+def test_loads_that_go_on_after_every_reading_has_stopped_are_no_all_clear():
+    table = frame()
+    table.loc["2014-07-01":, POINTS] = np.nan
+    recent, stale = check(fitted(), table[:"2014-07-31"]), check(fitted(), table)
+    assert not (recent.alert or recent.undecided)
+    assert stale.undecided and not stale.alert
+    assert set(status_of(stale).values()) == {"no readings"}
+    assert stale.readings["status"].equals(recent.readings["status"])
+
+
 def test_a_run_under_unprecedented_loads_is_neither_an_alert_nor_all_clear():
     table = frame("2014-01-01", "2014-03-31")
     table.loc["2014-02-01":, "upstream"] = 1210
