@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -99,5 +100,12 @@ def _error(value: float) -> str:
 
 
 def _show(headline: str, params: dict[str, Any]) -> None:
-    shown = (f"{k} = {v:.4g}" if isinstance(v, float) else f"{k} = {v}" for k, v in params.items())
-    console.print(plain(f"{headline}\n  {', '.join(shown)}".rstrip()), soft_wrap=True)
+    """A blend's parameters are named like `svr.gamma`, and each member gets a line."""
+    lines = [headline]
+    for _, names in groupby(params, lambda name: name.rpartition(".")[0]):
+        lines.append("  " + ", ".join(f"{name} = {_value(params[name])}" for name in names))
+    console.print(plain("\n".join(lines)), soft_wrap=True)
+
+
+def _value(value: Any) -> str:
+    return f"{value:.4g}" if isinstance(value, float) else str(value)

@@ -1,5 +1,7 @@
 """Gradient-boosted trees, kept in CatBoost's own binary format."""
 
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import ClassVar
 
 import numpy as np
@@ -40,9 +42,10 @@ class CatBoost(Tabular):
             allow_writing_files=False,
             logging_level="Silent",
         )
-        # CatBoost reads its format from memory in public, but writes it only to files.
-        blob = booster.fit(features, target)._serialize_model()
-        return {"booster": np.frombuffer(blob, np.uint8)}
+        with TemporaryDirectory() as folder:  # CatBoost writes its format only to files
+            path = Path(folder, "booster")
+            booster.fit(features, target).save_model(str(path))
+            return {"booster": np.fromfile(path, np.uint8)}
 
     def respond_point(self, learnt: State, features: np.ndarray) -> np.ndarray:
         booster = CatBoostRegressor().load_model(blob=learnt["booster"].tobytes())

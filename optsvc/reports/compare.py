@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 from optuna.trial import TrialState
 
+from objectives.reading.notes import counted
 from optsvc.comparison.runs import Comparison, Run
 from optsvc.comparison.significance import LEVEL, Pair, fewest_seeds
 from optsvc.comparison.winners import winner_of
 from optsvc.reports import compare_plots
 from optsvc.reports.page import Block, Page, Section
 from optsvc.reports.tables import Table, write_csv
-from optsvc.reports.wording import counted, describe_task, listed, value_label
+from optsvc.reports.wording import describe_task, listed, value_label
 
 UNTOLD = "cannot be told apart with this many seeds"
 EFFECTS = {"large": 0.71, "medium": 0.64, "small": 0.56, "negligible": 0.0}  # Vargha and Delaney

@@ -5,13 +5,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from objectives.reading.notes import counted
 from optsvc.comparison.designs import FULL_MODEL
 from optsvc.comparison.evaluation import Evaluation
 from optsvc.comparison.runs import seconds_of
 from optsvc.reports import differences, prediction_plots
 from optsvc.reports.page import Block, Page, Section
 from optsvc.reports.tables import Table, shown, write_csv
-from optsvc.reports.wording import counted, describe_task, period, score_table
+from optsvc.reports.wording import describe_task, period, score_table
 
 
 def write_evaluate_report(folder: Path, evaluation: Evaluation, command: str) -> Page:

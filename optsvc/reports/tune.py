@@ -10,13 +10,14 @@ from optuna.trial import FrozenTrial, TrialState
 
 from objectives.bands import DEFAULT_LEVEL
 from objectives.outcome import Outcome
+from objectives.reading.notes import counted
 from optsvc.comparison.runs import value_of
 from optsvc.reports import prediction_plots, search_plots
 from optsvc.reports.figures import SAMPLER_COLOURS
 from optsvc.reports.page import Block, Page, Section
 from optsvc.reports.pictures import picture_blocks
 from optsvc.reports.tables import Table, shown
-from optsvc.reports.wording import counted, describe_task, score_table, value_label
+from optsvc.reports.wording import describe_task, score_table, value_label
 from optsvc.service.plan import Plan
 from optsvc.service.studies import StoredStudy
 from samplers.portfolio import FAMILY

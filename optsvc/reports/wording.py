@@ -5,13 +5,10 @@ from collections.abc import Iterable, Mapping
 import pandas as pd
 
 from objectives.metrics import Scores
+from objectives.reading.notes import counted
 from objectives.task import Task
 from optsvc.reports.tables import Table
 from optsvc.service.plan import Plan
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def listed(names: Iterable[str]) -> str:
