@@ -15,6 +15,7 @@ from samplers.sao import drift, elite_pool, melt_rate
 MOVES_A_ROUND = 128
 SWARM = 10
 NEIGHBOURS = 30
+NOISE_DAMPING = 3
 FIRST_REACH = 0.8  # a first point near a bound tells little about the inside
 
 
@@ -89,6 +90,8 @@ class GuidedSAOSampler(PopulationSampler):
             busy = evidence.points_of(np.array(running))
             model.assume(busy, np.maximum(model.predict(busy)[0], best))
 
+        # Noise keeps the corners uncertain however often they are tried, and so always tempting.
+        curiosity = 1 / (1 + NOISE_DAMPING * model.noise**0.5)
         members = evidence.positions[fitted.argsort()[: 2 * SWARM if exploring else SWARM]]
         pool, scores = np.empty((0, encoding.width)), np.empty(0)
         for _ in range(3 if exploring else 2):  # each round's best moves are the next's swarm
@@ -97,7 +100,8 @@ class GuidedSAOSampler(PopulationSampler):
                 drawn = tether(drawn, evidence.positions[0], radius)
             drawn = encoding.confine(scatter(drawn, encoding, exploring, rng), rng)
             points = evidence.points_of(drawn)
-            promise = log_expected_improvement(*model.predict(points), best)
+            mean, deviation = model.predict(points)
+            promise = log_expected_improvement(mean, curiosity * deviation, best)
             if not exploring:
                 # A trial beyond the neighbours would never join them, and so would tempt for ever.
                 promise[evidence.distances(points) > evidence.distances().max()] = -np.inf

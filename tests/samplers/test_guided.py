@@ -60,6 +60,22 @@ def test_finds_the_optimum_through_noise():
     assert bowl(study.best_trial) < 1
 
 
+def test_damping_keeps_noise_from_driving_it_to_the_bounds(monkeypatch):
+    def share_on_bounds(seed):
+        rng = np.random.default_rng(seed)
+
+        def objective(trial):
+            x = [trial.suggest_float(f"x{axis}", -1, 1) for axis in range(6)]
+            return x[0] ** 2 + rng.normal(0, 0.2)
+
+        study = run(GuidedSAOSampler(seed=seed, n_trials=30), objective, 30)
+        return np.mean([abs(x) == 1 for t in study.trials[10:] for x in t.params.values()])
+
+    damped = sum(map(share_on_bounds, range(6)))
+    monkeypatch.setattr("samplers.guided.NOISE_DAMPING", 0)
+    assert damped < 0.85 * sum(map(share_on_bounds, range(6)))
+
+
 def test_a_long_study_feeds_the_surrogate_a_bounded_share():
     study = run(optuna.samplers.RandomSampler(seed=0), bowl, 300)
     history = History(sign=1)
