@@ -12,6 +12,7 @@ from objectives.metrics import Scores
 from objectives.models import model_class
 from objectives.models.base import Model, Params, Setup
 from objectives.outcome import Outcome
+from objectives.pruning import EPOCHS
 from objectives.spaces import extremes, middle, nearest_inside, resolve_space, suggest
 from objectives.task import Task
 
@@ -43,8 +44,13 @@ class DamObjective:
 
     @property
     def default_params(self) -> Params:
-        defaults = self.model_class.defaults
-        return {name: nearest_inside(self.space[name], defaults[name]) for name in self.space}
+        return self._inside(self.model_class.defaults)
+
+    @property
+    def starting_params(self) -> list[Params]:
+        """The untuned model, and then its first guess if the space sets that apart."""
+        guess = self._inside(self.model_class.defaults | self.model_class.first_guess)
+        return [self.default_params] + [guess] * (guess != self.default_params)
 
     def build(self, params: Params) -> Model:
         return self.model_class(self.fixed | params, self.setup)
@@ -57,6 +63,8 @@ class DamObjective:
 
     def evaluate(self, params: Params, trial: BaseTrial) -> float:
         model = self.build(params)
+        if "epochs" in model.params:
+            trial.set_user_attr(EPOCHS, model.params["epochs"])
 
         def report(epoch: int) -> None:
             trial.report(self._validate(model).pooled_r2, epoch)
@@ -79,6 +87,9 @@ class DamObjective:
         why = f"Trial {best.number} has the highest validation R² of {len(complete)} completed."
         params = self.fixed | best.params
         return Outcome.of(self.task, self.model, params, self.setup.seed, best.values[0], why)
+
+    def _inside(self, params: Params) -> Params:
+        return {name: nearest_inside(self.space[name], params[name]) for name in self.space}
 
     def _validate(self, model: Model) -> Scores:
         task = self.task

@@ -32,6 +32,8 @@ class Setup:
 class Model(ABC):
     defaults: ClassVar[Params] = {}
     """Every parameter, searched or not, with the value it has untuned."""
+    first_guess: ClassVar[Params] = {}
+    """Changes to the defaults that usually help, which a search tries second."""
     spaces: ClassVar[dict[str, Space]] = {"default": {}}
     history_params: ClassVar[tuple[str, ...]] = ()
     """Parameters that do nothing, and are not searched, with `history = false`."""

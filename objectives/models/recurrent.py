@@ -48,6 +48,7 @@ RECURRENT_DEFAULTS: Params = TRAINING_DEFAULTS | {
 
 class GRU(CorrectingNetwork):
     defaults: ClassVar = RECURRENT_DEFAULTS | {"regression": False}
+    first_guess: ClassVar = {"regression": True, "ageing": True}
     spaces: ClassVar = {
         "default": LAPTOP_SPACE | {"regression": CategoricalDistribution([False, True])},
         "paper": TABLE_1,

@@ -24,12 +24,17 @@ def _seconds(value: Any) -> Any:
     return float(match[1]) * _UNITS[match[2]]
 
 
+def _default_pruner(settings: dict[str, Any]) -> str:
+    return "none" if settings.get("objective") else "hopeless"
+
+
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(_seconds)]
 Seed = Annotated[StrictInt, Field(ge=0, lt=2**31)]
 
 
 class SearchSettings(Settings):
     model: str = "auto"
+    objective: str | None = None
     sampler: str = DEFAULT_SAMPLER
     trials: StrictInt = Field(40, ge=1, lt=2**31)
     workers: StrictInt | None = Field(None, ge=0)
@@ -40,11 +45,10 @@ class SearchSettings(Settings):
     start_from_defaults: bool = True
     population_size: StrictInt | None = Field(None, ge=1)
     dual_population: bool = False
-    pruner: str = "none"
+    pruner: str = Field(default_factory=_default_pruner)
     pruner_options: dict[str, int | float] = Field(default_factory=dict)
     time_limit: Seconds | None = None
     trial_time_limit: Seconds | None = None
-    objective: str | None = None
     direction: Literal["minimize", "maximize"] | None = None
 
     @property

@@ -16,6 +16,7 @@ from optuna.exceptions import ExperimentalWarning
 from optuna.samplers import BaseSampler
 
 from objectives.errors import InputError, unknown
+from objectives.pruning import HopelessPruner
 from optsvc.sampling import make_sampler
 from optsvc.service.plan import SearchSettings
 from samplers.portfolio import PortfolioSampler
@@ -39,6 +40,7 @@ def _patient(patience: int = 3, min_delta: float = 0.0) -> Any:
 
 PRUNERS: dict[str, Callable[..., pruners.BasePruner]] = {
     "none": pruners.NopPruner,
+    "hopeless": HopelessPruner,
     "median": pruners.MedianPruner,
     "percentile": _percentile,
     "successive-halving": pruners.SuccessiveHalvingPruner,
@@ -73,11 +75,13 @@ def sampler_for(
 def pruner_for(search: SearchSettings) -> pruners.BasePruner:
     if search.pruner not in PRUNERS:
         raise unknown("pruner", search.pruner, PRUNERS)
+    if search.pruner == "hopeless" and search.objective:
+        raise InputError("pruner 'hopeless' is for dam models. Choose another, such as median.")
     make = PRUNERS[search.pruner]
     known = inspect.signature(make).parameters
     for option in search.pruner_options:
         if not known:
-            raise InputError("pruner_options are given, but no pruner.")
+            raise InputError(f"pruner '{search.pruner}' takes no pruner_options.")
         if option not in known:
             raise unknown("pruner option", option, known)
     try:
@@ -90,9 +94,8 @@ def pruner_for(search: SearchSettings) -> pruners.BasePruner:
 def first_trials(search: SearchSettings, objective: Any) -> list[dict[str, Any]]:
     """The parameters that a new study of a dam model tries before it asks its sampler."""
     # `auto` starts each of its families from that family's defaults.
-    return (
-        [objective.default_params] if search.start_from_defaults and search.model != "auto" else []
-    )
+    starts = search.start_from_defaults and search.model != "auto"
+    return objective.starting_params[: search.trials] if starts else []
 
 
 def whole_space(space: Space, most: int) -> list[dict[str, Any]] | None:

@@ -35,6 +35,21 @@ def test_the_defaults_come_first_and_once(sqlite, small_dam):
     assert complete(sqlite, file, seed=1, start_from_defaults=False).trials[0].params != defaults
 
 
+def test_a_network_tries_its_first_guess_second_and_is_pruned_by_default(sqlite, small_dam):
+    file = dam_study(small_dam, model="lstm", trials=12, ranges={"epochs": 4})
+    stored = complete(sqlite, file)
+    assert [trial.params["regression"] for trial in stored.trials[:2]] == [False, True]
+    assert 0 < stored.progress.pruned < 11
+    assert len(complete(sqlite, file, label="untuned", trials=1).trials) == 1
+
+
+def test_a_users_objective_is_pruned_only_on_request(sqlite, tmp_path):
+    file = user_study(tmp_path)
+    assert file.plan().search.pruner == "none"
+    with pytest.raises(InputError, match="for dam models"):
+        submit(sqlite, [file.plan(pruner="hopeless")])
+
+
 def test_the_sampler_knows_the_space_from_the_first_trial(sqlite, small_dam):
     stored = complete(sqlite, dam_study(small_dam, start_from_defaults=False))
     assert all(name in str(stored.trials[0].system_attrs) for name in stored.objective().space)

@@ -90,7 +90,7 @@ def test_a_hopeless_study_stops_early_and_starts_afresh_once_mended(db, tmp_path
     assert states(complete(db, user_study(tmp_path, trials=3)).trials) == ["COMPLETE"] * 3
 
 
-@pytest.mark.parametrize("pruner", PRUNERS)
+@pytest.mark.parametrize("pruner", [name for name in PRUNERS if name != "hopeless"])
 def test_each_pruner_prunes_within_the_budget(sqlite, tmp_path, pruner):
     body = """
         x = trial.suggest_float("x", 0, 1)
