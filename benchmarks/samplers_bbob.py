@@ -131,7 +131,7 @@ def mealpy(out: Path) -> None:
 
 
 def guided(out: Path) -> None:
-    ranking(out, "Guided SAO", ["guided-sao", "tpe", "cma-es", "gp"], problems(1))
+    ranking(out, "Guided SAO", ["guided-sao", "tpe", "cma-es", "gp"], problems(2))
     ranking(out, "Without a surrogate", [*PLAIN, "tpe", "random"], problems(1))
 
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.signal import correlate
 from scipy.special import stdtrit
 
 from objectives.errors import InputError
@@ -131,6 +130,6 @@ def _independent_count(errors: np.ndarray) -> float:
 
     The autocorrelation is summed until it first reaches zero, since the rest is mostly noise.
     """
-    covariance = correlate(errors, errors)[len(errors) - 1 :]
+    covariance = np.correlate(errors, errors, "full")[len(errors) - 1 :]
     positive = covariance[1 : np.argmax(np.append(covariance, 0) <= 0)]
     return len(errors) / (1 + 2 * ((positive / covariance[0]) ** 2).sum())

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.signal import lfilter
 
 from objectives.record import Record
 
@@ -21,8 +20,12 @@ def smooth(series: np.ndarray, days: float, before: np.ndarray | float = 0.0) ->
 
     `before` stands for the unknown past. The default suits standardised series.
     """
-    keep = np.exp(-1 / days)
-    return lfilter([1 - keep], [1, -keep], series - before, axis=0) + before
+    # Each pass doubles the days summed. scipy.signal would add a second to every process's start.
+    lag, reach = (1 - np.exp(-1 / days)) * (series - before), 1
+    while reach < len(lag):
+        lag[reach:] += np.exp(-reach / days) * lag[:-reach]
+        reach *= 2
+    return lag + before
 
 
 def lagged(series: np.ndarray, lags: Sequence[float]) -> np.ndarray:
