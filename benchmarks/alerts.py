@@ -116,12 +116,12 @@ def on_simulated_dams(dams: int, out: Path) -> pd.DataFrame:
     return summary
 
 
-def on_a_study(path: Path, drift: float) -> pd.DataFrame:
+def on_a_study(path: Path, drift: float, seed: int) -> pd.DataFrame:
     file, rows = read_study_file(path), []
     record = file.record
     for name, history, trials in REAL:
         task = Task(record, file.task.model_copy(update={"history": history}))
-        model = tuned(task, name, trials)
+        model = tuned(task, name, trials, seed)
         years = np.maximum(np.arange(len(record)) - task.test.start, 0)[:, None] / YEAR
         forecasts = model.forecast(record, task.test).dropna()
         for point in record.roles.points:
@@ -144,12 +144,13 @@ def main() -> None:
     parser.add_argument("--dams", type=int, default=30)
     parser.add_argument("--study", type=Path)
     parser.add_argument("--drift", type=float, default=3.0, help="in the record's unit a year")
+    parser.add_argument("--seed", type=int, default=0, help="of the searches on --study")
     parser.add_argument("--out", type=Path, default=Path("runs/alerts"))
     arguments = parser.parse_args()
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     arguments.out.mkdir(parents=True, exist_ok=True)
     if arguments.study:
-        name, summary = "study", on_a_study(arguments.study, arguments.drift)
+        name, summary = "study", on_a_study(arguments.study, arguments.drift, arguments.seed)
     else:
         name, summary = "simulated", on_simulated_dams(arguments.dams, arguments.out)
     summary.to_csv(arguments.out / f"{name}.csv")

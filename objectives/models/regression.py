@@ -69,6 +69,7 @@ class HSTT(Regression):
         "ageing": "log",
         "lag_scale": 1.0,
         "delayed_water": False,
+        "submersion": False,
     }
     spaces: ClassVar = {
         "default": SPACE
@@ -78,6 +79,7 @@ class HSTT(Regression):
             "ageing": CategoricalDistribution(["none", "linear", "log"]),
             "lag_scale": FloatDistribution(0.2, 2, log=True),
             "delayed_water": CategoricalDistribution([False, True]),
+            "submersion": CategoricalDistribution([False, True]),
         }
     }
 
@@ -90,7 +92,12 @@ class HSTT(Regression):
     def temperature_terms(self, record: Record) -> np.ndarray:
         lags = [days * self.params["lag_scale"] for days in THERMAL_LAGS]
         thermal = self.factors.thermal(record)
-        return np.hstack([season(record), thermal, lagged(thermal[:, :1], lags)])
+        heat = lagged(thermal[:, :1], lags)
+        terms = [season(record), thermal, heat]
+        if self.params["submersion"]:
+            # The reservoir shields the upstream face, so the thermal response depends on the level.
+            terms.append((self.factors.depth(record, self.params["level_floor"]) - 0.5) * heat)
+        return np.hstack(terms)
 
 
 def ridge(design: np.ndarray, target: np.ndarray, penalty: float) -> tuple[np.ndarray, float]:
