@@ -1,4 +1,4 @@
-"""Tune stformer for 30 unpruned trials by the command line, and measure time and memory (Unix).
+"""Tune stformer for 30 trials by the command line, and measure time and memory (Unix).
 
 python benchmarks/stformer_search.py [STUDY.toml]
 

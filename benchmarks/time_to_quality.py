@@ -1,9 +1,10 @@
 """How soon does `optsvc tune` reach the validation R² of 60 trials of stock Optuna with TPE?
 
-    python benchmarks/time_to_quality.py icold2022.toml --model lstm --seeds 3
+    python benchmarks/time_to_quality.py icold2022.toml --model lstm --seeds 9
 
 Each contender has the whole machine in turn, and its time includes its start-up. The stock study
-keeps Optuna's defaults, the median pruner among them. A run that is stopped resumes at its seed.
+keeps Optuna's defaults, the median pruner among them, and `tune` gets as many trials. A run that is
+stopped resumes at its seed.
 """
 
 import argparse
@@ -46,12 +47,15 @@ def time_stock(study_path, model, seed):
     return best.value, time.monotonic() - started
 
 
-def best_so_far(database):
-    query = """SELECT MAX(value) FROM trial_values JOIN trials USING (trial_id)
-        WHERE state = 'COMPLETE'"""
-    with suppress(sqlite3.OperationalError), closing(sqlite3.connect(database)) as connection:
-        return connection.execute(query).fetchone()[0] or float("-inf")
-    return float("-inf")
+def standing(database):
+    """The number of trials with a value, and the best of those that completed."""
+    query = """SELECT COUNT(*), MAX(value) FILTER (WHERE state = 'COMPLETE')
+        FROM trial_values JOIN trials USING (trial_id)"""
+    count, best = 0, None
+    if database.exists():
+        with suppress(sqlite3.OperationalError), closing(sqlite3.connect(database)) as connection:
+            count, best = connection.execute(query).fetchone()
+    return count, best or float("-inf")
 
 
 def time_ours(study_path, model, seed, pruner, target, patience):
@@ -59,26 +63,24 @@ def time_ours(study_path, model, seed, pruner, target, patience):
     with tempfile.TemporaryDirectory() as folder:
         database = Path(folder, "study.db")
         command = [sys.executable, "-m", "optsvc", "tune", study_path, "--model", model]
-        command += ["--seed", seed, "--trials", 2 * TRIALS, "--storage", database]
+        command += ["--seed", seed, "--trials", TRIALS, "--storage", database]
         command += ["--pruner", pruner]
         started = time.monotonic()
         with subprocess.Popen(map(str, command), cwd=folder, **QUIET) as tune:
-            reached = float("inf")
-            while (elapsed := time.monotonic() - started) < patience and tune.poll() is None:
-                if database.exists() and best_so_far(database) >= target:
-                    reached = elapsed
-                    break
+            count, best, elapsed = 0, float("-inf"), 0.0
+            while best < target and count < TRIALS and elapsed < patience and tune.poll() is None:
                 time.sleep(0.3)
+                (count, best), elapsed = standing(database), time.monotonic() - started
             tune.terminate()
-        return reached, best_so_far(database)
+        return elapsed if best >= target else float("inf"), best
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", type=lambda path: Path(path).resolve())
     parser.add_argument("--model", default="lstm")
-    parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--pruners", default="none,median")
+    parser.add_argument("--seeds", type=int, default=9)
+    parser.add_argument("--pruners", default="hopeless,none", help="the first is the default")
     parser.add_argument("--out", type=Path, default=Path("runs/time-to-quality.json"))
     given = parser.parse_args()
     given.out.parent.mkdir(parents=True, exist_ok=True)

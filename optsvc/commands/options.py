@@ -14,9 +14,7 @@ Workers = Annotated[
     Option(help="Local worker processes: one a core, up to 8, if unset; 0 leaves it to others."),
 ]
 Seed = Annotated[int | None, Option(help="Seed of the sampler and the model.")]
-Pruner = Annotated[
-    str | None, Option(help="What ends poor trials early; none turns it off.")
-]
+Pruner = Annotated[str | None, Option(help="What ends poor trials early; none turns it off.")]
 Name = Annotated[str | None, Option(help="Use this name in place of the study file's.")]
 Storage = Annotated[
     str | None,
