@@ -38,8 +38,8 @@ def warp(results: list[Result]) -> np.ndarray:
         ranks = [result.rank[:-1] for result in results]
         logs = np.array([ranks.index(rank) for rank in ranks], dtype=float)
     else:
-        gaps = losses[usable] / 4 - losses[usable].min() / 4  # quartered against overflow
-        values = np.log(gaps + np.median(gaps[gaps > 0]))
+        gaps = losses[usable] / 8 - losses[usable].min() / 8  # divided against overflow
+        values = np.log(gaps + 2 * np.median(gaps[gaps > 0]))
         logs = np.where(complete & (losses < 0), values.min(), np.quantile(values, BAD_QUANTILE))
         logs[usable] = values
     return (logs - logs.mean()) / (logs.std() or 1)

@@ -62,7 +62,7 @@ class GuidedSAOSampler(PopulationSampler):
         return min(schedule.default_size(n_trials), SWARM)
 
     def explorers(self, size: int, generation: int, progress: float) -> int:
-        return round(size * (1 - progress**2))
+        return round(size * (1 - progress))
 
     def first_moves(self, width: int, turn: Turn, rng: np.random.Generator) -> Iterator[Move]:
         if turn.generation == 0:  # a Latin hypercube

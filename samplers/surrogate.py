@@ -36,7 +36,7 @@ class Surrogate:
         self._trend = _bowl(self._points, self._points)
         count = owners.max() + 1
         # Normal priors on the logarithms of the length scales and of the signal, trend and noise.
-        self._prior = np.r_[np.full(count, math.log(1.5 * math.sqrt(count))), 0.0, -1.0, -3.5]
+        self._prior = np.r_[np.full(count, math.log(0.8 * math.sqrt(count))), 0.0, -1.0, -3.5]
         self._leeway = np.r_[np.full(count, 0.7), 1.0, 2.0, 3.0]
         start = np.zeros(count + 3)
         fitted = minimize(
