@@ -118,15 +118,19 @@ class Check:
 
     @property
     def readings_have_stopped(self) -> bool:
-        """Whether the loads go on long after the last reading of any point."""
-        return is_silent(self.record.until(self.period.stop).read_rows, self.period[-1])
+        """Whether every point is long overdue when the loads end."""
+        read = ~np.isnan(self.record.readings[: self.period.stop])
+        return all(is_silent(np.flatnonzero(column), self.period[-1]) for column in read.T)
+
+    @property
+    def nothing_judged(self) -> bool:
+        return bool(self.readings["status"].eq(UNPRECEDENTED).all())
 
     @property
     def undecided(self) -> bool:
         """Whether the lack of an alert is no reassurance."""
-        nothing_judged = self.readings["status"].eq(UNPRECEDENTED).all()
         doubtful = any(finding.doubtful for finding in self.findings)
-        return bool(nothing_judged) or doubtful or self.readings_have_stopped
+        return self.nothing_judged or doubtful or self.readings_have_stopped
 
 
 def _load_half_widths(model: Forecaster, level: float) -> np.ndarray:

@@ -64,9 +64,7 @@ def _silent(point: str, own: pd.DataFrame, checked: pd.DataFrame, read: pd.Index
     text = f"Not read since {read[-1]:%Y-%m-%d}" if len(read) else "Not yet read"
     if not own.empty and own["status"].iloc[-1] == ALERT:
         return Finding(point, NO_READINGS, f"{text}, when it was in alert.", doubtful=True)
-    doubtful = bool(checked["rule"].ne("").any())
-    text += "." if checked.empty or doubtful else ", with no alert until then."
-    return Finding(point, NO_READINGS, text, doubtful)
+    return Finding(point, NO_READINGS, f"{text}.", doubtful=bool(checked["rule"].ne("").any()))
 
 
 def _without_alert(point: str, checked: pd.DataFrame, unit: str) -> Finding:

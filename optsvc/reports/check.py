@@ -46,7 +46,7 @@ def headline(check: Check) -> str:
         text = f"Alert at {_named(points(ALERT))}, in {checked}."
     elif doubtful:
         text = f"Cannot tell for {_named(doubtful)}, in {checked}."
-    elif check.readings["status"].eq(UNPRECEDENTED).all():
+    elif check.nothing_judged:
         text = f"Cannot tell: the loads are unprecedented for all of {checked}."
     else:
         text = f"No alert in {checked}."

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from objectives.errors import InputError
-from objectives.monitoring import check, refit
+from objectives.monitoring import Check, check, refit
 from objectives.monitoring.trends import trends
 from objectives.precedent import Precedent
 from tests.objectives.monitoring.dam import POINTS, RECORD, fitted, frame
@@ -104,6 +104,16 @@ def test_loads_that_go_on_after_every_reading_has_stopped_are_no_all_clear():
     assert stale.undecided and not stale.alert
     assert set(status_of(stale).values()) == {"no readings"}
     assert stale.readings["status"].equals(recent.readings["status"])
+
+
+def test_points_read_quarterly_on_different_days_have_not_stopped():
+    record = fitted().record
+    readings = np.full(record.readings.shape, np.nan)
+    for point in range(len(POINTS)):
+        rows = np.arange(len(record) - 80 - point, 0, -91)
+        readings[rows, point] = 0
+    period = range(len(record) - 100, len(record))
+    assert not Check(fitted(), replace(record, readings=readings), period).readings_have_stopped
 
 
 def test_a_run_under_unprecedented_loads_is_neither_an_alert_nor_all_clear():
