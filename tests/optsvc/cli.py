@@ -1,6 +1,7 @@
 """The real command line, in real processes."""
 
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -40,9 +41,18 @@ def started(*args, cwd, env=None):
             yield process
         finally:
             with suppress(psutil.NoSuchProcess):
-                for each in [*process.children(recursive=True), process]:
-                    each.kill()
+                send(
+                    getattr(signal, "SIGKILL", signal.SIGTERM),
+                    [*process.children(recursive=True), process],
+                )
             process.wait()
+
+
+def send(number, processes):
+    """One may end, or end another, before its turn comes."""
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.send_signal(number)
 
 
 def wait_for(condition):

@@ -181,7 +181,7 @@ def test_threads_do_not_repeat_each_other(kind):
 @pytest.mark.parametrize("seed", range(4))
 def test_workers_in_lockstep_do_not_repeat_each_other(kind, seed):
     """Each sees the other on its choice, and both make for the one other configuration."""
-    in_step = threading.Barrier(2)
+    in_step = threading.Barrier(2, timeout=60)
 
     class Lockstep(optuna.storages.InMemoryStorage):
         def set_trial_system_attr(self, *attribute):

@@ -13,7 +13,7 @@ from optsvc.service.database import Database
 from optsvc.service.roster import live_workers
 from optsvc.service.run import run
 from optsvc.service.studies import load, progress
-from tests.optsvc.cli import started, wait_for
+from tests.optsvc.cli import send, started, wait_for
 from tests.optsvc.studies import open_study, states, user_study, work
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
@@ -82,8 +82,8 @@ def test_a_signal_hands_the_trial_back_and_leaves_no_process(sqlite, tmp_path, e
     with started("tune", "study.toml", "--storage", sqlite.shown_url, cwd=tmp_path) as tune:
         wait_for((tmp_path / "begun").exists)
         family = tune.children(recursive=True)
-        for process in [tune, *family] if ending == "SIGINT" else [tune]:  # Ctrl-C reaches all
-            process.send_signal(signal.Signals[ending])
+        reached = [tune, *family] if ending == "SIGINT" else [tune]  # Ctrl-C reaches all
+        send(signal.Signals[ending], reached)
         code = tune.wait()
         wait_for(lambda: all(map(is_gone, family)))
         if ending != "SIGKILL":
