@@ -122,6 +122,7 @@ class PopulationSampler(BaseSampler):
                     return encoding.decode(move.position)
                 # If both always gave way, they would meet again on the next best configuration.
                 if rng.random() < 0.5:
+                    population = self._population_in(search_space, turn.size)  # it was read anew
                     move, untried = self._choose(population, turn, trial, rng)
 
     def sample_independent(

@@ -54,6 +54,7 @@ class VMDSAGRU(SAGRU):
         "levels": 4,
     }
     spaces: ClassVar = {"default": BRANCH_SPACE, "paper": PAPER_SPACE}
+    first_guess: ClassVar = {}
     needs_history = True
 
     def __init__(self, params: Mapping[str, Any], setup: Setup) -> None:
