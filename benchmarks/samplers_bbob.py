@@ -1,7 +1,7 @@
 """How well the samplers search, on the 24 BBOB functions. Prints Markdown tables.
 
 Every run is cached under --out, so the script can be stopped and started again. Delete a
-sampler's folder there after changing it. Instances 1 and 2 are for development; the figures
+sampler's folder there after changing it. Instances 1 to 5 are for development; the figures
 come from instances 11 and up.
 """
 
