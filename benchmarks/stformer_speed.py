@@ -1,12 +1,13 @@
 """Time stformer's training step against the plain fp32 transcription kept in the tests.
 
-python -m benchmarks.stformer_speed {default,best,accuracy,variables} [STUDY.toml] [--batch N]
+python -m benchmarks.stformer_speed {default,best,accuracy,variables} [STUDY.toml]
 
 Run it from the repository's root. With no study file it uses the simulated dam.
 """
 
 import argparse
 import time
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -72,12 +73,18 @@ def steps(task: Task, params: Params, repeats: int) -> None:
     )
 
 
-def accuracy(task: Task) -> None:
-    for kind, params in (Plain, {}), (STformer, {}), (STformer, {"regression": False}):
-        model = kind(params, Setup(task.settings.horizon, True))
-        model.fit(task.training_record)
-        scores = task.score(task.validation, model.forecast(task.tuning_record, task.validation))
-        print(f"{kind.__name__} {params}: validation R² {scores.pooled_r2:.4f}")
+def accuracy(task: Task, width: int, seeds: int) -> None:
+    for regression, kind in product([True, False], [Plain, STformer]):
+        params, r2 = {"regression": regression, "d_model": width}, []
+        for seed in range(seeds):
+            model = kind(params, Setup(task.settings.horizon, True, seed))
+            model.fit(task.training_record)
+            predicted = model.forecast(task.tuning_record, task.validation)
+            r2.append(task.score(task.validation, predicted).pooled_r2)
+        print(
+            f"{kind.__name__} {params}, bf16 {model.network.bf16}: "
+            f"validation R² {np.mean(r2):.4f} ({min(r2):.4f} to {max(r2):.4f})"
+        )
 
 
 def variables() -> None:
@@ -98,6 +105,7 @@ def main() -> None:
     parser.add_argument("what", choices=["default", "best", "accuracy", "variables"])
     parser.add_argument("study", type=Path, nargs="?")
     parser.add_argument("--batch", type=int, default=32)
+    parser.add_argument("--width", type=int, default=32, help="d_model, for accuracy")
     arguments = parser.parse_args()
     if arguments.study:
         file = read_study_file(arguments.study, None)
@@ -111,7 +119,7 @@ def main() -> None:
         case "best":
             steps(task, BEST | AS_IN_THE_PAPER | batch, repeats=2)
         case "accuracy":
-            accuracy(task)
+            accuracy(task, arguments.width, seeds=3)
         case "variables":
             variables()
 

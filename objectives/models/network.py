@@ -2,6 +2,8 @@
 
 import time
 from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, astuple
 from functools import cached_property
 
@@ -55,8 +57,7 @@ class Network(Model):
         self.shape = Shape(self.params["window"], self.setup.horizon, channels, len(self.mean))
 
     def fit(self, record: Record, on_epoch: OnEpoch | None = None) -> None:
-        with seeded(self.setup.seed, self.device):
-            trainer = self._trainer(record)
+        with self._training(record) as trainer:
             for epoch in range(1, self.params["epochs"] + 1):
                 trainer.run_epoch()
                 if on_epoch:
@@ -73,8 +74,7 @@ class Network(Model):
         return scaled.cpu().double().numpy() * self.scale + self.mean
 
     def estimate_fit_seconds(self, record: Record) -> float:
-        with seeded(self.setup.seed, self.device):
-            trainer = self._trainer(record)
+        with self._training(record) as trainer:
             batch = trainer.batches()[0]
             float(trainer.step(batch[:1]))  # The first step pays for one-off allocations.
             started = time.perf_counter()
@@ -93,6 +93,13 @@ class Network(Model):
         self.network = self.build(self.shape).to(self.device)
         weights = unnest("weights", state)
         self.network.load_state_dict({name: torch.tensor(weights[name]) for name in weights})
+
+    @contextmanager
+    def _training(self, record: Record) -> Iterator[Trainer]:
+        with seeded(self.setup.seed, self.device):
+            trainer = self._trainer(record)
+            with trainer.threads():
+                yield trainer
 
     def _trainer(self, record: Record) -> Trainer:
         self.prepare(record)

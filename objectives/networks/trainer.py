@@ -18,6 +18,8 @@ see each reading about this often. With a horizon this short or shorter it takes
 WARM_UP_SHARE = 0.1
 ACTIVATION_BYTES = 500e6
 """A batch that would keep more than this for its backward pass is taken in parts."""
+THREADED_BYTES = 100e6
+"""A batch that keeps less trains on one thread: waking others would cost more than they save."""
 
 
 def pick_device() -> torch.device:
@@ -52,6 +54,16 @@ class Trainer:
         self.optimizer = AdamW(self.weights, params["weight_decay"])
         per_window = self._kept_bytes(2) - self._kept_bytes(1)
         self.windows_at_once = max(1, int(ACTIVATION_BYTES / max(per_window, 1)))
+        self.is_small = per_window * params["batch_size"] < THREADED_BYTES
+
+    @contextmanager
+    def threads(self) -> Iterator[None]:
+        allowed = torch.get_num_threads()
+        torch.set_num_threads(1 if self.is_small else allowed)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(allowed)
 
     def batches(self) -> tuple[Tensor, ...]:
         shuffled = self.origins[torch.randperm(len(self.origins), device=self.origins.device)]

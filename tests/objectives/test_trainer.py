@@ -1,8 +1,10 @@
 import copy
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
+import pytest
 import torch
 
 from objectives.models.base import Setup
@@ -30,6 +32,17 @@ def test_a_batch_too_large_for_memory_is_taken_in_parts_with_the_same_gradient(m
     in_a_part, parted = step()
     assert 1 < in_a_part < 16 < 32 < at_once
     torch.testing.assert_close(parted, whole)
+
+
+@pytest.mark.parametrize(("batch_size", "expected"), [(32, 1), (5000, 3)])
+def test_only_a_large_batch_trains_on_several_threads(small_dam, request, batch_size, expected):
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(3)
+    model = Transformer({"epochs": 1, "batch_size": batch_size}, Setup(30, history=True))
+    during = []
+    model.fit(small_dam.until(200), lambda _: during.append(torch.get_num_threads()))
+    assert during == [expected]
+    assert torch.get_num_threads() == 3
 
 
 def test_no_window_without_a_reading_in_its_horizon_is_trained_on():
