@@ -55,6 +55,8 @@ def _alert(point: str, own: pd.DataFrame, alerts: pd.DataFrame, unit: str) -> Fi
     began = f"{spell['date'].iloc[0]:%Y-%m-%d}"
     if last.name == own.index[-1]:
         text = f"In alert since {began}: {causes}."
+    elif len(spell) == 1:
+        text = f"Was in alert on {began}: {causes}."
     else:
         text = f"Was in alert from {began} to {last['date']:%Y-%m-%d}: {causes}."
     return Finding(point, ALERT, f"{text} {_latest(own, unit)}")

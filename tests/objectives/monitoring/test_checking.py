@@ -52,6 +52,15 @@ def test_a_model_that_needs_readings_is_refused(name):
         check(fitted(name), frame())
 
 
+@pytest.mark.parametrize(("count", "text"), [(3, "on {2}"), (4, "from {2} to {3}")])
+def test_a_spell_that_has_ended_is_dated(count, text):
+    table = frame()
+    days = table.loc["2014-01-01":, "P1"].dropna().index[:count]
+    table.loc[days, "P1"] = shifted(frame(), days[0]).loc[days, "P1"]
+    dated = text.format(*days.strftime("%Y-%m-%d"))
+    assert check(fitted(), table).findings[0].text.startswith(f"Was in alert {dated}:")
+
+
 def test_a_run_that_began_in_stored_readings_is_seen():
     table = shifted(frame(), "2013-11-01")
     stored = replace(fitted().record, readings=table.loc[:"2013-12-31", POINTS].to_numpy())
