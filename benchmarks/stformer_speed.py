@@ -107,6 +107,7 @@ def main() -> None:
     parser.add_argument("--batch", type=int, default=32)
     parser.add_argument("--width", type=int, default=32, help="d_model, for accuracy")
     arguments = parser.parse_args()
+    torch.set_num_threads(1)
     if arguments.study:
         file = read_study_file(arguments.study, None)
         task = Task(file.record, file.task)

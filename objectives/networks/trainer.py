@@ -19,7 +19,7 @@ WARM_UP_SHARE = 0.1
 ACTIVATION_BYTES = 500e6
 """A batch that would keep more than this for its backward pass is taken in parts."""
 THREADED_BYTES = 100e6
-"""A batch that keeps less trains on one thread: waking others would cost more than they save."""
+"""With fewer bytes of weights and activations, waking more threads costs more than they save."""
 
 
 def pick_device() -> torch.device:
@@ -54,7 +54,8 @@ class Trainer:
         self.optimizer = AdamW(self.weights, params["weight_decay"])
         per_window = self._kept_bytes(2) - self._kept_bytes(1)
         self.windows_at_once = max(1, int(ACTIVATION_BYTES / max(per_window, 1)))
-        self.is_small = per_window * params["batch_size"] < THREADED_BYTES
+        weight_bytes = sum(weight.nbytes for weight in self.weights)
+        self.is_small = weight_bytes + per_window * params["batch_size"] < THREADED_BYTES
 
     @contextmanager
     def threads(self) -> Iterator[None]:

@@ -10,7 +10,7 @@ import torch
 from objectives.models.base import Setup
 from objectives.models.transformers import Transformer
 from objectives.networks.adamw import AdamW
-from objectives.networks.trainer import Trainer
+from objectives.networks.trainer import THREADED_BYTES, Trainer
 from objectives.networks.windows import Shape, Windows
 
 
@@ -34,11 +34,19 @@ def test_a_batch_too_large_for_memory_is_taken_in_parts_with_the_same_gradient(m
     torch.testing.assert_close(parted, whole)
 
 
-@pytest.mark.parametrize(("batch_size", "expected"), [(32, 1), (5000, 3)])
-def test_only_a_large_batch_trains_on_several_threads(small_dam, request, batch_size, expected):
+@pytest.mark.parametrize(
+    ("batch_size", "limit", "expected"),
+    [(32, THREADED_BYTES, 1), (5000, THREADED_BYTES, 3), (1, None, 3)],
+    ids=["small", "large batch", "large weights"],
+)
+def test_only_large_steps_use_threads(small_dam, request, monkeypatch, batch_size, limit, expected):
     request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
     torch.set_num_threads(3)
     model = Transformer({"epochs": 1, "batch_size": batch_size}, Setup(30, history=True))
+    if limit is None:
+        model.prepare(small_dam)
+        limit = sum(weight.nbytes for weight in model.build(model.shape).parameters())
+    monkeypatch.setattr("objectives.networks.trainer.THREADED_BYTES", limit)
     during = []
     model.fit(small_dam.until(200), lambda _: during.append(torch.get_num_threads()))
     assert during == [expected]
