@@ -73,6 +73,17 @@ class Record:
     def load_columns(self, *names: str) -> np.ndarray:
         return self.loads[:, self.roles.columns(*names)]
 
+    def unit_of(self, point: str) -> str:
+        """The unit that its name states, or else `unit`. Empty for a flow of unknown unit."""
+        from objectives.reading import units  # the reader imports this module
+
+        return units.point_unit(point, self.unit)
+
+    def is_flow(self, point: str) -> bool:
+        from objectives.reading import units
+
+        return units.is_flow(point, self.unit)
+
     def until(self, stop: int) -> Record:
         """The record as it stood before row `stop`."""
         return replace(self, loads=self.loads[:stop], readings=self.readings[:stop])

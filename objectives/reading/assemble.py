@@ -27,7 +27,8 @@ def read_record(settings: DataSettings, folder: Path) -> tuple[Record, list[str]
     paths = [folder / Path(name).expanduser() for name in settings.files]
     columns = read_columns(paths, settings.form_of, names, notes)
     _check_form_names(settings, columns)
-    daily = read_quantities(columns, roles, settings, notes)
+    found = read_quantities(columns, roles, settings, notes)
+    daily = {name: quantity.daily for name, quantity in found.items()}
     if absent := [name for name in names if name not in daily]:
         raise no_such_column(absent[0], columns)
     roles = _usable_roles(roles, daily, notes)

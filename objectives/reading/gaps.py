@@ -14,6 +14,7 @@ from objectives.reading.settings import Exclusion
 SHORT_GAP = 14  # days, for a daily load
 LONGEST_GAP = 93  # days, however seldom a load is read
 MISSED_READINGS = 6
+HABITUAL_GAP = 2.5  # usual intervals: one value missed, of a load that is seldom read
 SHORT_REACH = 3  # days for which a daily load's first or last value is held
 LONGEST_DROUGHT = 366
 
@@ -33,13 +34,7 @@ class Load:
     ) -> pd.Series:
         """The run of values without a long gap that serves the days from `first` to `last`."""
         days = self.values.index.to_numpy()
-        interval = self._intervals(days)
-        allowed = np.clip(MISSED_READINGS * interval, SHORT_GAP, LONGEST_GAP)
-        reach = np.clip(np.ceil(1.5 * interval), SHORT_REACH, LONGEST_GAP // 2)
-        if max_gap is not None:
-            allowed = np.full(len(days), max_gap)
-        if self.blank_is_dry:
-            allowed = reach = np.maximum(allowed, LONGEST_DROUGHT)
+        allowed, reach = self._limits(self._intervals(days), max_gap)
         long = np.diff(days) - 1 > allowed[:-1]
         among_readings = (days[:-1] >= first) & (days[1:] <= last)
         for period in excluded:
@@ -55,6 +50,30 @@ class Load:
                 raise LongGap(self.name, days[end] + 1, last)
             raise LongGap(self.name, days[end] + 1, days[end + 1] - 1, resumes=True)
         return self.values.iloc[start : end + 1]
+
+    def long_gaps(self, last: int, max_gap: int | None) -> list[tuple[int, int]]:
+        """The first and last day of each period in which the load is unknown, up to `last`.
+
+        `max_gap` lets a long gap pass but does not make it known, unless such gaps are the habit.
+        """
+        days = self.values.index.to_numpy()
+        interval = self._intervals(days)
+        allowed, reach = self._limits(interval, max_gap)
+        short = np.maximum(self._limits(interval, None)[0], HABITUAL_GAP * interval)
+        long = np.diff(days) - 1 > np.minimum(allowed, short)[:-1]
+        firsts = np.r_[days[:-1][long], days[-1] + reach[-1]] + 1
+        lasts = np.r_[days[1:][long] - 1, last].clip(max=last)
+        return [(int(a), int(b)) for a, b in zip(firsts, lasts, strict=True) if a <= b]
+
+    def _limits(self, interval: np.ndarray, max_gap: int | None) -> tuple[np.ndarray, np.ndarray]:
+        """For each value, the longest gap bridged after it and the days for which it is held."""
+        allowed = np.clip(MISSED_READINGS * interval, SHORT_GAP, LONGEST_GAP)
+        reach = np.clip(np.ceil(1.5 * interval), SHORT_REACH, LONGEST_GAP // 2)
+        if max_gap is not None:
+            allowed = np.full(len(interval), max_gap)
+        if self.blank_is_dry:
+            allowed = reach = np.maximum(allowed, LONGEST_DROUGHT)
+        return allowed, reach
 
     def _intervals(self, days: np.ndarray) -> np.ndarray:
         """The usual days between values around each one. A monthly gauge may become a daily one."""
@@ -102,7 +121,7 @@ def complete_loads(
         if any(beyond):
             notes.add(f"The record {edge}, where a load breaks off", quoted(loads[int(limit)].name))
     days = np.arange(start, end + 1)
-    filled = [_fill(load, known, days, notes) for load, known in zip(loads, stretches, strict=True)]
+    filled = [fill(load, known, days, notes) for load, known in zip(loads, stretches, strict=True)]
     return days, np.column_stack(filled)
 
 
@@ -115,8 +134,22 @@ def check_span(first: int, last: int, columns: int) -> None:
     check_shape("the record, at one row a day,", last - first + 1, columns)
 
 
-def _fill(load: Load, known: pd.Series, days: np.ndarray, notes: Notes) -> np.ndarray:
-    present = np.isin(days, known.index)
+def within(days: np.ndarray, periods: Sequence[tuple[int, int]]) -> np.ndarray:
+    inside = np.zeros(len(days), bool)
+    for first, last in periods:
+        inside |= (days >= first) & (days <= last)
+    return inside
+
+
+def fill(
+    load: Load,
+    known: pd.Series,
+    days: np.ndarray,
+    notes: Notes,
+    noted: Sequence[tuple[int, int]] = (),
+) -> np.ndarray:
+    """The load on every day. The `noted` gaps have notes of their own."""
+    present = np.isin(days, known.index) | within(days, noted)
     if absent := int((~present).sum()):
         longest = np.diff(np.flatnonzero(np.r_[True, present, True])).max() - 1
         notes.add(

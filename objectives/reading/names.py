@@ -8,8 +8,12 @@ LENGTH_UNITS = {"μm": "µm", "um": "µm", "mm": "mm", "cm": "cm", "m": "m", "in
 TEMPERATURE_UNITS = {
     sign + scale: f"°{scale.upper()}" for sign in ("", "°", "o", "deg") for scale in "cf"
 }
+FLOW_UNIT = r"(?:m?l|[cd]?m3|ft3|gal)(?:/\w+|[·.]?(?:s|min|h|d)[-−]1)|lp[sm]|gpm|cfs"
+OTHER_UNIT = (
+    r"m?m/\w+|[khm]?pa|m?bar|psi|[km]n/m{1,2}2|kgf?/cm2|mh2o|με|microstrain|[mμ]rad|arcsec|%"
+)
 _UNIT = re.compile(
-    r"[μucmd]?m|in|ft|[°o]?[cf]|k|deg[cf]?|%|-|[lm]3?/\w+|mm/\w+|[khm]?pa|bar|m\.?a\.?s\.?l\.?|毫米|米"
+    rf"[μucmd]?m|in|ft|[°o]?[cf]|k|deg[cf]?|-|m\.?a\.?s\.?l\.?|毫米|米|{FLOW_UNIT}|{OTHER_UNIT}"
 )
 _BRACKETED = re.compile(r"(.*?)\s*[(\[]([^()\[\]]*)[)\]]")
 _DATE = re.compile(
@@ -46,6 +50,11 @@ def unit_of(cell: object) -> str:
 
 def bare_key(name: object) -> str:
     return name_key(split_unit(as_text(name))[0])
+
+
+def words_of(name: str) -> str:
+    """`LeftWeir_2 (L/s)` as `left weir 2`."""
+    return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", split_unit(name)[0]).casefold().strip()
 
 
 def names_a_date(cell: object) -> bool:

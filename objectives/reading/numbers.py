@@ -33,6 +33,14 @@ def habits_of(cells: Iterable[object]) -> set[str]:
     return {_read(cell)[1] for cell in cells}
 
 
+def rough_values(cells: np.ndarray, missing: Collection[float | str]) -> np.ndarray:
+    """Enough to tell which cells hold a value: a doubtful mark is taken for a decimal one."""
+    codes, distinct = pd.factorize(cells)
+    values = np.array([_read(cell)[0] for cell in distinct], float)
+    values[np.isin(values, [_read(code)[0] for code in missing])] = np.nan
+    return values[codes]
+
+
 def read_numbers(
     cells: np.ndarray,
     table_habits: set[str],

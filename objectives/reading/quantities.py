@@ -1,6 +1,7 @@
-"""The daily values of every column that a study names."""
+"""The values of every column that a study names."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,14 @@ from objectives.reading.suspects import Kind, is_carried_forward, is_running_tot
 from objectives.record import Roles
 
 
+class Quantity(NamedTuple):
+    daily: pd.Series
+    """Indexed by day since 1970."""
+    timed: pd.Series
+    """The values that have a time of day, indexed by stamp."""
+    columns: Sequence[Column]
+
+
 def kinds_of(roles: Roles) -> dict[str, Kind]:
     kinds: dict[str, Kind] = dict.fromkeys(roles.points, "point")
     kinds |= dict.fromkeys(roles.loads, "level")
@@ -29,7 +38,7 @@ def read_quantities(
     settings: DataSettings,
     notes: Notes,
     earlier: Mapping[str, np.ndarray] | None = None,
-) -> dict[str, pd.Series]:
+) -> dict[str, Quantity]:
     """For each name that some column bears.
 
     With `earlier` values the input is new, and however far a reading jumps, it is for the check
@@ -53,7 +62,7 @@ def read_quantities(
             place = column.table.grid.place(column.table.rows[column.rows[0]])
             rows = counted(len(column.rows), "row")
             notes.add("Names not in the study", f"{quoted(column.name)} ({rows}, from {place})")
-    daily = {}
+    quantities = {}
     for series in found:
         name, kind = series.name, kinds[series.name]
         known = earlier[name] if earlier else np.empty(0)
@@ -73,8 +82,10 @@ def read_quantities(
             )
         if kind == "point" and is_carried_forward(series.values):
             notes.add("Most readings repeat the one before, as if copied down", quoted(name))
-        daily[name] = series.daily(kind, settings.repeated, notes, known)
-    return daily
+        timed = series.timed(settings.repeated)
+        daily = series.daily(kind, settings.repeated, notes, known)
+        quantities[name] = Quantity(daily, timed, series.parts)
+    return quantities
 
 
 def _check_units(series: Series, kind: Kind, point_unit: str) -> None:

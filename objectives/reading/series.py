@@ -18,6 +18,7 @@ DECIMALS = 9  # so that a spreadsheet's 15 digits, text's 17 and a mean of equal
 REPEAT_TOLERANCE = 0.05  # of a column's range
 WILD = 10  # times a column's usual spread
 MOST_STRAYS = 10_000  # remembered of one column
+STAMPS_A_DAY = 100_000  # a stamp is a day times this, plus the seconds after midnight
 _NOTHING = np.empty(0)
 _ENTRY = np.dtype([("day", "i8"), ("second", "i4"), ("value", "f8"), ("part", "i4"), ("row", "i4")])
 
@@ -107,24 +108,27 @@ class Series:
         values = pd.Series(np.round(self.values, DECIMALS), days)
         if values.index.is_unique:
             return values
-        stamps = days * 100_000 + self.entries["second"]
-        by_stamp = values.groupby(stamps)
-        self._check_repeats(stamps, by_stamp.transform("max") - values, repeated, notes, known)
-        if repeated == "last":
-            values = by_stamp.last()
-        else:
-            distinct = ~pd.MultiIndex.from_arrays([stamps, values]).duplicated()
-            values = values[distinct].groupby(stamps[distinct]).mean()
-        by_day = values.groupby(values.index // 100_000)
+        stamps = _stamps(self.entries)
+        highest = values.groupby(stamps).transform("max")
+        self._check_repeats(stamps, highest - values, repeated, notes, known)
+        values = _by_stamp(self.entries, repeated)
+        by_day = values.groupby(values.index // STAMPS_A_DAY)
         if by_day.ngroups < len(values):
             how = "summed" if kind == "rain" else "averaged"
             notes.add(f"Values within a day are {how}", quoted(self.name))
         return (by_day.sum() if kind == "rain" else by_day.mean()).round(DECIMALS)
 
+    def timed(self, repeated: str | None) -> pd.Series:
+        """The values that have a time of day, indexed by stamp. `daily` drops some of them."""
+        return _by_stamp(self.entries[self._are_timed()], repeated)
+
+    def _are_timed(self) -> np.ndarray:
+        by_hour = np.array([part.table.seconds[part.rows].any() for part in self.parts], bool)
+        return by_hour[self.entries["part"]]
+
     def _prefer_daily_values(self) -> None:
         """Where one file has a day's value and another its hours, rain would count twice."""
-        by_hour = np.array([part.table.seconds[part.rows].any() for part in self.parts], bool)
-        timed, days = by_hour[self.entries["part"]], self.entries["day"]
+        timed, days = self._are_timed(), self.entries["day"]
         self.entries = self.entries[~(timed & np.isin(days, days[~timed]))]
 
     def _check_repeats(
@@ -156,6 +160,20 @@ class Series:
         if unwanted.any():
             notes.add(why, self.describe(int(unwanted.argmax())) + _and_more(unwanted))
             self.entries = self.entries[~unwanted]
+
+
+def _stamps(entries: np.ndarray) -> np.ndarray:
+    return entries["day"] * STAMPS_A_DAY + entries["second"]
+
+
+def _by_stamp(entries: np.ndarray, repeated: str | None) -> pd.Series:
+    values = pd.Series(np.round(entries["value"], DECIMALS), _stamps(entries))
+    if values.index.is_unique:
+        return values
+    if repeated == "last":
+        return values.groupby(level=0).last()
+    distinct = ~pd.MultiIndex.from_arrays([values.index, values]).duplicated()
+    return values[distinct].groupby(level=0).mean()
 
 
 def _and_more(marked: np.ndarray) -> str:

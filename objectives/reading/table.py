@@ -14,7 +14,7 @@ from objectives.reading.grid import Grid
 from objectives.reading.header import TOP, Header, choose_date_column
 from objectives.reading.names import name_key, split_unit, unit_of
 from objectives.reading.notes import Notes, quoted
-from objectives.reading.numbers import habits_of
+from objectives.reading.numbers import habits_of, rough_values
 from objectives.reading.settings import FileForm
 
 _HOUR_NAMES = {"hour", "hh", "hhmm", "time", "heure", "stunde", "hora", "时", "小时"}
@@ -83,5 +83,15 @@ def _times(cells: np.ndarray, name: str) -> np.ndarray | None:
         return None
     codes, distinct = pd.factorize(cells)
     if time_of_day(first) is None:
-        return codes  # hours as plain numbers: all that matters is which rows share one
+        return _plain_hours(distinct)[codes]
     return np.array([time_of_day(cell) or 0 for cell in distinct])[codes]
+
+
+def _plain_hours(cells: np.ndarray) -> np.ndarray:
+    """Seconds after midnight, of 6 or 0630. Anything else only tells rows apart."""
+    hours = np.nan_to_num(rough_values(cells, ()))
+    if hours.max() > 24:
+        hours = hours // 100 + hours % 100 / 60
+    if hours.min() < 0 or hours.max() > 24 or len(np.unique(hours)) < (cells != "").sum():
+        return np.arange(len(cells))
+    return np.round(3600 * hours).astype(np.int64)

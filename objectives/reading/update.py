@@ -1,23 +1,24 @@
 """New files laid over a stored record."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 
 import numpy as np
 import pandas as pd
 
 from objectives.errors import InputError
 from objectives.reading.assemble import load_of
-from objectives.reading.columns import Column
-from objectives.reading.gaps import Load, LongGap, complete_loads
-from objectives.reading.names import bare_key
+from objectives.reading.bridging import bridge
+from objectives.reading.gaps import Load, LongGap, check_span, complete_loads, fill, within
 from objectives.reading.notes import Notes, counted, iso, listing, quoted
+from objectives.reading.peaks import daily_peaks
 from objectives.reading.quantities import read_quantities
+from objectives.reading.renames import note_vanished, successors_of, unknown_columns
 from objectives.reading.settings import DataSettings
 from objectives.reading.sources import Source, no_such_column, read_columns
-from objectives.record import Record, Roles
+from objectives.record import Record
 
+LONGEST_SILENCE = 330  # days without any value; a mistyped year leaves more
 _EMPTY = pd.Series([], np.empty(0, np.int64), float)
 
 
@@ -29,10 +30,26 @@ class Update:
     """[day, point]: whether the reading came from the new input."""
     new_rows: np.ndarray
     """[day]: whether the new input gave any load or reading."""
+    unknown_loads: np.ndarray
+    """[day, load]: whether the value is a stand-in, in a long gap or after the load's end."""
+    absent_points: tuple[str, ...]
+    """Those of which the new input has no value."""
+    unknown_columns: tuple[str, ...]
+    """Those of the new input that hold numbers and are not used."""
+    successors: dict[str, tuple[str, ...]]
+    """For a point that may have been renamed, the unknown columns that begin where it ends."""
+    peaks: pd.DataFrame
+    """The lowest and highest reading of each day with several: row, point, time, value, and
+    usual, which is the point's robust standard deviation within a day."""
 
 
-def update_record(record: Record, settings: DataSettings, sources: Sequence[Source]) -> Update:
-    """The record with the new values in place of its own, and extended as far as they reach."""
+def update_record(
+    record: Record, settings: DataSettings, sources: Sequence[Source], bridge_gaps: bool = False
+) -> Update:
+    """The record with the new values in place of its own, and extended as far as they reach.
+
+    With `bridge_gaps`, a load that stops early or has a long gap gets stand-ins, not an error.
+    """
     notes, roles, stored_days = Notes(), record.roles, record.days
     names = (*roles.points, *roles.loads)
     values = np.column_stack([record.readings, record.loads])
@@ -42,26 +59,68 @@ def update_record(record: Record, settings: DataSettings, sources: Sequence[Sour
     found = read_quantities(columns, roles, settings, notes, earlier)
     if not found:
         raise no_such_column(roles.level, columns)
-    new = {name: found.get(name, _EMPTY).loc[stored_days[0] :] for name in names}
-    if early := sum(len(found[name]) - len(new[name]) for name in found):
+    new = {x: found[x].daily.loc[stored_days[0] :] if x in found else _EMPTY for x in names}
+    if early := sum(len(found[name].daily) - len(new[name]) for name in found):
         notes.add(f"Left out for being before {iso(stored_days[0])}", counted(early, "value"))
     new_days = np.unique(np.concatenate([series.index for series in new.values()]))
     if not len(new_days):
         raise InputError(f"the new input has no values from {iso(stored_days[0])} on.")
 
-    last = _last_needed(record, new)
-    if last > stored_days[-1] and (absent := [x for x in roles.loads if x not in found]):
+    last = _last_needed(record, new, bridge_gaps)
+    reaches_further = _last_needed(record, new, bridge_gaps=False) > stored_days[-1]
+    if reaches_further and (absent := [x for x in roles.loads if x not in found]):
         raise InputError(
             f"the model knows its loads until {iso(stored_days[-1])}, and the new input runs to "
-            f"{iso(last)} without {listing(map(quoted, absent), separator=', ')}: "
+            f"{iso(new_days[-1])} without {listing(map(quoted, absent), separator=', ')}: "
             f"{no_such_column(absent[0], columns)}"
         )
-    _note_absent_points(roles, found, columns, notes)
+    used = [column for quantity in found.values() for column in quantity.columns]
+    unknown = unknown_columns(columns, used, settings.missing)
+    in_service = {
+        point: new[point]
+        for point in roles.points
+        if not any(period.covers(new_days[-1:])[0] for period in settings.exclusions_of(point))
+    }
+    successors = successors_of(in_service, unknown)
+    note_vanished(in_service, successors, notes)
     for name in names:
         _note_replaced(name, stored[name], new[name], notes)
+
     loads = [_merged(name, stored[name], new[name], name in roles.rainfall) for name in roles.loads]
+    if bridge_gaps:
+        _check_no_year_is_skipped(stored_days[-1], new_days, settings.max_gap)
+        days, filled = _bridged_loads(loads, stored, last, settings.max_gap, notes)
+    else:
+        days, filled = _known_loads(loads, stored_days, last, settings, notes)
+    fresh = np.column_stack([new[point].reindex(days) for point in roles.points])
+    old = np.column_stack([stored[point].reindex(days) for point in roles.points])
+    unknown_loads = np.zeros(filled.shape, bool)
+    for i, load in enumerate(loads):
+        gaps = _gaps_filled_before(record, load, new, settings.max_gap)
+        gaps += load.long_gaps(days[-1], settings.max_gap)
+        unknown_loads[:, i] = within(days, gaps)
+        for first, end in gaps:
+            where = f"{quoted(load.name)} from {iso(first)} to {iso(end)}"
+            notes.add(f"Load {where} is unknown", f"{counted(end - first + 1, 'day')} estimated")
+    timed = {point: found[point].timed if point in found else _EMPTY for point in roles.points}
+    return Update(
+        replace(record, loads=filled, readings=np.where(np.isnan(fresh), old, fresh)),
+        notes.lines(),
+        new_readings=~np.isnan(fresh),
+        new_rows=np.isin(days, new_days),
+        unknown_loads=unknown_loads,
+        absent_points=tuple(point for point in roles.points if new[point].empty),
+        unknown_columns=tuple(unknown),
+        successors=successors,
+        peaks=daily_peaks(timed, days[0]),
+    )
+
+
+def _known_loads(
+    loads: Sequence[Load], stored_days: np.ndarray, last: int, settings: DataSettings, notes: Notes
+) -> tuple[np.ndarray, np.ndarray]:
     try:
-        days, filled = complete_loads(
+        return complete_loads(
             loads, stored_days[0], last, settings.max_gap, settings.exclude, notes
         )
     except LongGap as error:
@@ -69,23 +128,52 @@ def update_record(record: Record, settings: DataSettings, sources: Sequence[Sour
             f"load {quoted(error.load)} has {error.gap}, and predictions depend on them. The "
             f"model knows its loads until {iso(stored_days[-1])}: pass files for all days since."
         ) from None
-    fresh = np.column_stack([new[point].reindex(days) for point in roles.points])
-    old = np.column_stack([stored[point].reindex(days) for point in roles.points])
-    merged = replace(record, loads=filled, readings=np.where(np.isnan(fresh), old, fresh))
-    return Update(merged, notes.lines(), ~np.isnan(fresh), np.isin(days, new_days))
 
 
-def _note_absent_points(
-    roles: Roles, found: Collection[str], columns: Sequence[Column], notes: Notes
-) -> None:
-    absent = [point for point in roles.points if point not in found]
-    if len(absent) == len(roles.points):  # a scenario
-        return
-    used = set(map(bare_key, found))
-    spare = [column.name for column in columns if used.isdisjoint(column.bare_keys)]
-    for point in absent:
-        alike = [f" (it has {quoted(name)})" for name in get_close_matches(point, spare, n=1)]
-        notes.add("Points that the new input lacks", quoted(point) + "".join(alike))
+def _bridged_loads(
+    loads: Sequence[Load],
+    stored: Mapping[str, pd.Series],
+    last: int,
+    max_gap: int | None,
+    notes: Notes,
+) -> tuple[np.ndarray, np.ndarray]:
+    days = np.arange(loads[0].values.index[0], last + 1)
+    check_span(days[0], last, len(loads))
+    filled = []
+    for load in loads:
+        gaps = load.long_gaps(last, max_gap)
+        values = fill(load, load.values, days, notes, gaps)
+        filled.append(bridge(load, stored[load.name], days, values, within(days, gaps)))
+    return days, np.column_stack(filled)
+
+
+def _check_no_year_is_skipped(stored_end: int, new_days: np.ndarray, max_gap: int | None) -> None:
+    days = np.r_[stored_end, new_days[new_days > stored_end]]
+    if len(skips := np.flatnonzero(np.diff(days) - 1 > max(LONGEST_SILENCE, max_gap or 0))):
+        raise InputError(
+            f"there are no values between {iso(days[skips[0]])} and {iso(days[skips[0] + 1])}. "
+            f"Is a year mistyped? If not, the model knows its loads until {iso(stored_end)}: "
+            "pass files for all days since."
+        )
+
+
+def _gaps_filled_before(
+    record: Record, load: Load, new: Mapping[str, pd.Series], max_gap: int | None
+) -> list[tuple[int, int]]:
+    """A growing file keeps its old gaps. The record filled them and left out their readings."""
+    given, first_day = new[load.name], record.days[0]
+    if len(given) < 2:
+        return []
+    read = np.concatenate([new[point].index for point in record.roles.points])
+    gaps = []
+    for first, last in replace(load, values=given).long_gaps(given.index[-1], max_gap):
+        if last <= record.days[-1]:
+            rows = slice(first - first_day, last - first_day + 1)
+            is_straight = np.allclose(np.diff(record.load_columns(load.name)[rows, 0], 2), 0)
+            were_left_out = np.isnan(record.readings[rows]).all()
+            if is_straight or (were_left_out and within(read, [(first, last)]).any()):
+                gaps.append((first, last))
+    return gaps
 
 
 def _note_replaced(name: str, stored: pd.Series, new: pd.Series, notes: Notes) -> None:
@@ -99,15 +187,15 @@ def _note_replaced(name: str, stored: pd.Series, new: pd.Series, notes: Notes) -
         )
 
 
-def _last_needed(record: Record, new: dict[str, pd.Series]) -> int:
+def _last_needed(record: Record, new: dict[str, pd.Series], bridge_gaps: bool) -> int:
     """The last reading, or the day to which a scenario gives its loads."""
     roles = record.roles
     ends = {name: int(series.index[-1]) for name, series in new.items() if len(series)}
     last = max([int(record.days[-1]), *(ends[point] for point in roles.points if point in ends)])
-    extending = [
-        ends[x] for x in roles.loads if x not in roles.rainfall and ends.get(x, last) > last
-    ]
-    return min(extending, default=last)
+    load_ends = [max(ends.get(x, last), last) for x in roles.loads if x not in roles.rainfall]
+    if bridge_gaps and not ends.keys().isdisjoint(roles.points):
+        return min(load_ends)  # no stand-ins are needed after the last reading
+    return min((end for end in load_ends if end > last), default=last)
 
 
 def _merged(name: str, stored: pd.Series, new: pd.Series, is_rain: bool) -> Load:
