@@ -79,6 +79,12 @@ class Record:
 
         return units.point_unit(point, self.unit)
 
+    @property
+    def shared_unit(self) -> str | None:
+        """None where the points' units differ."""
+        units = set(map(self.unit_of, self.roles.points))
+        return units.pop() if len(units) == 1 else None
+
     def is_flow(self, point: str) -> bool:
         from objectives.reading import units
 

@@ -74,7 +74,8 @@ def _describe_outcome(outcome: Outcome) -> dict[str, Any]:
         "explanation": outcome.explanation,
         "task": outcome.task.settings.model_dump(exclude_none=True),
         "data_sha256": record.digest,
-        "unit": record.unit,
+        "unit": record.shared_unit,
+        "units": {point: record.unit_of(point) for point in record.roles.points},
         "simulated": record.simulated,
     }
 

@@ -80,6 +80,7 @@ def _show_outcome(outcome: Outcome) -> None:
     headers = ["Readings", "R²", "MAE", "RMSE", *(f"{rival.model}\nRMSE" for rival in rivals)]
     table = Table(
         Column("Point", overflow="fold"),
+        *([Column("Unit")] if record.shared_unit is None else []),
         *(Column(header, justify="right", no_wrap=True) for header in headers),
         box=box.SIMPLE_HEAD,
         show_edge=False,
@@ -87,9 +88,11 @@ def _show_outcome(outcome: Outcome) -> None:
     for point, row in scores.per_point.iterrows():
         errors = [row["mae"], row["rmse"], *(r.scores.per_point["rmse"][point] for r in rivals)]
         cells = [f"{row['readings']:.0f}", f"{row['r2']:.3f}", *map(_error, errors)]
-        table.add_row(plain(str(point)), *(cell.replace("nan", "-") for cell in cells))
+        unit = [plain(record.unit_of(str(point)))] if record.shared_unit is None else []
+        table.add_row(plain(str(point)), *unit, *(cell.replace("nan", "-") for cell in cells))
     others = ", ".join(f"{rival.model} {rival.scores.pooled_r2:.4f}" for rival in rivals)
-    title = f"{outcome.model} on the test period{source}, {first} to {last}, in {record.unit}"
+    title = f"{outcome.model} on the test period{source}, {first} to {last}"
+    title += f", in {record.shared_unit}" if record.shared_unit else ""
     console.print(f"\n{plain(title)}", style="bold", soft_wrap=True)
     console.print(table)
     console.print(f"Pooled test R² {scores.pooled_r2:.4f} (untuned: {others})\n", soft_wrap=True)

@@ -9,7 +9,7 @@ from optsvc.comparison.significance import LEVEL
 from optsvc.reports.figures import BLACK, BLUE, GREY, VERMILION, Plot, legend
 from optsvc.reports.page import Block
 from optsvc.reports.tables import Table
-from optsvc.reports.wording import listed
+from optsvc.reports.wording import listed, pooling_caveat, with_unit, with_unit_column
 
 UNTOLD = "cannot be told apart"
 LOOKS = {"better": (BLUE, "<"), "worse": (VERMILION, ">"), UNTOLD: (GREY, "o")}
@@ -70,16 +70,20 @@ def _verdicts(frame: pd.DataFrame) -> pd.Series:
 def _table(
     name: str, caption: str, key: str, frames: dict[str, pd.DataFrame], evaluation: Evaluation
 ) -> Table:
-    frame, unit = pd.concat(frames, names=[key, "Model"]), evaluation.record.unit
+    frame, unit = pd.concat(frames, names=[key, "Model"]), evaluation.record.shared_unit
     headings = {
-        "estimate": f"Difference ({unit})",
-        "low": f"From ({unit})",
-        "high": f"To ({unit})",
+        "estimate": with_unit("Difference", unit),
+        "low": with_unit("From", unit),
+        "high": with_unit("To", unit),
         "corrected_p": "Corrected p",
     }
     shown = frame[list(headings)].rename(columns=headings).assign(Verdict=_verdicts(frame))
     formats = dict.fromkeys(headings.values(), "+#.2g") | {"Corrected p": "#.2g"}
-    return Table(name, caption, shown.reset_index(), formats)
+    if key == "Point":
+        return Table(
+            name, caption, with_unit_column(shown.reset_index(), evaluation.record), formats
+        )
+    return Table(name, caption + pooling_caveat(evaluation.record), shown.reset_index(), formats)
 
 
 def _forest(evaluation: Evaluation) -> Plot:
@@ -96,12 +100,12 @@ def _forest(evaluation: Evaluation) -> Plot:
                 (handles[verdict],) = axes.plot(rows["estimate"], places, marker, c=colour, ms=4.5)
             axes.axvline(0, color=BLACK, lw=0.6)
             axes.locator_params("x", nbins=5)
-            axes.set(title=f"Against {reference}", xlabel=f"RMSE difference ({unit})")
+            axes.set(title=f"Against {reference}", xlabel=with_unit("RMSE difference", unit))
         grid[0].set_yticks(range(len(names)), names)
         grid[0].set_ylim(len(names) - 0.5, -0.5)
         legend(figure, list(handles.values()), [verdict.capitalize() for verdict in handles])
 
-    unit = evaluation.record.unit
+    unit = evaluation.record.shared_unit
     caption = (
         f"Pooled test RMSE minus the reference's. Each {1 - LEVEL:.0%} interval stands alone; "
         "the colours show the verdicts, which allow for the number of models."

@@ -12,11 +12,11 @@ from optsvc.comparison.runs import seconds_of
 from optsvc.reports import differences, prediction_plots
 from optsvc.reports.page import Block, Page, Section
 from optsvc.reports.tables import Table, shown, write_csv
-from optsvc.reports.wording import describe_task, period, score_table
+from optsvc.reports.wording import describe_task, period, pooling_caveat, score_table, with_unit
 
 
 def write_evaluate_report(folder: Path, evaluation: Evaluation, command: str) -> Page:
-    unit, leader = evaluation.record.unit, evaluation.leader
+    record, leader = evaluation.record, evaluation.leader
     predictions = {name: evaluation.predictions(name) for name in evaluation.results}
     write_csv(
         pd.concat(predictions, names=["model"]).reset_index("model"), folder / "predictions.csv"
@@ -35,17 +35,17 @@ def write_evaluate_report(folder: Path, evaluation: Evaluation, command: str) ->
                 "Point by point",
                 [
                     prediction_plots.measured_and_predicted(
-                        predictions[leader], points, unit, leader, note
+                        predictions[leader], points, record, leader, note
                     ),
-                    prediction_plots.residuals(predictions, points, unit, note),
-                    score_table(evaluation.scores, unit),
+                    prediction_plots.residuals(predictions, points, record, note),
+                    score_table(evaluation.scores, record),
                     *differences.by_point(evaluation),
                 ],
             ),
             Section("What each model saw and chose", [_choices(evaluation)]),
         ],
         command,
-        evaluation.record,
+        record,
         settings={
             "Task" if len(evaluation.folds) == 1 else "Last fold": task,
             "Seeds": f"sampler {plan.search.seed}, training {plan.search.training_seed}",
@@ -76,7 +76,7 @@ def _verdict(evaluation: Evaluation) -> list[str]:
 
 
 def _summary(evaluation: Evaluation) -> Table:
-    rmse = f"Test RMSE ({evaluation.record.unit})"
+    rmse = with_unit("Test RMSE", evaluation.record.shared_unit)
     rows = []
     for name, result in evaluation.results.items():
         trials = [trial for stored in result.studies for trial in stored.evaluated]
@@ -97,6 +97,7 @@ def _summary(evaluation: Evaluation) -> Table:
             " Validation R² is the mean of the folds, test scores pool their readings, "
             "and trials and times are totals."
         )
+    caption += pooling_caveat(evaluation.record)
     formats = {"Validation R²": ".3f", "Test R²": ".3f", rmse: "#.3g", "Tuning time (s)": ".1f"}
     return Table("models", caption, pd.DataFrame(rows), formats)
 

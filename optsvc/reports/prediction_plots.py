@@ -10,7 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from objectives.bands import DEFAULT_LEVEL
+from objectives.record import Record
 from optsvc.reports.figures import BLACK, BLUE, GREY, Plot, date_axis, legend
+from optsvc.reports.wording import with_unit
 
 MOST_POINTS = 6
 
@@ -25,28 +27,28 @@ def drawn_points(r2: pd.Series) -> tuple[list[str], str]:
 
 
 def measured_and_predicted(
-    predictions: pd.DataFrame, points: Sequence[str], unit: str, model: str, note: str
+    predictions: pd.DataFrame, points: Sequence[str], record: Record, model: str, note: str
 ) -> Plot:
     def draw(figure: Figure) -> None:
         grid = figure.subplots(len(points), 2, width_ratios=[3.3, 1], squeeze=False)
         for series in grid[1:, 0]:
             series.sharex(grid[0, 0])
         for point, (series, scatter) in zip(points, grid, strict=True):
-            rows = predictions[predictions["point"] == point]
+            rows, unit = predictions[predictions["point"] == point], record.unit_of(point)
             size = 2.8 if len(rows) < 200 else 1.4
             series.plot("date", "measured", "o", data=rows, color=BLACK, mew=0, ms=size, zorder=3)
             series.plot("date", "predicted", data=rows, color=BLUE, lw=1)
             if "lower" in rows:
                 series.fill_between("date", "lower", "upper", data=rows, fc=BLUE, alpha=0.2)
-            series.set(title=point, ylabel=f"Reading ({unit})")
+            series.set(title=point, ylabel=with_unit("Reading", unit))
             date_axis(series)
             scatter.plot("measured", "predicted", "o", data=rows, mew=0, ms=size, alpha=0.7)
             ends = np.array([scatter.get_xlim(), scatter.get_ylim()])
             span = ends.min(), ends.max()
             scatter.plot(span, span, color=GREY, lw=0.6, zorder=1)
-            scatter.set(xlim=span, ylim=span, ylabel=f"Predicted ({unit})")
+            scatter.set(xlim=span, ylim=span, ylabel=with_unit("Predicted", unit))
             scatter.locator_params(nbins=4)
-        scatter.set_xlabel(f"Measured ({unit})")
+        scatter.set_xlabel(with_unit("Measured", record.shared_unit))
         handles = [*series.lines, *series.collections]
         labels = ["Measured", f"Predicted by {model}", f"{DEFAULT_LEVEL:.0%} band"]
         legend(figure, handles, labels[: len(handles)])
@@ -58,7 +60,7 @@ def measured_and_predicted(
 
 
 def residuals(
-    predictions: Mapping[str, pd.DataFrame], points: Sequence[str], unit: str, note: str
+    predictions: Mapping[str, pd.DataFrame], points: Sequence[str], record: Record, note: str
 ) -> Plot:
     columns = min(len(points), 3 if len(points) > 4 else 2)
     rows = math.ceil(len(points) / columns)
@@ -72,7 +74,7 @@ def residuals(
             axes.axvline(0, color=BLACK, lw=0.5)
             axes.grid(False, axis="y")
             axes.xaxis.set_major_locator(ticker.MaxNLocator(5))
-            axes.set(title=point, xlabel=f"Measured − predicted ({unit})")
+            axes.set(title=point, xlabel=with_unit("Measured − predicted", record.unit_of(point)))
         grid[0].set_yticks(range(len(predictions)), list(predictions))
         grid[0].set_ylim(len(predictions) - 0.5, -0.6)
         for axes in grid[len(points) :]:

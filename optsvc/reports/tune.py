@@ -17,7 +17,13 @@ from optsvc.reports.figures import SAMPLER_COLOURS
 from optsvc.reports.page import Block, Page, Section
 from optsvc.reports.pictures import picture_blocks
 from optsvc.reports.tables import Table, shown
-from optsvc.reports.wording import describe_task, score_table, value_label
+from optsvc.reports.wording import (
+    describe_task,
+    score_table,
+    value_label,
+    with_unit,
+    with_unit_column,
+)
 from optsvc.service.plan import Plan
 from optsvc.service.studies import StoredStudy
 from samplers.portfolio import FAMILY
@@ -96,7 +102,7 @@ def _inside(outcome: Outcome) -> pd.Series:
 
 
 def _test(outcome: Outcome) -> list[Block]:
-    unit, rows = outcome.task.record.unit, outcome.predictions
+    record, rows = outcome.task.record, outcome.predictions
     persistence, hst = outcome.baselines["persistence"], outcome.baselines["hst"]
     models = {outcome.model: outcome, "hst (untuned)": hst, "persistence": persistence}
     per_point = outcome.scores.per_point
@@ -109,22 +115,22 @@ def _test(outcome: Outcome) -> list[Block]:
     bands = pd.DataFrame(
         {
             "Inside the band (%)": by_point["inside"].mean(),
-            f"Mean half-width ({unit})": by_point["reach"].mean(),
-            f"Largest residual ({unit})": by_point["error"].max(),
+            with_unit("Mean half-width", record.shared_unit): by_point["reach"].mean(),
+            with_unit("Largest residual", record.shared_unit): by_point["error"].max(),
         }
     ).reindex(per_point.index.rename("Point"))
     return [
         describe_task(outcome.task),
-        prediction_plots.measured_and_predicted(rows, points, unit, outcome.model, note),
-        score_table({name: other.scores for name, other in models.items()}, unit),
+        prediction_plots.measured_and_predicted(rows, points, record, outcome.model, note),
+        score_table({name: other.scores for name, other in models.items()}, record),
         Table(
             "bands",
             f"How the {DEFAULT_LEVEL:.0%} bands held on the test period.",
-            bands.reset_index(),
+            with_unit_column(bands.reset_index(), record),
             {"Inside the band (%)": ".0f"} | dict.fromkeys(bands.columns[1:], ".3g"),
         ),
         prediction_plots.residuals(
-            {name: other.predictions for name, other in models.items()}, points, unit, note
+            {name: other.predictions for name, other in models.items()}, points, record, note
         ),
     ]
 

@@ -6,6 +6,7 @@ import pandas as pd
 
 from objectives.metrics import Scores
 from objectives.reading.notes import counted
+from objectives.record import Record
 from objectives.task import Task
 from optsvc.reports.tables import Table
 from optsvc.service.plan import Plan
@@ -14,6 +15,27 @@ from optsvc.service.plan import Plan
 def listed(names: Iterable[str]) -> str:
     *others, last = names
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def with_unit(label: str, unit: str | None) -> str:
+    return f"{label} ({unit})" if unit else label
+
+
+def with_unit_column(frame: pd.DataFrame, record: Record) -> pd.DataFrame:
+    """Where the points' units differ, each row states its own, as the headings cannot."""
+    if record.shared_unit is not None:
+        return frame
+    units = [record.unit_of(point) or None for point in frame["Point"]]
+    return frame.assign(Unit=units)[["Point", "Unit", *frame.columns.drop("Point")]]
+
+
+def pooling_caveat(record: Record) -> str:
+    """To follow a caption."""
+    if record.shared_unit is not None:
+        return ""
+    return (
+        " The points' units differ: pooled figures have none, and the largest numbers weigh most."
+    )
 
 
 def value_label(plan: Plan) -> str:
@@ -38,18 +60,21 @@ def describe_task(task: Task) -> str:
     )
 
 
-def score_table(scores: Mapping[str, Scores], unit: str) -> Table:
+def score_table(scores: Mapping[str, Scores], record: Record) -> Table:
     """Paper 1's Table 5."""
     stacked = pd.concat({name: each.per_point for name, each in scores.items()}, names=["Model"])
     order = pd.MultiIndex.from_product([stacked.index.unique("point"), list(scores)])
+    unit = record.shared_unit
+    squared = unit and (f"{unit}²" if unit.isalpha() else f"({unit})²")
     headings = {
         "readings": "Readings",
-        "rmse": f"RMSE ({unit})",
-        "mae": f"MAE ({unit})",
-        "mse": f"MSE ({unit}²)",
+        "rmse": with_unit("RMSE", unit),
+        "mae": with_unit("MAE", unit),
+        "mse": with_unit("MSE", squared),
         "r2": "R²",
     }
     frame = stacked.swaplevel().reindex(order)[list(headings)].rename(columns=headings)
     formats = {headings[key]: "#.3g" for key in ("rmse", "mae", "mse")} | {"R²": ".3f"}
     caption = "Scores on the test period, point by point."
-    return Table("scores", caption, frame.reset_index(names=["Point", "Model"]), formats)
+    frame = with_unit_column(frame.reset_index(names=["Point", "Model"]), record)
+    return Table("scores", caption, frame, formats)
