@@ -9,9 +9,9 @@ import pandas as pd
 
 from objectives.errors import InputError
 from objectives.reading.columns import Column
-from objectives.reading.gaps import Load, check_span, complete_loads
+from objectives.reading.gaps import Load, check_span, complete_loads, within
 from objectives.reading.names import bare_key
-from objectives.reading.notes import Notes, iso, quoted
+from objectives.reading.notes import Notes, counted, iso, quoted
 from objectives.reading.quantities import read_quantities
 from objectives.reading.settings import DataSettings, matches
 from objectives.reading.sources import no_such_column, read_columns
@@ -42,6 +42,7 @@ def read_record(settings: DataSettings, folder: Path) -> tuple[Record, list[str]
     days, values = complete_loads(loads, first, last, settings.max_gap, settings.exclude, notes)
     _note_idle_settings(settings, paths, days, notes)
     readings = np.column_stack([daily[point].reindex(days) for point in roles.points])
+    _blank_where_loads_are_unknown(readings, days, loads, settings.max_gap, notes)
     record = Record(np.datetime64(int(days[0]), "D"), values, readings, roles, settings.unit)
     return record, notes.lines()
 
@@ -50,6 +51,23 @@ def load_of(name: str, values: pd.Series, is_rain: bool) -> Load:
     # Weekly or monthly totals have no zeros either, but are never on neighbouring days.
     are_totals = len(values) > 12 and np.diff(values.index).min() > 3
     return Load(name, values, is_rain, blank_is_dry=is_rain and values.all() and not are_totals)
+
+
+def _blank_where_loads_are_unknown(
+    readings: np.ndarray, days: np.ndarray, loads: Sequence[Load], max_gap: int | None, notes: Notes
+) -> None:
+    """A straight line across months is not the load that those readings were made under."""
+    read = (~np.isnan(readings)).sum(axis=1)
+    unknown, places = np.zeros(len(days), bool), []
+    for load in loads:
+        for first, last in load.long_gaps(days[-1], max_gap):
+            if read[inside := within(days, [(first, last)])].any():
+                unknown |= inside
+                places.append(f"{quoted(load.name)} from {iso(first)} to {iso(last)}")
+    readings[unknown] = np.nan
+    for place in places:
+        count = counted(read[unknown].sum(), "reading")
+        notes.add(f"Long gaps in the loads leave {count} neither fitted nor scored", place)
 
 
 def _check_form_names(settings: DataSettings, columns: Sequence[Column]) -> None:

@@ -47,6 +47,15 @@ class Column:
     def bare_keys(self) -> tuple[str, str]:
         return bare_key(self.name), bare_key(self.qualified_name)
 
+    @property
+    def written_unit(self) -> str:
+        """`unit` as the file spells it: L/min and MPa lose their capitals as keys."""
+        first = self.table.rows[self.rows[0]]
+        cells = self.table.grid.cells
+        near = [self.name, *cells[: self.table.rows[0], self.index], *cells[first]]
+        texts = (text for cell in near for text in re.split(r"[()\[\]]", as_text(cell)))
+        return next((text.strip() for text in texts if name_key(text) == self.unit), self.unit)
+
     def cells(self, rows: np.ndarray) -> np.ndarray:
         return self.table.grid.cells[self.table.rows[rows], self.index]
 

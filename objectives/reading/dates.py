@@ -12,7 +12,9 @@ import pandas as pd
 
 from objectives.errors import InputError
 from objectives.reading.names import as_text
-from objectives.reading.notes import quoted
+from objectives.reading.notes import Notes, iso, quoted
+from objectives.reading.settings import FileForm
+from objectives.reading.year_order import Calendar, Order, year_place
 
 EPOCH = datetime.date(1970, 1, 1).toordinal()
 # Beginnings of the months' names in English, French, German, Spanish, Portuguese and Italian.
@@ -30,9 +32,11 @@ _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? |,? ?(?:星�
 _SIGN = r"(?: ?[-/.] ?|[^\0-\x7f]{1,2} ?)"  # 年 and 月 among them
 _COMPACT = re.compile(r"((?:18|19|20|21)\d\d)([01]\d)([0-3]\d)(?:t?(\d\d)(\d\d)?(\d\d)?z?)?")
 _YEAR_FIRST = re.compile(rf"(\d{{4}}){_SIGN}(\d\d?){_SIGN}(\d\d?)(?:\.|[^\0-\x7f]{{1,2}})?")
+_SHORT_YEAR_FIRST = re.compile(r"(\d\d) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]?")
 _YEAR_MONTH = re.compile(r"(\d{4})[-/年](\d\d?)月?")
 _MONTH_YEAR = re.compile(r"(0[1-9]|1[0-2])/((?:19|20)\d\d)")
 _YEAR_LAST = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)\.?")
+_UNPADDED_YEAR_FIRST = re.compile(r"(\d\d)([-/])(\d\d?)\2(\d)")
 _NAMED = (
     re.compile(r"(?P<d>\d\d?)(?:st|nd|rd|th)?[-/. ]*(?P<m>[^\W\d]{3,})[-/., ]*(?P<y>\d{4}|\d\d)"),
     re.compile(r"(?P<m>[^\W\d]{3,})[-/. ]+(?P<d>\d\d?)(?:st|nd|rd|th)?[-/, ]+(?P<y>\d{4})"),
@@ -49,6 +53,28 @@ class Written(NamedTuple):
     seconds: int = 0
     either_order: bool = False
     """Written as 01/02/2024: `day` holds the first number and `month` the second."""
+    either_end: bool = False
+    """Written as 19/01/05 or 19-Jan-05, so that `day` and `year` may be the other way round."""
+
+    def number(self, first: Order) -> int | None:
+        """Its day since 1970, if there is one. `first` counts only where the order is open."""
+        year, month, day = self[:3]
+        if first == "year" and self.either_end:
+            year, day = day, year
+        elif first == "month" and self.either_order:
+            month, day = day, month
+        return _day_number(_full_year(year), month, day)
+
+
+class Dates(NamedTuple):
+    rows: np.ndarray
+    """Those that hold a date."""
+    days: np.ndarray
+    """Since 1970."""
+    seconds: np.ndarray
+    """After midnight."""
+    year_first: bool | None
+    """Where two-digit years could stand at either end, the end that they were read at."""
 
 
 def looks_like_date(cell: object) -> bool:
@@ -72,33 +98,43 @@ def time_of_day(cell: object) -> int | None:
 
 
 def read_dates(
-    cells: np.ndarray, day_first: bool | None, place: Callable[[int], str]
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The rows that hold a date, their days since 1970, and their seconds after midnight.
-
-    The day is the one written, whatever the time zone, and 24:00 ends that day.
-    """
+    cells: np.ndarray, form: FileForm, place: Callable[[int], str], notes: Notes
+) -> Dates:
+    """The day is the one written, whatever the time zone, and 24:00 ends that day."""
     codes, distinct = pd.factorize(cells)
     written = {code: date for code, cell in enumerate(distinct) if (date := _read(cell))}
 
     def describe(code: int) -> str:
         return f"{place(int(np.argmax(codes == code)))}: {quoted(distinct[code])}"
 
-    if unordered := {code: date for code, date in written.items() if date.either_order}:
+    year_first, day_first = None, form.day_first
+    if short := {code: date for code, date in written.items() if date.either_end}:
+        year_first = form.year_first
+        if year_first is None:
+            # 1/05/19 and 01/05/2019 cannot start with the year, and so neither do their neighbours.
+            is_mixed = any(date.either_order and not date.either_end for date in written.values())
+            year_first = not is_mixed and _starts_with_year(short, day_first, describe, notes)
+    if unordered := {
+        code: date
+        for code, date in written.items()
+        if date.either_order and not (year_first and date.either_end)
+    }:
         stored = [date for code, date in written.items() if not isinstance(distinct[code], str)]
         _refuse_half_converted(stored, unordered, describe)
         if day_first is None:
             day_first = _order_shown(unordered, describe)
     days, seconds = np.zeros((2, len(distinct)), np.int64)
     for code, date in written.items():
-        swap = date.either_order and not day_first
-        month, day = (date.day, date.month) if swap else (date.month, date.day)
-        if (number := _day_number(_full_year(date.year), month, day)) is None:
+        is_turned = year_first and date.either_end
+        if (
+            number := date.number("year" if is_turned else "day" if day_first else "month")
+        ) is None:
             hint = f" with day_first = {str(day_first).lower()}" if date.either_order else ""
+            hint = " with the year first" if is_turned else hint
             raise InputError(f"{describe(code)} is not a possible date{hint}.")
         days[code], seconds[code] = number, date.seconds
     rows = np.flatnonzero(np.isin(codes, list(written)))
-    return rows, days[codes[rows]], seconds[codes[rows]]
+    return Dates(rows, days[codes[rows]], seconds[codes[rows]], year_first)
 
 
 def shows_day_first(cells: np.ndarray) -> bool | None:
@@ -124,19 +160,39 @@ def _order_shown(dates: dict[int, Written], describe: Callable[[int], str]) -> b
             "the month comes first. Set day_first = true or false under [data] "
             "(as options: --day-first or --month-first)."
         )
-    if month_first is None and _may_start_with_year(list(dates.values())):
-        raise InputError(
-            f"{describe(next(iter(dates)))} is ambiguous: it may start with the year or the day. "
-            "Write the year in four digits, or set day_first = true under [data]."
-        )
     return month_first is None
 
 
-def _may_start_with_year(dates: list[Written]) -> bool:
-    """Whether 15-03-21 and its like lie closer together when read as year-month-day."""
-    as_year = [_day_number(_full_year(date.day), date.month, date.year) for date in dates]
-    as_day = [_full_year(date.year) * 365 + date.month * 30 + date.day for date in dates]
-    return None not in as_year and np.ptp(np.array(as_year)) < np.ptp(as_day)
+def _starts_with_year(
+    dates: dict[int, Written], day_first: bool | None, describe: Callable[[int], str], notes: Notes
+) -> bool:
+    distinct = list(dict.fromkeys(date._replace(seconds=0) for date in dates.values()))
+    code, example = next(iter(dates.items()))
+    rivals: list[Order] = ["day", "month"]
+    if not example.either_order or day_first is not None:
+        rivals = ["month" if example.either_order and not day_first else "day"]
+    orders: list[Order] = ["year", *rivals]
+    days = {order: [date.number(order) for date in distinct] for order in orders}
+    if days["year"] == days[rivals[0]]:
+        return False
+    calendars = {order: Calendar.of(days[order]) for order in orders}
+    place = year_place(calendars, len(distinct), is_stated=day_first is not None)
+    if place == "last":
+        return False
+    if place == "first" or (place == "either" and len(rivals) == 1):
+        if (day := days["year" if place == "first" else rivals[0]][0]) is not None:
+            end, setting = ("first", "false") if place == "first" else ("last", "true")
+            notes.add(
+                f"Two-digit years are taken to come {end}, unless year_first = {setting}",
+                f"{describe(code)} is {iso(day)}",
+            )
+        return place == "first"
+    raise InputError(
+        f"{describe(code)} is ambiguous: it may start with the year"
+        f"{', as the other dates suggest' if place == 'likely first' else ''}. If it does, set "
+        "year_first = true under [data], and if not, year_first = false (for optsvc init: "
+        "--year-first or --year-last). Or write the year in four digits."
+    )
 
 
 def _refuse_half_converted(
@@ -192,16 +248,20 @@ def _read_day(text: str) -> Written | None:
     if match := _COMPACT.fullmatch(text):
         year, month, day, hour, minute, second = map(int, match.groups("0"))
         return Written(year, month, day, 3600 * hour + 60 * minute + second)
-    if match := _YEAR_FIRST.fullmatch(text):
+    if match := _YEAR_FIRST.fullmatch(text) or _SHORT_YEAR_FIRST.fullmatch(text):
         return Written(int(match[1]), int(match[2]), int(match[3]))
     if match := _YEAR_MONTH.fullmatch(text):
         return Written(int(match[1]), int(match[2]), 1)
     if match := _MONTH_YEAR.fullmatch(text):
         return Written(int(match[2]), int(match[1]), 1)
+    if match := _UNPADDED_YEAR_FIRST.fullmatch(text):
+        return Written(int(match[4]), int(match[3]), int(match[1]), 0, True, True)
     if match := _YEAR_LAST.fullmatch(text):
-        return Written(int(match[3]), int(match[2]), int(match[1]), either_order=True)
+        either_end = len(match[1]) == len(match[3])
+        return Written(int(match[3]), int(match[2]), int(match[1]), 0, True, either_end)
     for match in filter(None, (pattern.fullmatch(text) for pattern in _NAMED)):
         for month, name in enumerate(_MONTHS, 1):
             if re.match(name, match["m"]):
-                return Written(int(match["y"]), month, int(match["d"] or 1))
+                either_end = len(match["d"]) == len(match["y"])
+                return Written(int(match["y"]), month, int(match["d"] or 1), either_end=either_end)
     return None

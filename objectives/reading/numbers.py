@@ -23,6 +23,7 @@ _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?:([.,' ’])\d{3})(?:\1\d{3})*(?:(?!\1)([.,])\d*)?")
 # What a cell shows of the way its file writes numbers. Each is followed by the mark in question.
 DECIMAL, THOUSANDS, EITHER, STRAY = "decimal", "thousands", "either", "stray"
+_FLAGS = {".": "--decimal-point", ",": "--decimal-comma"}
 
 
 def is_number(cell: object) -> bool:
@@ -53,10 +54,21 @@ def read_numbers(
     read = [_read(cell) for cell in distinct]
     values = np.array([value for value, _ in read], float)
     shown = np.array([habit for _, habit in read], object)
-    habits = set(shown)
+    habits, declared = set(shown), {name_key(code) for code in missing}
+    declared_values = [_read(code)[0] for code in missing]
+    if decimal:
+        other = ".,".replace(decimal, "")
+        against = np.isin(shown, [DECIMAL + other, THOUSANDS + decimal])
+        if (against := against & ~np.isin(values, declared_values)).any():
+            row = int(np.argmax(against[codes]))
+            raise InputError(
+                f'{place(row)}: {quoted(cells[row])} contradicts decimal = "{decimal}". Correct '
+                f'it, or set decimal = "{other}" under [data], or for this file alone under '
+                f'[data.file."NAME"] (for optsvc init: {_FLAGS[other]}, or neither option).'
+            )
     for mark in ".,":
         if (unclear := shown == EITHER + mark).any():
-            is_decimal = _is_decimal(mark, habits, table_habits, decimal)
+            is_decimal = mark == decimal if decimal else _is_decimal(mark, habits, table_habits)
             if is_decimal is None:
                 row = int(np.argmax(unclear[codes]))
                 raise InputError(
@@ -66,23 +78,22 @@ def read_numbers(
                 )
             if not is_decimal:
                 values[unclear] = np.round(values[unclear] * 1000)
-    values[np.isin(values, [_read(code)[0] for code in missing])] = np.nan
-    declared = {name_key(code) for code in missing}
+                spelt = [i for i in np.flatnonzero(unclear) if distinct[i] in missing]
+                values[spelt] = np.nan
+    values[np.isin(values, declared_values)] = np.nan
     stray = [i for i in np.flatnonzero(shown == STRAY) if name_key(distinct[i]) not in declared]
     return values[codes], np.flatnonzero(np.isin(codes, stray))
 
 
-def _is_decimal(mark: str, column: set[str], table: set[str], setting: str | None) -> bool | None:
-    """Whether the mark in 1,234 is a decimal one: by its column, its table, then the setting."""
+def _is_decimal(mark: str, column: set[str], table: set[str]) -> bool | None:
+    """Whether the mark in 1,234 is a decimal one: by its column, and then by its table."""
     other = ".,".replace(mark, "")
     if (DECIMAL + mark in column) != (THOUSANDS + mark in column):
         return DECIMAL + mark in column
     against = {DECIMAL + other, THOUSANDS + mark} & (column | table)
     if not against and {DECIMAL + mark, THOUSANDS + other} & (column | table):
         return True
-    if not against and mark == ".":
-        return True
-    return setting == mark if setting else None
+    return True if not against and mark == "." else None
 
 
 @lru_cache(maxsize=2**16, typed=True)

@@ -14,6 +14,7 @@ from objectives.reading.series import Series
 from objectives.reading.settings import DataSettings
 from objectives.reading.sources import find_columns
 from objectives.reading.suspects import Kind, is_carried_forward, is_running_total
+from objectives.reading.units import is_length, is_other_than_length, point_unit, standard_spelling
 from objectives.record import Roles
 
 
@@ -62,14 +63,17 @@ def read_quantities(
             place = column.table.grid.place(column.table.rows[column.rows[0]])
             rows = counted(len(column.rows), "row")
             notes.add("Names not in the study", f"{quoted(column.name)} ({rows}, from {place})")
+    filled_until = next((x.last_filled_day for x in found if x.name == roles.level), np.inf)
     quantities = {}
     for series in found:
         name, kind = series.name, kinds[series.name]
         known = earlier[name] if earlier else np.empty(0)
         _check_units(series, kind, settings.unit)
+        if kind == "point":
+            _check_other_units(series, settings.unit, is_new=bool(earlier))
         if series.excluded:
             notes.add("Excluded", f"{counted(series.excluded, 'value')} of {quoted(name)}")
-        series.drop_codes(kind, notes, known)
+        series.drop_codes(kind, notes, known, filled_until)
         if (wild := series.screen(kind, notes, known)) and not earlier:
             raise InputError(
                 f"{quoted(name)} is {wild}. Correct it, or under [data] add it to `missing` "
@@ -88,12 +92,14 @@ def read_quantities(
     return quantities
 
 
-def _check_units(series: Series, kind: Kind, point_unit: str) -> None:
+def _check_units(series: Series, kind: Kind, study_unit: str) -> None:
     """Nothing is converted, so units must agree among the files and with the study."""
     units = TEMPERATURE_UNITS if kind == "temperature" else LENGTH_UNITS
     source, unit = f"the study's {quoted(series.name)}", units.get(split_unit(series.name)[1])
     if kind == "point":
-        source, unit = "`unit` under [data]", units.get(name_key(point_unit))
+        label = point_unit(series.name, study_unit) or study_unit
+        source = "`unit` under [data]" if label == study_unit else source
+        unit = units.get(name_key(label))
     for part in series.parts:
         stated = units.get(part.unit)
         if stated and unit and stated != unit:
@@ -103,3 +109,29 @@ def _check_units(series: Series, kind: Kind, point_unit: str) -> None:
             )
         if stated and not unit:
             source, unit = part.table.grid.label, stated
+
+
+def _check_other_units(series: Series, study_unit: str, is_new: bool) -> None:
+    """A flow or a pressure must not be labelled as a length, nor as another flow or pressure."""
+    label = point_unit(series.name, study_unit)
+    source = "`unit` under [data]" if label in ("", study_unit) else quoted(series.name)
+    unit = label or study_unit
+    # A saved model's names cannot be mended, and it may have been tuned on such files.
+    if is_new and not is_other_than_length(label):
+        unit = ""
+    for part in series.parts:
+        mixes_kinds = is_length(part.unit) and is_other_than_length(unit) and not is_new
+        if not (is_other_than_length(part.unit) or mixes_kinds):
+            continue
+        stated = part.written_unit
+        if is_new and not unit:
+            source, unit = part.table.grid.label, stated
+        if standard_spelling(stated) != standard_spelling(unit):
+            renamed = quoted(f"{split_unit(series.name)[0]} ({stated})")
+            way_out = f'write it as {renamed} in `points`, or set unit = "{stated}" for all points'
+            files_agree = len({standard_spelling(x.unit) for x in series.parts if x.unit}) == 1
+            raise InputError(
+                f"{part.table.grid.label} gives {quoted(part.name)} in {stated}, but {source} "
+                f"says {unit}. Units are not converted: "
+                f"{way_out if files_agree and not is_new else 'make them agree'}."
+            )

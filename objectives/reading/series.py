@@ -74,9 +74,17 @@ class Series:
         entry = self.entries[index]
         return f"{entry['value']:.10g} at {self.parts[entry['part']].place(entry['row'])}"
 
-    def drop_codes(self, kind: Kind, notes: Notes, known: np.ndarray = _NOTHING) -> list[float]:
+    @property
+    def last_filled_day(self) -> float:
+        """Where only zeros follow, they are a sheet's formulas for days still to come."""
+        filled = self.entries["day"][self.values != 0]
+        return filled[-1] if len(filled) and self.values[-1] == 0 else np.inf
+
+    def drop_codes(
+        self, kind: Kind, notes: Notes, known: np.ndarray = _NOTHING, filled_until: float = np.inf
+    ) -> list[float]:
         """Returns the codes found. `known` are values of the same quantity from earlier."""
-        codes = are_codes(self.values, known, kind)
+        codes = are_codes(self.values, known, kind, int((self.entries["day"] > filled_until).sum()))
         found = np.unique(self.values[codes]).tolist()
         self._drop(codes, "Codes for no value are read as missing", notes)
         return found

@@ -36,6 +36,7 @@ class FileForm(Settings):
     encoding: str | None = None
     decimal: Literal[".", ","] | None = None
     day_first: bool | None = None
+    year_first: bool | None = None
     columns: Names = ()
     name_column: str | None = None
     value_column: str | None = None

@@ -4,6 +4,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from objectives.reading.zeros import are_blanks
+
 Kind = Literal["point", "level", "temperature", "rain"]
 
 _NINES = [float("9" * whole + "." + "9" * part) for whole in range(2, 10) for part in range(5)]
@@ -16,7 +18,6 @@ _CODES = [sign * code for code in _NINES + _OTHER_CODES for sign in (1, -1)]
 _HUGE = 1e9
 LEAST_LOAD_SPREAD = 10.0  # metres or degrees: a steady tailwater can still flood
 LONGEST_SPIKE = 3  # days
-LEAST_LEAPS = 6  # to zero or back, before zeros are taken for blanks
 
 
 class Bulk(NamedTuple):
@@ -44,10 +45,10 @@ def bulk_of(values: np.ndarray, least_spread: float = 0.0) -> Bulk:
     )
 
 
-def are_codes(values: np.ndarray, known: np.ndarray, kind: Kind) -> np.ndarray:
+def are_codes(values: np.ndarray, known: np.ndarray, kind: Kind, ended: int = 0) -> np.ndarray:
     """Customary codes for no value, where they lie well outside the column. A level may be 999.
 
-    `values` are in order of time.
+    `values` are in order of time, and the last `ended` of them lie in rows not yet filled in.
     """
     impossible = np.abs(values) >= _HUGE
     customary = np.isin(values, _CODES) | impossible
@@ -56,25 +57,15 @@ def are_codes(values: np.ndarray, known: np.ndarray, kind: Kind) -> np.ndarray:
         customary &= values >= 999
     elif kind == "level":
         customary |= values == 0
-    elif kind == "point" and _zeros_are_blanks(values, known):
-        impossible |= values == 0
+    elif kind == "point":
+        usable = ~customary
+        impossible[usable] = are_blanks(values[usable], known, usable[len(values) - ended :].sum())
     others = np.concatenate([known, values[~customary & ~impossible]])
     if not len(others):
         return impossible | (customary & (values != 0))
     bulk = bulk_of(others)
     far = bulk.distance(values) > np.maximum((bulk.high - bulk.low) / 4, np.abs(values) / 10)
     return impossible | (customary & far)
-
-
-def _zeros_are_blanks(values: np.ndarray, known: np.ndarray) -> bool:
-    """A spreadsheet's formula shows an empty cell as 0. Readings leap to such zeros and back,
-    whereas a joint that closes comes down to zero by its usual steps."""
-    zero = values == 0
-    leaps = np.abs(np.diff(values))[zero[:-1] != zero[1:]]
-    steps = np.abs(np.diff(np.concatenate([known, values[~zero]])))
-    if len(leaps) < LEAST_LEAPS or not steps.any():
-        return False
-    return bool(np.median(leaps) > 3 * np.median(steps[steps > 0]))
 
 
 def is_running_total(rain: np.ndarray) -> bool:

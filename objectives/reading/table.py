@@ -32,6 +32,8 @@ class Table:
     """The grid's rows that have a date."""
     days: np.ndarray
     seconds: np.ndarray
+    year_first: bool | None
+    """None unless its years have two digits and could stand at either end."""
 
     def cells(self, column: int) -> np.ndarray:
         return self.grid.cells[self.rows, column]
@@ -50,7 +52,9 @@ def read_table(
     def place(row: int) -> str:
         return f"{grid.place(header.body + row)}, column {quoted(header.names[date] or date + 1)}"
 
-    rows, days, seconds = read_dates(grid.cells[header.body :, date], form.day_first, place)
+    rows, days, seconds, year_first = read_dates(
+        grid.cells[header.body :, date], form, place, notes
+    )
     rows += header.body
     if not len(rows):
         raise InputError(f"{grid.label} has no dated rows below its header.")
@@ -72,7 +76,7 @@ def read_table(
             seconds = seconds if seconds.any() else times
             others.remove(column)
             break
-    return Table(grid, form, header, date, others, units, rows, days, seconds)
+    return Table(grid, form, header, date, others, units, rows, days, seconds, year_first)
 
 
 def _times(cells: np.ndarray, name: str) -> np.ndarray | None:

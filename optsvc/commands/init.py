@@ -15,6 +15,9 @@ def init(
     day_first: Annotated[
         bool | None, typer.Option("--day-first/--month-first", help="How to read 01/02/2024.")
     ] = None,
+    year_first: Annotated[
+        bool | None, typer.Option("--year-first/--year-last", help="How to read 19/01/05.")
+    ] = None,
     decimal_comma: Annotated[
         bool | None, typer.Option("--decimal-comma/--decimal-point", help="How to read 1,234.")
     ] = None,
@@ -37,6 +40,7 @@ def init(
             encoding=encoding,
             decimal=None if decimal_comma is None else "," if decimal_comma else ".",
             day_first=day_first,
+            year_first=year_first,
             columns=tuple(name.strip() for name in columns.split(",")) if columns else (),
         )
     except ValidationError as error:

@@ -8,9 +8,10 @@ import numpy as np
 
 from objectives.reading.assemble import load_of
 from objectives.reading.gaps import LongGap
-from objectives.reading.names import TEMPERATURE_UNITS, split_unit
+from objectives.reading.names import TEMPERATURE_UNITS, words_of
 from objectives.reading.survey import Found
 from objectives.reading.suspects import Kind
+from objectives.reading.units import is_flow, is_length, is_other_than_length, unit_in_name
 from objectives.task import LEAST_READINGS
 
 UNUSED = "unused"
@@ -69,17 +70,18 @@ def with_role(proposals: Sequence[Proposal], *roles: str) -> list[Proposal]:
     return [proposal for proposal in proposals if proposal.role in roles]
 
 
-def _words(name: str) -> str:
-    return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", split_unit(name)[0]).casefold().strip()
-
-
 def _role_by_name(name: str, unit: str) -> str | None:
     if unit in TEMPERATURE_UNITS:
         return "temperatures"
-    roles = [role for role, words in _ROLE_WORDS.items() if re.search(words, _words(name))]
+    roles = [role for role, words in _ROLE_WORDS.items() if re.search(words, words_of(name))]
     if unit in _POINT_UNITS:  # such as "Downstream (mm)" or "Thermal displacement (mm)"
         roles = [role for role in roles if role not in ("temperatures", "downstream_level")]
-    return next(iter(roles), None)
+    role, unit = next(iter(roles), None), unit or unit_in_name(name)
+    if role in ("temperatures", "rainfall") or is_length(unit):
+        return role
+    if is_flow(name, unit) or (is_other_than_length(unit) and role in (None, "points")):
+        return UNUSED
+    return role
 
 
 def _propose(column: Found) -> Proposal:
@@ -92,7 +94,7 @@ def _propose(column: Found) -> Proposal:
         return Proposal(column, role, "neither a displacement nor a load" * (role == UNUSED))
     if values.min() >= 0 and (values == 0).mean() > 0.3:
         return Proposal(column, "rainfall", "mostly zero, like rain", doubtful=True)
-    if _THERMOMETER.fullmatch(_words(column.name)) and values.between(-50, 60).all():
+    if _THERMOMETER.fullmatch(words_of(column.name)) and values.between(-50, 60).all():
         return Proposal(column, "temperatures")
     if column.unit in _POINT_UNITS:
         return Proposal(column, "points")

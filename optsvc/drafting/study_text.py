@@ -60,10 +60,15 @@ def _form_lines(form: FileForm, found: Survey) -> Iterator[str]:
     headings = {table.header.names[table.date_column] for table in found.tables}
     if len(headings) == 1 and all(table.header.row is not None for table in found.tables):
         values = {"date": headings.pop()} | values
-    orders = {shows_day_first(table.cells(table.date_column)) for table in found.tables} - {None}
-    if len(orders) == 1:
-        # A later file of a few days may not show the order itself.
-        values.setdefault("day_first", orders.pop())
+    year_last = [table for table in found.tables if not table.year_first]
+    shown = {
+        "day_first": {shows_day_first(table.cells(table.date_column)) for table in year_last},
+        "year_first": {table.year_first for table in found.tables},
+    }
+    # A later file of a few days may not show the order itself.
+    for key, orders in shown.items():
+        if len(orders := orders - {None}) == 1:
+            values.setdefault(key, orders.pop())
     yield from (f"{key} = {_toml(value)}" for key, value in values.items() if value != "")
 
 

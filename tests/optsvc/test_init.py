@@ -109,6 +109,30 @@ def test_millimetres_make_a_point_of_what_sounds_like_a_load(run):
     assert "downstream_level" not in data
 
 
+@pytest.mark.parametrize("name", ["W1 (L/min)", "P3 (l/s)", "P3 (kPa)", "Weir", "Upstream drain"])
+def test_a_flow_or_a_pressure_is_not_proposed_in_millimetres(name, run):
+    table = TABLE.rename(columns={"P1": "K1", "P2": "K2"}).assign(**{name: TABLE.P2})
+    _, text = run("dam.csv", table=table)
+    assert data_of(text)["points"] == ["K1", "K2"]
+    assert f"{name!r}: neither a displacement nor a load" in text
+
+
+def test_the_place_of_the_year_is_written_down(run, tmp_path):
+    data = data_of(run("dam.csv", table=dated(TABLE, "%y/%m/%d"))[1])
+    assert (data["year_first"], "day_first" in data) == (True, False)
+    assert read_study_file(tmp_path / "study.toml").record.dates[0] == TABLE.Date[0]
+    monthly = TABLE[:12].assign(Date=pd.date_range("2019-01-01", periods=12, freq="MS"))
+    with pytest.raises(InputError, match="--year-first"):
+        run("dam.csv", "--force", table=dated(monthly, "%y/%m/%d"))
+    assert "2019-01-01 to 2019-12-01" in run("dam.csv", "--force", "--year-first")[0]
+
+
+def test_the_decimal_comma_is_obeyed(run):
+    table = pd.DataFrame({"Date": TABLE.Date, "Level": TABLE.index, "P1": "2.100"})
+    table.loc[200:, "P1"] = "2.300"
+    assert "2100 to 2300" in run("dam.csv", "--decimal-comma", table=table)[0]
+
+
 def test_it_shows_codes_and_stray_text(run):
     table = TABLE.astype(object)
     table.loc[5, "Ta"], table.loc[6, "Level"] = "frozen", -9999

@@ -108,9 +108,6 @@ def test_dates_that_contradict_each_other_or_the_setting(tmp_path):
         read(tmp_path, mixed)
     with pytest.raises(InputError, match="not a possible date with day_first = false"):
         read(tmp_path, dated(table, "%d/%m/%Y"), day_first=False)
-    later = table.assign(Date=pd.date_range("2015-01-01", periods=200))
-    with pytest.raises(InputError, match="may start with the year"):
-        read(tmp_path, dated(later, "%y-%m-%d"))
 
 
 def test_dates_half_converted_by_a_spreadsheet(tmp_path):
@@ -130,6 +127,7 @@ def test_a_comma_that_may_mark_thousands_is_not_guessed(tmp_path):
     with pytest.raises(InputError, match=r"line 2, column 'Level': '2,400' is ambiguous.*decimal"):
         read(tmp_path, table)
     assert read(tmp_path, table, decimal=".")[0].loads[0, 0] == 2400
+    table = table.assign(Air=table.index % 9, Rain=table.index % 2, P1=table.index, P2=-table.index)
     assert read(tmp_path, table, decimal=",")[0].loads[0, 0] == 2.4
 
 

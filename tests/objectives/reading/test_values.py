@@ -96,6 +96,22 @@ def test_a_long_gap_is_refused_and_each_way_out_works(load, table, tmp_path):
     assert str(record.start) == "2000-02-27"
 
 
+@pytest.mark.parametrize("load", ["Level", "Air", "Rain"])
+def test_readings_in_a_gap_that_only_max_gap_bridges_are_left_out(load, table, tmp_path):
+    table.loc[100:129, load] = table.loc[200:213, load] = np.nan
+    record, notes = read(tmp_path, table, max_gap=30)
+    table.loc[100:129, ["P1", "P2"]] = np.nan
+    np.testing.assert_array_equal(record.readings, table[["P1", "P2"]])
+    assert f"10 readings neither fitted nor scored: '{load}' from 2000-01-28 to 2000-02-26" in notes
+
+
+def test_a_load_that_is_seldom_read_by_habit_has_no_long_gap(tmp_path):
+    table = synthetic_table(1441)
+    table.loc[table.index % 120 != 0, "Air"] = np.nan
+    record, _ = read(tmp_path, table, max_gap=130)
+    np.testing.assert_array_equal(record.readings, table[["P1", "P2"]])
+
+
 def test_loads_are_kept_beyond_the_readings_up_to_a_long_gap(table, tmp_path):
     table.loc[(table.index < 100) | (table.index > 300), ["P1", "P2"]] = np.nan
     table.loc[10:39, "Air"] = table.loc[350:379, "Level"] = np.nan
