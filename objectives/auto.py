@@ -17,6 +17,7 @@ from objectives.objective import DamObjective, best_first
 from objectives.outcome import Outcome
 from objectives.pictures import Picture, Table
 from objectives.record import Record
+from objectives.screening.task import ScreenedTask
 from objectives.spaces import suggest
 from objectives.task import Task
 from samplers.portfolio import FAMILY, Family
@@ -39,7 +40,7 @@ class AutoObjective:
         ranges: Mapping[str, Any] | None = None,
         seed: int = 0,
     ) -> None:
-        self.task, self.seed = task, seed
+        self.task, self.seed = ScreenedTask.of(task), seed
         ranges = dict(ranges or {})
         if space != "default" and FAMILY not in ranges:
             raise InputError(f"space '{space}' belongs to one model. Name it, as in --model sagru.")
@@ -51,7 +52,7 @@ class AutoObjective:
                     f"one of its families, as in [search.ranges.svr]: {', '.join(names)}."
                 )
         self.objectives = {
-            name: DamObjective(task, name, space, ranges.get(name), seed) for name in names
+            name: DamObjective(self.task, name, space, ranges.get(name), seed) for name in names
         }
         self.families = {
             name: Family(_prefixed(name, each.space), _prefixed(name, each.default_params))
@@ -100,7 +101,7 @@ class AutoObjective:
             for name, params in chosen.items()
         ]
         weights = weights[weights.any(axis=1)]
-        r2 = task.score(task.validation, blended).pooled_r2
+        r2 = task.validate(blended).pooled_r2
         why = _explain(leaders, weights, len(finalists))
         outcome = Outcome.of(task, "auto", {"members": members}, self.seed, r2, why)
         return replace(
@@ -113,7 +114,7 @@ class AutoObjective:
         """Weights [family, point], and the blend's validation forecast from this record."""
         period = self.task.validation
         predicted = np.array([model.forecast(record, period) for model in models.values()])
-        weights = choose_weights(self.task.record.readings[period] - predicted)
+        weights = choose_weights(self.task.tuning_record.readings[period] - predicted)
         table = pd.DataFrame(weights, pd.Index(models, name=FAMILY), record.roles.points)
         return table, (weights[:, None] * predicted).sum(axis=0)
 

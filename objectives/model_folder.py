@@ -12,8 +12,9 @@ from objectives.errors import InputError
 from objectives.models.base import Params, Setup, State
 from objectives.reading import DataSettings
 from objectives.record import Record
+from objectives.screening.faults import Fault
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 DESCRIPTION, ARRAYS, RECORD = "model.json", "arrays.safetensors", "record.safetensors"
 
 
@@ -23,6 +24,8 @@ class Description(BaseModel):
     setup: Setup
     fitted_rows: int
     data: DataSettings | None
+    faults: tuple[Fault, ...] | None = None
+    """None where the history was not screened, as in every folder of version 1."""
 
 
 def write(folder: Path, description: Description, arrays: State, record: Record) -> None:

@@ -13,6 +13,7 @@ from objectives.models import model_class
 from objectives.models.base import Model, Params, Setup
 from objectives.outcome import Outcome
 from objectives.pruning import EPOCHS
+from objectives.screening.task import ScreenedTask
 from objectives.spaces import extremes, middle, nearest_inside, resolve_space, suggest
 from objectives.task import Task
 
@@ -28,7 +29,7 @@ class DamObjective:
         ranges: Mapping[str, Any] | None = None,
         seed: int = 0,
     ) -> None:
-        self.task, self.model = task, model
+        self.task, self.model = ScreenedTask.of(task), model
         self.setup = Setup(task.settings.horizon, task.settings.history, seed)
         self.model_class = model_class(model)
         self.space, self.fixed = resolve_space(
@@ -93,7 +94,7 @@ class DamObjective:
 
     def _validate(self, model: Model) -> Scores:
         task = self.task
-        return task.score(task.validation, model.forecast(task.tuning_record, task.validation))
+        return task.validate(model.forecast(task.tuning_record, task.validation))
 
 
 def best_first(trials: Sequence[FrozenTrial]) -> list[FrozenTrial]:

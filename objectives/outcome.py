@@ -12,7 +12,11 @@ from objectives.forecaster import Forecaster
 from objectives.metrics import Scores
 from objectives.models import model_class
 from objectives.models.base import Params, Setup
+from objectives.monitoring.check_bands import CheckBands
+from objectives.monitoring.new_data import screened
 from objectives.pictures import Picture
+from objectives.screening.faults import mend
+from objectives.screening.task import ScreenedTask
 from objectives.task import Task
 
 BASELINES = ("persistence", "hst")
@@ -56,13 +60,20 @@ class Outcome:
     def baselines(self) -> dict[str, Outcome]:
         return {name: self._untuned(name) for name in BASELINES}
 
+    @cached_property
+    def check_bands(self) -> CheckBands | None:
+        """As `check` will have them. None if the model cannot be checked."""
+        model = self.forecaster
+        return CheckBands(screened(model, lambda _: None)) if model.load_bands else None
+
     def pictures(self) -> list[Picture]:
         model = self.forecaster.model
-        return self.choice + model.pictures(self.task.record, model.origins(self.task.test))
+        record = mend(self.forecaster.faults or (), self.task.record)
+        return self.choice + model.pictures(record, model.origins(self.task.test))
 
     def _untuned(self, name: str) -> Outcome:
-        task = self.task
+        task = ScreenedTask.of(self.task)
         model = model_class(name)({}, Setup(task.settings.horizon, task.settings.history))
         model.fit(task.training_record)
-        scores = task.score(task.validation, model.forecast(task.tuning_record, task.validation))
+        scores = task.validate(model.forecast(task.tuning_record, task.validation))
         return Outcome.of(task, name, {}, 0, scores.pooled_r2, "Untuned, as a baseline.")

@@ -16,7 +16,9 @@ def simulate_dam(
     points: int = 6,
     thermometers: int = 44,
     reading_interval: int = 1,
+    noise: float = 1.0,
 ) -> Record:
+    """`noise` scales the readings' noise and changes nothing else."""
     rng = np.random.default_rng(seed)
     length = round(years * YEAR)
     days = np.arange(-LEAD_IN, length)[:, None]
@@ -35,7 +37,9 @@ def simulate_dam(
     loads = np.hstack(
         [LOWEST_LEVEL + (FULL_LEVEL - LOWEST_LEVEL) * fill, tailwater, *temperatures, rain]
     )
-    readings = np.hstack([_displacement(rng, days, fill, air) for _ in range(points)])[LEAD_IN:]
+    readings = np.hstack([_displacement(rng, days, fill, air, noise) for _ in range(points)])[
+        LEAD_IN:
+    ]
     readings[_gaps(rng, length, points, reading_interval)] = np.nan
     roles = Roles(
         points=tuple(f"P{number + 1}" for number in range(points)),
@@ -54,7 +58,7 @@ def _wander(rng: np.random.Generator, days: np.ndarray, memory: float) -> np.nda
 
 
 def _displacement(
-    rng: np.random.Generator, days: np.ndarray, fill: np.ndarray, air: np.ndarray
+    rng: np.random.Generator, days: np.ndarray, fill: np.ndarray, air: np.ndarray, noise: float
 ) -> np.ndarray:
     curvature = rng.uniform(0.3, 0.7)
     water = (1 - curvature) * fill + curvature * fill**3
@@ -63,8 +67,8 @@ def _displacement(
     # Water shields the upstream face, so a full reservoir damps the thermal swing.
     thermal = -rng.uniform(0.015, 0.03) * heat * (1 - 0.3 * fill)
     creep = rng.uniform(0.04, 0.12) * np.log1p(np.maximum(days, 0) / 700)
-    noise = 0.008 * _wander(rng, days, 25) + rng.normal(0, 0.006, days.shape)
-    return rng.uniform(8, 60) * (0.5 + water + delayed + thermal + creep + noise)
+    error = 0.008 * _wander(rng, days, 25) + rng.normal(0, 0.006, days.shape)
+    return rng.uniform(8, 60) * (0.5 + water + delayed + thermal + creep + noise * error)
 
 
 def _gaps(rng: np.random.Generator, length: int, points: int, interval: int) -> np.ndarray:

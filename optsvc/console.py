@@ -3,8 +3,11 @@
 import io
 import re
 import sys
+from collections.abc import Iterable, Sequence
 
+from rich import box
 from rich.console import Console
+from rich.table import Column, Table
 
 if isinstance(sys.stdout, io.TextIOWrapper):
     # Windows writes a redirected output in its code page, which may lack "²" or a point's name.
@@ -16,6 +19,25 @@ messages = Console(markup=False, highlight=False, emoji=False, stderr=True)
 
 def say(text: str) -> None:
     messages.print(plain(text), soft_wrap=True)
+
+
+def show_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """The first column holds names, and the others numbers."""
+    table = Table(
+        Column(header[0], overflow="fold"),
+        *(Column(heading, justify="right", overflow="fold") for heading in header[1:]),
+        box=box.SIMPLE_HEAD,
+        show_edge=False,
+    )
+    for row in rows:
+        table.add_row(*map(plain, row))
+    console.print(f"\n{plain(title)}", style="bold", soft_wrap=True)
+    console.print(table)
+
+
+def show(lines: Iterable[str]) -> None:
+    for line in lines:
+        console.print(plain(line), soft_wrap=True)
 
 
 def plain(text: str) -> str:

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import pandas as pd
-
 from objectives.errors import InputError
 
 _DOCUMENTS = (".csv", ".xlsx", ".xls", ".ods", ".tsv", ".txt", ".html", ".pdf")
@@ -20,14 +18,14 @@ def check_is_folder(out: Path, instead: str = "a folder") -> None:
         raise InputError(f"{out} names a file. Give {instead} as --out.")
 
 
-def check_replaceable(path: Path, table: pd.DataFrame, inputs: Sequence[Path]) -> None:
-    """An earlier result is known by having the very header of the table that replaces it."""
+def check_replaceable(path: Path, columns: Sequence[str], inputs: Sequence[Path]) -> None:
+    """An earlier result is known by a header that starts with these columns."""
     if not path.exists():
         return
     if any(path.samefile(file) for file in inputs):
         raise InputError(f"{path} is one of the input files. Give another --out.")
     with path.open(encoding="utf-8-sig", errors="replace") as file:
-        if file.readline().strip() != ",".join(table.columns):
+        if file.readline().strip().split(",")[: len(columns)] != list(columns):
             raise not_ours(path)
 
 

@@ -19,7 +19,7 @@ from optsvc.service.studies import StoredStudy
 if TYPE_CHECKING:
     from objectives.outcome import Outcome
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 PREDICTION_COLUMNS = ["date", "point", "measured", "predicted", "lower", "upper"]
 _TRIAL_ATTRIBUTES = ("generation", "group", "seconds", "worker", "failure")
 
@@ -65,7 +65,7 @@ def _describe_study(stored: StoredStudy) -> dict[str, Any]:
 
 
 def _describe_outcome(outcome: Outcome) -> dict[str, Any]:
-    record = outcome.task.record
+    record, faults = outcome.task.record, outcome.forecaster.faults or ()
     return {
         "best_params": outcome.best_params,
         **_describe_scores(outcome),
@@ -76,6 +76,7 @@ def _describe_outcome(outcome: Outcome) -> dict[str, Any]:
         "data_sha256": record.digest,
         "unit": record.shared_unit,
         "units": {point: record.unit_of(point) for point in record.roles.points},
+        "faults": [fault.model_dump(exclude={"accepted"}) for fault in faults],
         "simulated": record.simulated,
     }
 

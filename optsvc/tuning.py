@@ -6,11 +6,8 @@ from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rich import box
-from rich.table import Column, Table
-
 from objectives.errors import InputError
-from optsvc.console import console, plain, say
+from optsvc.console import console, plain, say, show, show_table
 from optsvc.out_folder import check_folder, claim_folder, staging
 from optsvc.service.address import command_line
 from optsvc.service.database import Database
@@ -55,6 +52,7 @@ def conclude(stored: StoredStudy, out: Path | None) -> None:
         say("Refitting the best configuration on the training and validation periods.")
         outcome = stored.objective().finish(stored.trials)
         _show_outcome(outcome)
+        _show_check(outcome)
     else:
         _show(f"Best value {best.value:.6g}, from trial {best.number}", best.params)
     _write(stored, outcome, claim_folder(out, study.name, study.uid))
@@ -78,24 +76,30 @@ def _show_outcome(outcome: Outcome) -> None:
     source = " of a simulated dam" if record.simulated else ""
     rivals = list(outcome.baselines.values())
     headers = ["Readings", "R²", "MAE", "RMSE", *(f"{rival.model}\nRMSE" for rival in rivals)]
-    table = Table(
-        Column("Point", overflow="fold"),
-        *([Column("Unit")] if record.shared_unit is None else []),
-        *(Column(header, justify="right", no_wrap=True) for header in headers),
-        box=box.SIMPLE_HEAD,
-        show_edge=False,
-    )
+    unit_header = ["Unit"] if record.shared_unit is None else []
+    rows = []
     for point, row in scores.per_point.iterrows():
         errors = [row["mae"], row["rmse"], *(r.scores.per_point["rmse"][point] for r in rivals)]
         cells = [f"{row['readings']:.0f}", f"{row['r2']:.3f}", *map(_error, errors)]
-        unit = [plain(record.unit_of(str(point)))] if record.shared_unit is None else []
-        table.add_row(plain(str(point)), *unit, *(cell.replace("nan", "-") for cell in cells))
+        unit = [record.unit_of(str(point))] if unit_header else []
+        rows.append([str(point), *unit, *(cell.replace("nan", "-") for cell in cells)])
     others = ", ".join(f"{rival.model} {rival.scores.pooled_r2:.4f}" for rival in rivals)
     title = f"{outcome.model} on the test period{source}, {first} to {last}"
     title += f", in {record.shared_unit}" if record.shared_unit else ""
-    console.print(f"\n{plain(title)}", style="bold", soft_wrap=True)
-    console.print(table)
-    console.print(f"Pooled test R² {scores.pooled_r2:.4f} (untuned: {others})\n", soft_wrap=True)
+    show_table(title, ["Point", *unit_header, *headers], rows)
+    show([f"Pooled test R² {scores.pooled_r2:.4f} (untuned: {others})"])
+
+
+def _show_check(outcome: Outcome) -> None:
+    from optsvc.reports.check_bands import band_table, fault_lines
+    from optsvc.reports.lapses import outcome_warnings
+
+    if faults := fault_lines(outcome.forecaster):
+        show(["", "The model is fitted without these faults of its history:", *faults])
+    if outcome.check_bands:
+        table = band_table(outcome.check_bands)
+        show_table("Check bands (95%)", table.header, table.rows)
+    show(["", *outcome_warnings(outcome)])
 
 
 def _error(value: float) -> str:

@@ -41,6 +41,8 @@ class Model(ABC):
     """The loads that it sees, in words."""
     needs_history: ClassVar[bool] = False
     needs_thermometers: ClassVar[bool] = False
+    is_naive: ClassVar[bool] = False
+    """A yardstick, which takes the readings as they were read, faults and all."""
 
     def __init__(self, params: Mapping[str, Any], setup: Setup) -> None:
         if self.needs_history and not setup.history:

@@ -10,6 +10,8 @@ from objectives.record import Record
 class Persistence(Model):
     """With `history = false`, the last reading it may know is the last one fitted."""
 
+    is_naive = True
+
     def fit(self, record: Record, on_epoch: OnEpoch | None = None) -> None:
         self.last_fitted = latest(record.readings)[0][-1]
 

@@ -132,9 +132,8 @@ class VMDSAGRU(SAGRU):
             stages = np.concatenate(splitter.split(span, self.denoising)) * self.scale[index]
             stages[:, 0] += self.mean[index]
             dates = pd.date_range(end=record.dates[days[-1]], periods=splitter.span)
-            pictures += point_pictures(
-                record.roles.points[index], splitter, stages, dates, record.unit
-            )
+            point = record.roles.points[index]
+            pictures += point_pictures(point, splitter, stages, dates, record.unit_of(point))
         return pictures
 
     def state(self) -> State:

@@ -3,23 +3,30 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from objectives.bands import DEFAULT_LEVEL
-from objectives.errors import InputError
+from objectives.errors import InputError, unknown
 from objectives.forecaster import Forecaster, tabulate
 from objectives.monitoring import new_data
-from objectives.monitoring.alerts import ALERT, DEFAULT_RUN, UNPRECEDENTED, judge
-from objectives.monitoring.components import components, from_loads
-from objectives.monitoring.findings import Finding, is_silent, summarise
+from objectives.monitoring.alerts import ALERT, NO_LOADS, UNPRECEDENTED
+from objectives.monitoring.check_bands import CheckBands
+from objectives.monitoring.components import components
+from objectives.monitoring.findings import Finding, PointCase, gravest_first, is_silent
+from objectives.monitoring.judging import judge_readings
 from objectives.monitoring.new_data import Day, Notify, Source
+from objectives.reading import Update
 from objectives.record import Record
 
 CONTEXT_DAYS = 730
+LAGGING_DAYS = 90
+"""For how long after a gap in the loads a prediction still depends on it."""
 
 
 def check(
@@ -27,21 +34,36 @@ def check(
     *sources: Source,
     start: Day | None = None,
     level: float = DEFAULT_LEVEL,
-    run: int = DEFAULT_RUN,
+    run: int | None = None,
+    retired: Collection[str] = (),
     day_first: bool | None = None,
     notify: Notify = warnings.warn,
 ) -> Check:
-    """Judge the readings in `sources` that the model is not fitted on, or those from `start`."""
-    _load_half_widths(model, level)  # Refuses before any file is read.
-    update = new_data.lay_over(model, sources, day_first)
+    """Judge the readings in `sources` that the model is not fitted on, or those from `start`.
+
+    `retired` names the points that are out of service, so that their silence is no concern.
+    """
+    CheckBands(model).from_loads(level)  # Refuses before any file is read.
+    retired = [retired] if isinstance(retired, str) else retired
+    for point in set(retired) - set(model.record.roles.points):
+        raise unknown("point", point, model.record.roles.points)
+    update = new_data.lay_over(model, sources, day_first, bridge_gaps=True)
     record, given = update.record, np.flatnonzero(update.new_rows)
     read = np.flatnonzero(update.new_readings.any(axis=1))
     has_news = (read >= model.fitted_rows).any()
     period = new_data.asked_period(model, record, read if has_news else given, given[-1] + 1, start)
     notes = [*update.notes, *new_data.period_notes(model, record, period)]
+    no_loads = update.lacks_loads
+    lagging = no_loads[max(period.start - LAGGING_DAYS, 0) : period.stop]
+    if (np.diff(lagging * 1) < 0).any():
+        notes.append(
+            "Readings after a gap in the loads are judged less surely, as a dam follows its loads "
+            "with a delay."
+        )
+    model = new_data.screened(model, notes.append)
     for note in notes:
         notify(note)
-    return Check(model, record, period, level, run, tuple(notes))
+    return Check(model, record, period, level, run, tuple(notes), update, tuple(retired))
 
 
 @dataclass(frozen=True)
@@ -50,46 +72,61 @@ class Check:
     record: Record
     period: range
     level: float = DEFAULT_LEVEL
-    run: int = DEFAULT_RUN
+    run: int | None = None
     notes: tuple[str, ...] = ()
+    update: Update | None = None
+    """How the record came from new input, if it did."""
+    retired: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        if self.run < 1:
+        if self.run is not None and self.run < 1:
             raise InputError(f"a run of {self.run} readings makes no sense. Give 1 or more.")
 
     @cached_property
+    def bands(self) -> CheckBands:
+        return CheckBands(self.model)
+
+    @cached_property
     def half_widths(self) -> np.ndarray:
-        return _load_half_widths(self.model, self.level)
+        return self.bands.from_loads(self.level)
 
     @cached_property
     def judged(self) -> pd.DataFrame:
         """Every reading since the fit, since a run or a drift may begin before the period."""
-        record = self.record
-        rows = range(min(self.period.start, self.model.fitted_rows), self.period.stop)
-        predicted = from_loads(self.model, record, rows)
-        deviations = (record.readings[rows] - predicted) / self.half_widths
-        unprecedented = self.model.precedent.exceeded(record, rows)
-        status, rule = np.full((2, *predicted.shape), "", object)
-        for point, column in enumerate(deviations.T):
-            every = np.flatnonzero(~np.isnan(column))
-            # Fitted readings are judged apart, so that showing them changes no later status.
-            fitted = rows.start + every < self.model.fitted_rows
-            for read in every[fitted], every[~fitted]:
-                status[read, point], rule[read, point] = judge(
-                    read, column[read], unprecedented[read, point], self.run
-                )
-        table = tabulate(record, rows, predicted, self.half_widths)
-        return table.assign(status=status.ravel(), rule=rule.ravel()).dropna(subset="measured")
+        update, fitted_rows = self.update or new_data.unchanged(self.record), self.model.fitted_rows
+        rows = range(min(self.period.start, fitted_rows), self.period.stop)
+        # Fitted readings are judged apart, so that showing them changes no later status.
+        parts = new_data.split(rows, fitted_rows)
+        tables = [judge_readings(self.bands, update, part, self.level, self.run) for part in parts]
+        return pd.concat(tables, ignore_index=True)
 
     @cached_property
     def readings(self) -> pd.DataFrame:
-        """One row per reading of the period: the prediction columns, `status` and `rule`."""
+        """One row per reading of the period, as in readings.csv."""
         return self.judged[self.judged["date"] >= self.first_day].reset_index(drop=True)
 
     @cached_property
     def findings(self) -> list[Finding]:
         """One for each point, the gravest first."""
-        return summarise(self.judged, self.record.until(self.period.stop), self.first_day)
+        record, data = self.record.until(self.period.stop), self.model.data
+        findings = []
+        for point, readings in zip(record.roles.points, record.readings.T, strict=True):
+            excluded = data.exclusions_of(point) if data else ()
+            case = PointCase(
+                point,
+                self.bands,
+                self.judged[self.judged["point"] == point],
+                self.first_day,
+                self.last_day,
+                record.dates[~np.isnan(readings)],
+                self.update.successors.get(point, ()) if self.update else (),
+                point in self.retired
+                or any(
+                    each.start <= self.last_day.date() < each.end == date.max for each in excluded
+                ),
+            )
+            findings.append(case.finding())
+        return gravest_first(findings)
 
     @cached_property
     def days(self) -> pd.DataFrame:
@@ -124,21 +161,10 @@ class Check:
 
     @property
     def nothing_judged(self) -> bool:
-        return bool(self.readings["status"].eq(UNPRECEDENTED).all())
+        return bool(self.readings["status"].isin([UNPRECEDENTED, NO_LOADS]).all())
 
     @property
     def undecided(self) -> bool:
         """Whether the lack of an alert is no reassurance."""
         doubtful = any(finding.doubtful for finding in self.findings)
         return self.nothing_judged or doubtful or self.readings_have_stopped
-
-
-def _load_half_widths(model: Forecaster, level: float) -> np.ndarray:
-    """[point]. They do not widen as the model ages, or they would swallow a slow drift."""
-    if model.load_bands is None:
-        raise InputError(
-            f"this {model.name} model needs past readings, so it would follow a drift instead of "
-            "showing it. Tune hstt or kalman, which also predict from the loads alone, or a "
-            "network with history = false under [task]."
-        )
-    return model.load_bands.half_widths(np.ones((1, len(model.record.roles.points))), level)[0]

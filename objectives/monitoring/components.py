@@ -8,6 +8,7 @@ from scipy.ndimage import uniform_filter1d
 from objectives.forecaster import Forecaster
 from objectives.monitoring.new_data import split
 from objectives.record import Record
+from objectives.screening.faults import offsets
 
 HALF_YEAR = 182
 
@@ -21,29 +22,38 @@ def from_loads(model: Forecaster, record: Record, period: range) -> np.ndarray:
     blind, anchor = record.hide_readings_from(0), model.fitted_rows
     first = min(period.start, anchor)
     parts = split(range(first, period.stop), anchor)
-    return np.vstack([model.model.forecast(blind, part) for part in parts])[period.start - first :]
+    mended = np.vstack([model.model.forecast(blind, part) for part in parts])
+    return mended[period.start - first :] + offsets(model.faults or (), record)[period]
 
 
 def components(model: Forecaster, record: Record, period: range) -> dict[str, np.ndarray]:
     """Three arrays [day, point] that add up to the prediction from loads.
 
-    `time` is the prediction with all loads held, averaged over a year to remove the season.
-    `temperature` is what the thermometers and the season add to it. `water` is what the levels
+    `temperature` is what the thermometers and the season add to `time`. `water` is what the levels
     and the rain add to both, so it takes any interaction.
     """
-    means = record.loads[record.read_rows[0] : model.fitted_rows].mean(axis=0)
     is_thermometer = np.isin(record.roles.loads, record.roles.temperatures)
-    water_held = replace(record, loads=np.where(is_thermometer, record.loads, means))
-    without_water = from_loads(model, water_held, period)
+    held = np.where(is_thermometer, record.loads, _mean_loads(model, record))
+    without_water = from_loads(model, replace(record, loads=held), period)
+    time = time_effect(model, record, period)
+    water = from_loads(model, record, period) - without_water
+    return {"water": water, "temperature": without_water - time, "time": time}
 
-    length = len(record) + 2 * HALF_YEAR
+
+def time_effect(model: Forecaster, record: Record, period: range) -> np.ndarray:
+    """[day, point]: the prediction with all loads held, averaged over a year to remove the season,
+    with the history's steps and creep. The period may run past the record."""
+    length = period.stop + 2 * HALF_YEAR
     all_held = replace(
         record,
         start=record.start - np.timedelta64(HALF_YEAR, "D"),
-        loads=np.tile(means, (length, 1)),
+        loads=np.tile(_mean_loads(model, record), (length, 1)),
         readings=np.full((length, len(record.roles.points)), np.nan),
     )
-    seasonal = model.model.forecast(all_held, range(period.start, period.stop + 2 * HALF_YEAR))
-    time = uniform_filter1d(seasonal, 2 * HALF_YEAR + 1, axis=0)[HALF_YEAR:-HALF_YEAR]
-    water = from_loads(model, record, period) - without_water
-    return {"water": water, "temperature": without_water - time, "time": time}
+    seasonal = model.model.forecast(all_held, range(period.start, length))
+    ageing = uniform_filter1d(seasonal, 2 * HALF_YEAR + 1, axis=0)
+    return (ageing + offsets(model.faults or (), all_held)[period.start :])[HALF_YEAR:-HALF_YEAR]
+
+
+def _mean_loads(model: Forecaster, record: Record) -> np.ndarray:
+    return record.loads[record.read_rows[0] : model.fitted_rows].mean(axis=0)

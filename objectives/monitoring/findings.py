@@ -1,17 +1,32 @@
 """The status of each point, from the statuses of its readings."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from objectives.monitoring.alerts import ALERT, DRIFT, NORMAL, OUTSIDE, RUN, UNPRECEDENTED
-from objectives.record import Record
+from objectives.monitoring import alerts
+from objectives.monitoring.alerts import ALARM, ALERT, NO_LOADS, NORMAL, OUTSIDE, UNPRECEDENTED
+from objectives.monitoring.check_bands import CheckBands
+from objectives.reading.notes import counted, listing, quoted
+from objectives.screening.naming import amount
 
-NO_READINGS = "no readings"
-GRAVEST_FIRST = (ALERT, NO_READINGS, UNPRECEDENTED, OUTSIDE, NORMAL)
-CAUSES = {RUN: "a run beyond the band", DRIFT: "a slow drift"}
+NO_READINGS, TOO_WIDE, CREEPING, RETIRED = "no readings", "too wide", "creeping", "retired"
+GRAVEST_FIRST = (
+    *(ALERT, NO_READINGS, NO_LOADS, UNPRECEDENTED, TOO_WIDE, CREEPING),
+    *(OUTSIDE, NORMAL, RETIRED),
+)
+CAUSES = {
+    alerts.FAR: "a reading far beyond the band",
+    alerts.JUMP: "a jump from the recent readings",
+    alerts.PEAK: "an excursion within a day",
+    alerts.RUN: "a run beyond the band",
+    alerts.DRIFT: "a slow drift",
+}
 LEAST_SILENCE = 60
+"""Days. A point that was judged and in order may pause this long, or for three usual intervals."""
 
 
 @dataclass(frozen=True)
@@ -20,71 +35,192 @@ class Finding:
     status: str
     text: str
     doubtful: bool = False
-    """There is a sign of an alert, which the readings can neither confirm nor clear."""
+    """It is not in alert, but neither is it known to be in order."""
+    tier: str = ""
+    """`warning` or `alarm`, for a point in alert."""
 
 
-def summarise(judged: pd.DataFrame, record: Record, first_day: pd.Timestamp) -> list[Finding]:
-    findings = []
-    for point, readings in zip(record.roles.points, record.readings.T, strict=True):
-        own = judged[judged["point"] == point]
-        rows = np.flatnonzero(~np.isnan(readings))
-        checked = own[own["date"] >= first_day]
-        alerts = checked[checked["status"] == ALERT]
-        if not alerts.empty:
-            findings.append(_alert(point, own, alerts, record.unit))
-        elif checked.empty or is_silent(rows, len(record) - 1):
-            findings.append(_silent(point, own, checked, record.dates[rows]))
-        else:
-            findings.append(_without_alert(point, checked, record.unit))
-    return sorted(findings, key=lambda found: (GRAVEST_FIRST.index(found.status), -found.doubtful))
+def gravest_first(findings: list[Finding]) -> list[Finding]:
+    def rank(found: Finding) -> tuple[bool, bool, bool, int]:
+        calm = found.tier != ALARM, found.status != ALERT, not found.doubtful
+        return *calm, GRAVEST_FIRST.index(found.status)
+
+    return sorted(findings, key=rank)
+
+
+def usual_interval(read_rows: np.ndarray) -> float:
+    """In days, between the last readings."""
+    return float(np.median(np.diff(read_rows[-11:]))) if len(read_rows) > 1 else 0.0
 
 
 def is_silent(read_rows: np.ndarray, row: int) -> bool:
     """Whether the pause up to `row` is far longer than those between the last readings."""
-    pauses = np.diff(read_rows[-11:])
-    limit = max(LEAST_SILENCE, 3 * np.median(pauses) if len(pauses) else 0)
-    return bool(row - read_rows.max(initial=0) > limit)
+    return bool(row - read_rows.max(initial=0) > max(LEAST_SILENCE, 3 * usual_interval(read_rows)))
 
 
-def _alert(point: str, own: pd.DataFrame, alerts: pd.DataFrame, unit: str) -> Finding:
-    """Tells of the latest spell of alerts, which may have begun before the period."""
-    last = alerts.iloc[-1]
-    before = own.loc[: last.name]
-    spell = before[(before["status"] == ALERT)[::-1].cummin()[::-1]]
-    causes = " and ".join(CAUSES[rule] for rule in spell["rule"].unique())
-    began = f"{spell['date'].iloc[0]:%Y-%m-%d}"
-    if last.name == own.index[-1]:
-        text = f"In alert since {began}: {causes}."
-    elif len(spell) == 1:
-        text = f"Was in alert on {began}: {causes}."
-    else:
-        text = f"Was in alert from {began} to {last['date']:%Y-%m-%d}: {causes}."
-    return Finding(point, ALERT, f"{text} {_latest(own, unit)}")
+def spells(own: pd.DataFrame) -> list[pd.DataFrame]:
+    """One point's unbroken spells of readings that are beyond the band or trip a rule."""
+    off = own["rule"].ne("") | ~own["measured"].between(own["lower"], own["upper"])
+    found = [spell for _, spell in own[off].groupby((~off).cumsum())]
+    return [spell for spell in found if spell["rule"].ne("").any()]
 
 
-def _silent(point: str, own: pd.DataFrame, checked: pd.DataFrame, read: pd.Index) -> Finding:
-    text = f"Not read since {read[-1]:%Y-%m-%d}" if len(read) else "Not yet read"
-    if not own.empty and own["status"].iloc[-1] == ALERT:
-        return Finding(point, NO_READINGS, f"{text}, when it was in alert.", doubtful=True)
-    return Finding(point, NO_READINGS, f"{text}.", doubtful=bool(checked["rule"].ne("").any()))
+@dataclass(frozen=True)
+class PointCase:
+    """All that is known of one point at the end of a check."""
+
+    point: str
+    bands: CheckBands
+    own: pd.DataFrame
+    """Its judged readings since the fit, which may begin before the period."""
+    first_day: pd.Timestamp
+    last_day: pd.Timestamp
+    read: pd.DatetimeIndex
+    """The days of all its readings."""
+    successors: tuple[str, ...]
+    is_retired: bool
+
+    def finding(self) -> Finding:
+        if self.is_retired and self.checked.empty:
+            return Finding(self.point, RETIRED, f"Out of service. {self._last_read}.")
+        concerns = [*self._alerts(), *self._silence(), *self._unjudged(), *self._blind_spots()]
+        sentences = [sentence for _, sentence, _ in concerns] + [*self._latest(), *self._trend()]
+        statuses = [status for status, _, _ in concerns] or [self.checked["status"].iloc[-1]]
+        status = min(statuses, key=GRAVEST_FIRST.index)
+        if status == ALERT:
+            tier = ALARM if self.checked["tier"].eq(ALARM).any() else alerts.WARNING
+            return Finding(self.point, status, " ".join(sentences), tier=tier)
+        doubtful = any(is_doubt for _, _, is_doubt in concerns)
+        return Finding(self.point, status, " ".join(sentences), doubtful)
+
+    @cached_property
+    def checked(self) -> pd.DataFrame:
+        return self.own[self.own["date"] >= self.first_day]
+
+    def _alerts(self) -> Iterator[tuple[str, str, bool]]:
+        """The latest spell, and the largest if that is another."""
+        found = [s for s in spells(self.own) if self._in_period(s)["status"].eq(ALERT).any()]
+        if not found:
+            return
+        yield ALERT, self._spell(found[-1]), False
+        if earlier := found[:-1]:
+            largest = max(earlier, key=lambda spell: self._departures(spell).abs().max())
+            more = f" Also {counted(len(earlier) - 1, 'smaller spell')}." if earlier[1:] else ""
+            yield ALERT, self._spell(largest) + more, False
+
+    def _spell(self, spell: pd.DataFrame) -> str:
+        alerted = spell[spell["status"] == ALERT]
+        beyond = spell[~spell["measured"].between(spell["lower"], spell["upper"])]
+        causes = " and ".join(CAUSES[rule] for rule in alerted["rule"].unique())
+        if alerted.index[-1] == self.own.index[-1]:
+            text = f"In alert since {alerted['date'].iloc[0]:%Y-%m-%d}: {causes}."
+            since = f"since {beyond['date'].iloc[0]:%Y-%m-%d}" if len(beyond) else ""
+        else:
+            text = f"Was in alert {_dates(alerted)}: {causes}."
+            since = _dates(beyond) if len(beyond) else ""
+        if since:
+            return f"{text} Beyond the band {since}, and {self._size(spell)}."
+        return f"{text} Within the band from the loads, and {self._size(spell)}."
+
+    def _size(self, spell: pd.DataFrame) -> str:
+        departures = self._departures(spell)
+        worst = spell.loc[departures.abs().idxmax()]
+        when = f"{worst['date']:%Y-%m-%d}"
+        if pd.notna(worst["peak_time"]):
+            when = f"{worst['peak_time']:%Y-%m-%d at %H:%M}"
+        source = "the recent readings" if self._is_jump(spell) else "the prediction"
+        return f"at most {self._amount(departures[worst.name])} from {source}, on {when}"
+
+    def _departures(self, spell: pd.DataFrame) -> pd.Series:
+        centre = spell["expected"] if self._is_jump(spell) else spell["predicted"]
+        return spell["peak"].fillna(spell["measured"]) - centre
+
+    def _is_jump(self, spell: pd.DataFrame) -> bool:
+        """Whether only the view from recent readings shows it."""
+        return set(spell["rule"]) - {""} <= {alerts.JUMP, alerts.PEAK}
+
+    def _silence(self) -> Iterator[tuple[str, str, bool]]:
+        rows = (self.read - self.last_day).days.to_numpy()
+        pause, interval = -rows[-1], usual_interval(rows)
+        last = self.own["status"].iloc[-1] if len(self.own) else NORMAL
+        is_off = len(self.own) and (last in (ALERT, OUTSIDE) or self.own["rule"].iloc[-1] != "")
+        if self.checked.empty:
+            overdue = is_off or pause >= interval * (0.5 if self.successors else 1)
+        elif self.is_retired:
+            return
+        else:
+            has_missed_one = pause >= max(interval, 2)
+            overdue = is_silent(rows - rows[0], -rows[0])
+            overdue |= has_missed_one and (is_off or bool(self.successors))
+        if not overdue:
+            if self.checked.empty:
+                yield NO_READINGS, f"{self._last_read}, and not yet due.", False
+            return
+        state = {ALERT: ", when it was in alert"}.get(last, ", when it was beyond the band")
+        text = f"Not read since {self.read[-1]:%Y-%m-%d}{state if is_off else ''}."
+        if self.successors:
+            names = listing(map(quoted, self.successors), separator=", ")
+            text += f" Is it renamed? The model does not know {names}."
+        elif not is_off:
+            text += " If it is out of service, name it with --retired."
+        yield NO_READINGS, text, True
+
+    def _unjudged(self) -> Iterator[tuple[str, str, bool]]:
+        checked = self.checked
+        if len(unjudged := checked[checked["status"] == NO_LOADS]):
+            count = counted(len(unjudged), "reading")
+            yield NO_LOADS, f"{count} {_dates(unjudged)} cannot be judged without loads.", True
+        excused = checked[checked["status"] == UNPRECEDENTED]
+        if len(suspect := excused[excused["rule"] != ""]):
+            text = (
+                f"Under unprecedented loads it shows {CAUSES[suspect['rule'].iloc[0]]} "
+                f"{_dates(suspect)}, {self._size(suspect)}: the model or the dam is at fault."
+            )
+            yield UNPRECEDENTED, text, True
+        elif len(excused) and excused.index[-1] == checked.index[-1]:
+            yield UNPRECEDENTED, "Under unprecedented loads, its band does not hold.", True
+
+    def _blind_spots(self) -> Iterator[tuple[str, str, bool]]:
+        bands = self.bands
+        if bands.too_wide[self._place]:
+            least = self._amount(alerts.WARNING_WIDTHS * bands.narrower[self._place], "")
+            moves = self._amount(np.ptp(bands.usual_range[:, self._place]), "")
+            text = f"Its bands are too wide: a jump needs {least}, and it usually moves {moves}."
+            yield TOO_WIDE, text, True
+        if creep := bands.new_creep(self.point):
+            text = (
+                f"It has crept since about {creep.first:%Y-%m-%d}. Once that is explained, "
+                "refit with --accept-alerts."
+            )
+            yield CREEPING, text, True
+
+    def _latest(self) -> Iterator[str]:
+        if not self.checked.empty:
+            last = self.checked.iloc[-1]
+            deviation = self._amount(last["measured"] - last["predicted"])
+            band = self._amount(last["upper"] - last["predicted"], "±")
+            yield f"{self._last_read}, {deviation} from the prediction (band {band})."
+
+    def _trend(self) -> Iterator[str]:
+        if trend := self.bands.trends[self._place]:
+            yield f"The model takes a trend of {self._amount(trend)} a year as given."
+
+    @property
+    def _last_read(self) -> str:
+        return f"Last read on {self.read[-1]:%Y-%m-%d}"
+
+    def _in_period(self, spell: pd.DataFrame) -> pd.DataFrame:
+        return spell[spell["date"] >= self.first_day]
+
+    def _amount(self, value: float, sign: str = "+") -> str:
+        unit = self.bands.fitted.unit_of(self.point)
+        return amount(value, unit, sign, self.bands.narrower[self._place])
+
+    @property
+    def _place(self) -> int:
+        return self.bands.fitted.roles.points.index(self.point)
 
 
-def _without_alert(point: str, checked: pd.DataFrame, unit: str) -> Finding:
-    suspect = checked[checked["rule"] != ""]
-    if suspect.empty:
-        return Finding(point, checked["status"].iloc[-1], _latest(checked, unit))
-    text = (
-        f"On {suspect['date'].iloc[0]:%Y-%m-%d} it shows {CAUSES[suspect['rule'].iloc[0]]} under "
-        f"unprecedented loads: either the model or the dam is at fault. {_latest(checked, unit)}"
-    )
-    return Finding(point, UNPRECEDENTED, text, doubtful=True)
-
-
-def _latest(readings: pd.DataFrame, unit: str) -> str:
-    last = readings.iloc[-1]
-    deviation, half_width = last["measured"] - last["predicted"], last["upper"] - last["predicted"]
-    decimals = max(2 - int(np.floor(np.log10(half_width or 1))), 0)
-    return (
-        f"Last read on {last['date']:%Y-%m-%d}, {deviation:+.{decimals}f} {unit} from the "
-        f"prediction (band ±{half_width:.{decimals}f})."
-    )
+def _dates(readings: pd.DataFrame) -> str:
+    first, last = (f"{day:%Y-%m-%d}" for day in readings["date"].iloc[[0, -1]])
+    return f"on {first}" if first == last else f"from {first} to {last}"

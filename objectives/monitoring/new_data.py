@@ -1,27 +1,73 @@
 """New files or frames, laid over a model's record, and the days that they ask about."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
+import pandas as pd
 
 from objectives.errors import InputError
 from objectives.forecaster import Forecaster
 from objectives.reading import DataSettings, Update, update_record
+from objectives.reading.notes import counted, listing
 from objectives.reading.sources import Source
 from objectives.record import Record
+from objectives.screening.naming import describe
+from objectives.screening.search import find_faults
 
 Day = date | str
 Notify = Callable[[str], object]
 
 
-def lay_over(model: Forecaster, sources: Sequence[Source], day_first: bool | None) -> Update:
+def screened(model: Forecaster, notify: Notify) -> Forecaster:
+    """The model, fitted again if its history was not screened and holds faults that blind it."""
+    if model.faults is not None or not model.load_bands:
+        return model
+    faults = find_faults(model.record.until(model.fitted_rows))
+    if not faults:
+        return replace(model, faults=faults)
+    named = listing(f"{f.point} has {describe(f, faults, model.record)}" for f in faults)
+    notify(
+        f"The model was fitted on a history with faults: {named}. It is fitted again without them "
+        "for this run. optsvc refit saves such a model."
+    )
+    return model.refitted(model.record, model.fitted_rows, faults)
+
+
+def lay_over(
+    model: Forecaster, sources: Sequence[Source], day_first: bool | None, bridge_gaps: bool = False
+) -> Update:
     if not sources:
         raise InputError("give at least one file or DataFrame with loads or readings.")
     settings = model.data or DataSettings.for_record(model.record)
     if day_first is not None:
         settings = settings.model_copy(update={"day_first": day_first})
-    return update_record(model.record, settings, sources)
+    return update_record(model.record, settings, sources, bridge_gaps)
+
+
+def unchanged(record: Record) -> Update:
+    """A record as it stands, with nothing laid over it."""
+    return Update(
+        record,
+        notes=[],
+        new_readings=np.zeros(record.readings.shape, bool),
+        new_rows=np.zeros(len(record), bool),
+        unknown_loads=np.zeros(record.loads.shape, bool),
+        absent_points=(),
+        unknown_columns=(),
+        successors={},
+        peaks=pd.DataFrame(columns=["row", "point", "time", "value", "usual"]),
+    )
+
+
+def with_known_loads(update: Update, notify: Notify) -> Record:
+    """What may be stored or fitted: no reading whose loads are stand-ins."""
+    record, unknown = update.record, update.lacks_loads
+    if count := (~np.isnan(record.readings[unknown])).sum():
+        notify(f"Left out until their file comes with loads: {counted(count, 'reading')}.")
+    record = replace(record, readings=np.where(unknown[:, None], np.nan, record.readings))
+    return record.until(np.flatnonzero(~unknown)[-1] + 1)
 
 
 def asked_period(

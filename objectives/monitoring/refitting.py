@@ -1,19 +1,26 @@
 """The same model and parameters, fitted on newer readings."""
 
 import warnings
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from datetime import date
 
 import numpy as np
+import pandas as pd
 
 from objectives.errors import InputError
 from objectives.forecaster import Forecaster
-from objectives.models import model_class
 from objectives.monitoring import new_data
-from objectives.monitoring.alerts import ALERT
 from objectives.monitoring.checking import Check
+from objectives.monitoring.findings import spells
 from objectives.monitoring.new_data import Day, Notify, Source
+from objectives.reading.notes import listing
 from objectives.record import Record
+from objectives.screening.faults import Fault, leave_out
+from objectives.screening.naming import describe
+from objectives.screening.search import find_faults
 from objectives.task import LEAST_READINGS
+
+_WAYS_OUT = "Stop before that with --until DATE or, once the cause is known, pass --accept-alerts."
 
 
 def refit(
@@ -24,27 +31,92 @@ def refit(
     day_first: bool | None = None,
     notify: Notify = warnings.warn,
 ) -> Forecaster:
-    """A new model. Its bands come from its last days, as many as the validation period had."""
-    record = model.record
+    """A new model. Its bands come from its last days, as many as the validation period had.
+
+    Alerts that are over are left out. One that stands is refused or, once accepted, is a step.
+    """
+    model = new_data.screened(model, notify)
+    update = new_data.unchanged(model.record)
     if sources:
-        update = new_data.lay_over(model, sources, day_first)
-        record = update.record
+        update = new_data.lay_over(model, sources, day_first, bridge_gaps=True)
         for note in update.notes:
             notify(note)
+    record = new_data.with_known_loads(update, notify)
     read = record.read_rows
     last = len(record) if until is None else new_data.row_of(record, until)
     stop = int(read[read <= last].max(initial=0)) + 1
-    if stop <= model.fitted_rows:
+    alerts: dict[str, list[pd.DataFrame]] = {}
+    standing: dict[str, int] = {}
+    if stop > model.fitted_rows and model.load_bands:
+        judged = Check(model, update.record, range(model.fitted_rows, stop), update=update).judged
+        for point, own in judged.groupby("point", sort=False):
+            alerts[point] = spells(own)
+            if alerts[point] and alerts[point][-1].index[-1] == own.index[-1]:
+                standing[point] = record.row(alerts[point].pop()["date"].iloc[0])
+    elif stop < model.fitted_rows + (not (accept_alerts and _has_creep_to_accept(model))):
         raise InputError(
             f"the model is fitted on all up to {model.last_fitted_day:%Y-%m-%d}, "
             f"and there is no later reading to fit{' before --until' if until else ''}."
         )
-    held_out = range(stop - len(model.bands.scale), stop)
-    _require_readings(record, held_out)
-    if model.load_bands:
-        _mind_alerts(Check(model, record, range(model.fitted_rows, stop)), accept_alerts, notify)
-    fresh = model_class(model.name)(model.model.params, model.model.setup)
-    return replace(Forecaster.calibrate(model.name, fresh, record, held_out), data=model.data)
+    if standing and not accept_alerts:
+        since = (f"{point} since {record.dates[row]:%Y-%m-%d}" for point, row in standing.items())
+        raise InputError(
+            f"the last readings are in alert, or would be under usual loads ({listing(since)}), "
+            f"and a refit would learn them as normal. {_WAYS_OUT}"
+        )
+
+    faults = _faults(model, record.until(stop), standing, accept_alerts)
+    if not accept_alerts:
+        faults += _alerts_left_out(alerts, faults)
+    _require_readings(leave_out(faults, record), model.held_out(stop))
+    for fault in faults:
+        if record.row(fault.last) >= model.fitted_rows:
+            notify(f"{fault.point} is fitted without {describe(fault, faults, record)}.")
+    return model.refitted(record, stop, faults)
+
+
+def _has_creep_to_accept(model: Forecaster) -> bool:
+    return any(fault.kind == "creep" and not fault.accepted for fault in model.faults or ())
+
+
+def _faults(
+    model: Forecaster, record: Record, standing: dict[str, int], accept: bool
+) -> tuple[Fault, ...]:
+    """The whole history is screened anew. What was accepted or left out before stays so."""
+    before = model.faults or ()
+    unlearnt = [fault for fault in before if fault.kind == "alert"]
+    steps = [fault for fault in before if fault.kind == "step" and fault.accepted]
+    found = find_faults(leave_out(unlearnt, record), steps, standing)
+    new = [f for f in found if f.kind == "step" and record.row(f.first) >= model.fitted_rows]
+    if new and not accept:
+        named = listing(f"{step.point} shows {describe(step, found, record)}" for step in new)
+        raise InputError(f"{named}, and a refit would take that as the new normal. {_WAYS_OUT}")
+
+    def accepted(fault: Fault) -> date | None:
+        if accept and (fault.kind == "creep" or fault in new):
+            return record.dates[-1].date()
+        for old in before:
+            # An onset of creep is dated anew in each fit.
+            is_same = fault.first == old.first or fault.kind == "creep"
+            alike = (old.point, old.kind) == (fault.point, fault.kind)
+            if alike and is_same and old.accepted and fault.first <= old.accepted:
+                return old.accepted
+        return None
+
+    return (*(fault.model_copy(update={"accepted": accepted(fault)}) for fault in found), *unlearnt)
+
+
+def _alerts_left_out(
+    alerts: dict[str, list[pd.DataFrame]], faults: Sequence[Fault]
+) -> tuple[Fault, ...]:
+    def uncovered(point: str) -> Iterator[Fault]:
+        for spell in alerts[point]:
+            first, last = (day.date() for day in spell["date"].iloc[[0, -1]])
+            if not any(f.point == point and f.first <= first and last <= f.last for f in faults):
+                size = max(spell["measured"] - spell["predicted"], key=abs)
+                yield Fault(point=point, kind="alert", first=first, last=last, size=size)
+
+    return tuple(fault for point in alerts for fault in uncovered(point))
 
 
 def _require_readings(record: Record, held_out: range) -> None:
@@ -53,23 +125,7 @@ def _require_readings(record: Record, held_out: range) -> None:
     for point, count in zip(record.roles.points, counts, strict=True):
         if count < least:
             raise InputError(
-                f"point '{point}' has {count} readings since "
+                f"point '{point}' has {count} readings that are not in alert since "
                 f"{record.dates[held_out.start]:%Y-%m-%d}, and its bands need {least}. "
                 "Give an earlier --until, or tune again without the point."
             )
-
-
-def _mind_alerts(check: Check, accept: bool, notify: Notify) -> None:
-    """A refit teaches the model that whatever it is shown is normal."""
-    alerts = check.readings[check.readings["status"] == ALERT]
-    latest = check.readings.groupby("point", sort=False).tail(1)
-    standing = ", ".join(latest.loc[latest["rule"] != "", "point"])
-    if standing and not accept:
-        raise InputError(
-            f"the last readings of {standing} are in alert, or would be under usual loads, and a "
-            "refit would learn them as normal. Stop before them with --until DATE or, once they "
-            "are explained, pass --accept-alerts."
-        )
-    if not alerts.empty:
-        points = ", ".join(alerts["point"].unique())
-        notify(f"{len(alerts)} readings in alert ({points}) are now fitted as normal.")

@@ -42,6 +42,11 @@ class Update:
     """The lowest and highest reading of each day with several: row, point, time, value, and
     usual, which is the point's robust standard deviation within a day."""
 
+    @property
+    def lacks_loads(self) -> np.ndarray:
+        """[day]."""
+        return np.asarray(self.unknown_loads.any(axis=1))
+
 
 def update_record(
     record: Record, settings: DataSettings, sources: Sequence[Source], bridge_gaps: bool = False

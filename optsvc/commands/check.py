@@ -8,6 +8,8 @@ from typer import Exit, Option
 from optsvc.commands.model_options import DayFirst, Files, From, Level, ModelFolder
 
 EXIT_ALERT, EXIT_UNDECIDED = 3, 4
+TELLING_COLUMNS = 8
+"""Of a result's header: enough to tell it from any other file, in any release."""
 
 
 def check(
@@ -15,7 +17,14 @@ def check(
     files: Files,
     start: From = None,
     level: Level = 0.95,
-    run: Annotated[int, Option(help="Readings in a row beyond the band that make an alert.")] = 3,
+    run: Annotated[
+        int | None,
+        Option(help="Alert at so many readings in a row beyond the band, however slightly."),
+    ] = None,
+    retired: Annotated[
+        list[str] | None,
+        Option(metavar="POINT", help="A point that is out of service. Give it once for each."),
+    ] = None,
     keep: Annotated[
         bool,
         Option("--keep", help="Store the new data with the model, so that next time needs less."),
@@ -27,10 +36,11 @@ def check(
 ) -> None:
     """Check new readings against a frozen model.
 
-    Exit status: 0 no alert, 3 alert, 4 cannot tell, 2 bad input.
+    Exit status: 0 every point is in order, 3 alert, 4 cannot tell, 2 bad input.
     """
     from objectives import monitoring
     from objectives.model_folder import keep as keep_record
+    from objectives.monitoring.new_data import unchanged, with_known_loads
     from optsvc.console import console, plain, say
     from optsvc.destinations import beside, check_is_folder, check_replaceable, not_ours
     from optsvc.reports.check import summary, write_check_report
@@ -39,13 +49,20 @@ def check(
 
     model = monitoring.Forecaster.load(model_folder)
     result = monitoring.check(
-        model, *files, start=start, level=level, run=run, day_first=day_first, notify=say
+        model,
+        *files,
+        start=start,
+        level=level,
+        run=run,
+        retired=retired or (),
+        day_first=day_first,
+        notify=say,
     )
     out = out or beside(model_folder, f"check-{result.last_day:%Y-%m-%d}")
     check_is_folder(out)
     tables = {out / "readings.csv": result.readings, out / "components.csv": result.days}
     for path, table in tables.items():
-        check_replaceable(path, table, files)
+        check_replaceable(path, list(table)[:TELLING_COLUMNS], files)
     if (out / "report.html").exists() and not any(path.exists() for path in tables):
         raise not_ours(out / "report.html")
 
@@ -54,8 +71,9 @@ def check(
         write_csv(table, path)
     say(f"Report: {write_check_report(out, result, command_line())}")
     if keep:
-        keep_record(model_folder, result.record)
-        say(f"Data to {result.record.dates[-1]:%Y-%m-%d} is kept with the model, and not fitted.")
+        known = with_known_loads(result.update or unchanged(result.record), say)
+        keep_record(model_folder, known)
+        say(f"Data to {known.dates[-1]:%Y-%m-%d} is kept with the model, and not fitted.")
     if result.alert:
         raise Exit(EXIT_ALERT)
     if result.undecided:

@@ -32,7 +32,7 @@ def predict(
     if path.suffix.lower() != ".csv":
         check_is_folder(path, "a .csv file or a folder")
         path /= "predictions.csv"
-    check_replaceable(path, days, files)
+    check_replaceable(path, list(days), files)
     write_csv(days, path)
     first, last = days["date"].iloc[[0, -1]]
     say(

@@ -19,7 +19,7 @@ def refit(
         Option(formats=ISO_DATE, metavar="YYYY-MM-DD", help="Fit no reading after this day."),
     ] = None,
     accept_alerts: Annotated[
-        bool, Option("--accept-alerts", help="Learn as normal the readings that are in alert.")
+        bool, Option("--accept-alerts", help="Take standing alerts as explained: steps or creep.")
     ] = False,
     day_first: DayFirst = None,
     out: Annotated[
@@ -33,8 +33,10 @@ def refit(
     from objectives import monitoring
     from objectives.errors import InputError
     from objectives.model_folder import DESCRIPTION
-    from optsvc.console import say
+    from objectives.monitoring.check_bands import CheckBands
+    from optsvc.console import say, show, show_table
     from optsvc.destinations import beside, check_is_folder
+    from optsvc.reports.check_bands import band_table, band_warnings
 
     def refuse_if_taken(folder: Path) -> None:
         check_is_folder(folder)
@@ -55,4 +57,9 @@ def refit(
     out = out or beside(model_folder, f"model-{new.last_fitted_day:%Y-%m-%d}")
     refuse_if_taken(out)
     new.save(out)
+    if new.load_bands:
+        bands = CheckBands(new)
+        table = band_table(bands, CheckBands(old))
+        show_table("Check bands (95%)", table.header, table.rows)
+        show(f"Warning: {text}" for text in band_warnings(bands))
     say(f"Fitted to {new.last_fitted_day:%Y-%m-%d}, with new bands: {out}")

@@ -7,21 +7,31 @@ from rich.cells import cell_len, set_cell_size
 
 from objectives.monitoring import Check
 from objectives.monitoring.alerts import (
+    ALARM,
+    ALARM_WIDTHS,
     ALERT,
     DRIFT_LIMIT,
+    NO_LOADS,
     NORMAL,
     OFFSET_DAYS,
     OUTSIDE,
     RISE_WEIGHT,
+    RUN_DAYS,
+    RUN_READINGS,
+    RUN_WIDTHS,
     UNPRECEDENTED,
+    WARNING,
+    WARNING_WIDTHS,
 )
-from objectives.monitoring.findings import NO_READINGS
+from objectives.monitoring.findings import NO_READINGS, RETIRED, Finding
 from objectives.monitoring.trends import trends
 from objectives.reading.notes import counted
+from objectives.record import Record
+from optsvc.reports.check_bands import band_table, fault_lines
 from optsvc.reports.check_plots import component_plot, point_plot
 from optsvc.reports.page import Page, Section
 from optsvc.reports.tables import Table
-from optsvc.reports.wording import listed
+from optsvc.reports.wording import listed, with_unit_column
 
 MOST_DRAWN = 8
 """Points that are not normal are drawn even beyond this."""
@@ -33,42 +43,47 @@ LIMITS = (
 
 
 def headline(check: Check) -> str:
-    def points(status: str) -> list[str]:
-        return [finding.point for finding in check.findings if finding.status == status]
-
     first, last = f"{check.first_day:%Y-%m-%d}", f"{check.last_day:%Y-%m-%d}"
-    if check.readings.empty:
+    findings, readings = check.findings, check.readings
+    if readings.empty:
         return f"Cannot tell: there are no readings from {first} to {last}."
-    until = f"{check.readings['date'].iloc[-1]:%Y-%m-%d}" if check.readings_have_stopped else last
-    checked = f"{counted(len(check.readings), 'reading')} from {first} to {until}"
-    doubtful = [finding.point for finding in check.findings if finding.doubtful]
+    until = f"{readings['date'].iloc[-1]:%Y-%m-%d}" if check.readings_have_stopped else last
+    checked = f"{counted(len(readings), 'reading')} from {first} to {until}"
+    sentences = []
     if check.alert:
-        text = f"Alert at {_named(points(ALERT))}, in {checked}."
-    elif doubtful:
-        text = f"Cannot tell for {_named(doubtful)}, in {checked}."
-    elif check.nothing_judged:
-        text = f"Cannot tell: the loads are unprecedented for all of {checked}."
-    else:
-        text = f"No alert in {checked}."
+        tiers = {tier: [f.point for f in findings if f.tier == tier] for tier in (ALARM, WARNING)}
+        at = " and at ".join(f"{_named(at)} ({tier})" for tier, at in tiers.items() if at)
+        sentences.append(f"Alert at {at}: {readings['status'].eq(ALERT).sum():,} of {checked}.")
     if check.readings_have_stopped:
-        since = f"Cannot tell after {until}: the files run to {last} with no later reading."
-        return f"{text} {since}" if check.alert else f"{since} {text}"
-    unread = points(NO_READINGS)
-    return f"{text} Readings are missing for {_named(unread)}." if unread else text
+        sentences.append(f"Cannot tell after {until}: the files run to {last} with no reading.")
+    elif doubtful := [finding.point for finding in findings if finding.doubtful]:
+        sentences.append(f"Cannot tell for {_named(doubtful)}.")
+    if not check.alert:
+        judged = (~readings["status"].isin([UNPRECEDENTED, NO_LOADS])).sum()
+        share = f"the {judged:,} judged of " if judged < len(readings) else ""
+        sentences.append(f"No alert in {share}{checked}." if judged else f"Unjudged: {checked}.")
+    calm = [finding for finding in findings if not _needs_attention(finding)]
+    trends = dict(zip(check.record.roles.points, check.bands.trends, strict=True))
+    remarks = {
+        "Not yet due": [f.point for f in calm if f.status == NO_READINGS],
+        "Out of service": [f.point for f in calm if f.status == RETIRED],
+        "A learnt trend is taken as given": [f.point for f in calm if trends[f.point]],
+    }
+    return " ".join(sentences + [f"{text}: {_named(at)}." for text, at in remarks.items() if at])
 
 
 def summary(check: Check) -> str:
     """For a terminal, where a Chinese character is two cells wide."""
     width = max(cell_len(finding.point) for finding in check.findings)
     lines = [
-        f"{set_cell_size(finding.point, width)}  {finding.status:13}  {finding.text}"
+        f"{set_cell_size(finding.point, width)}  {_label(finding):15}  {finding.text}"
         for finding in check.findings
     ]
     return "\n".join([headline(check), *lines])
 
 
 def write_check_report(folder: Path, check: Check, command: str) -> Path:
-    model, unit = check.model, check.record.unit
+    model = check.model
     found = trends(check.days, model.last_fitted_day)
     drawn = [
         finding.point
@@ -80,11 +95,18 @@ def write_check_report(folder: Path, check: Check, command: str) -> Path:
     plots = [point_plot(check, point, found.loc[point]) for point in drawn]
     return Page(
         "Check of new readings",
-        conclusion=[headline(check)],
+        conclusion=[
+            headline(check),
+            *(f"{f.point}: {f.text}" for f in check.findings if _needs_attention(f)),
+        ],
         sections=[
             Section("Status of each point", [_status_table(check), *check.notes]),
             Section("Readings", [*plots, *([left_out] if undrawn else [])]),
-            Section("Trends", [_trend_table(found, unit)]),
+            Section("Trends", [_trend_table(found, check.record)]),
+            Section(
+                "Bands, and the faults of the fitted history",
+                [band_table(check.bands), *fault_lines(model)],
+            ),
             Section("Water, temperature and time", [component_plot(check, drawn[:MOST_DRAWN])]),
             Section("How to read this", [*_method(check), LIMITS]),
         ],
@@ -93,6 +115,14 @@ def write_check_report(folder: Path, check: Check, command: str) -> Path:
         record=check.record,
         settings={"Model": f"{model.name}, fitted to {model.last_fitted_day:%Y-%m-%d}"},
     ).write(folder)
+
+
+def _needs_attention(finding: Finding) -> bool:
+    return finding.status == ALERT or finding.doubtful
+
+
+def _label(finding: Finding) -> str:
+    return f"{finding.status} ({finding.tier})" if finding.tier else finding.status
 
 
 def _named(points: list[str]) -> str:
@@ -104,7 +134,7 @@ def _status_table(check: Check) -> Table:
     for finding in check.findings:
         status = check.readings.loc[check.readings["point"] == finding.point, "status"]
         counts = [status.eq(each).sum() for each in (OUTSIDE, ALERT, UNPRECEDENTED)]
-        rows.append((finding.point, finding.status, finding.text, len(status), *counts))
+        rows.append((finding.point, _label(finding), finding.text, len(status), *counts))
     columns = ["Point", "Status", "Finding", "Readings", "Outside", "Alert", "Unprecedented"]
     caption = (
         "The gravest first. An alert anywhere in the period counts; otherwise the last reading."
@@ -112,8 +142,9 @@ def _status_table(check: Check) -> Table:
     return Table("status", caption, pd.DataFrame(rows, columns=columns))
 
 
-def _trend_table(found: pd.DataFrame, unit: str) -> Table:
-    measured, modelled = f"Trend ({unit}/year)", f"In the model ({unit}/year)"
+def _trend_table(found: pd.DataFrame, record: Record) -> Table:
+    unit = f"{record.shared_unit}/year" if record.shared_unit else "a year"
+    measured, modelled = f"Trend ({unit})", f"In the model ({unit})"
     headings = {"start": "From", "end": "To", "trend": measured, "modelled": modelled}
     frame = found[list(headings)].rename(columns=headings).reset_index(names="Point")
     caption = (
@@ -121,19 +152,32 @@ def _trend_table(found: pd.DataFrame, unit: str) -> Table:
         "expects. A trend that the model has learnt raises no alert, so judge both. A dash: "
         "too few readings."
     )
-    return Table("trends", caption, frame, dict.fromkeys([measured, modelled], "+.2f"))
+    return Table(
+        "trends",
+        caption,
+        with_unit_column(frame, record),
+        dict.fromkeys([measured, modelled], "+.2f"),
+    )
 
 
 def _method(check: Check) -> list[str]:
     model = check.model
+    run = f"{check.run or RUN_READINGS} or more readings in a row beyond the band"
+    if not check.run:
+        run += f", on one side, over {RUN_DAYS} days and {RUN_WIDTHS:g} half-widths out on average"
     return [
         f"The model ({model.name}) is fitted on readings up to {model.last_fitted_day:%Y-%m-%d} "
         "and predicts here from the loads alone, so that it cannot follow a drift. Its band is "
         f"meant to hold {check.level * 100:g}% of readings. It comes from the errors over "
         f"{counted(len(model.bands.scale), 'day')} left out of an earlier fit.",
-        f"Outside: a reading beyond the band. Alert: {check.run} or more of them in a row, or a "
-        f"drift: the mean deviation over {OFFSET_DAYS} days, plus {RISE_WEIGHT:.0%} of its rise "
-        f"over two years, passes {DRIFT_LIMIT:.0%} of the band's half-width. Unprecedented: read "
-        "under loads beyond those that the model is fitted on. Such a reading neither starts an "
-        "alert nor clears one.",
+        "A second view predicts each reading from the loads and the recent readings. It follows a "
+        "drift, and shows a jump even where the first band is wide.",
+        f"Alert at once: a reading, or a logger's value within a day, more than {WARNING_WIDTHS:g} "
+        f"half-widths of a 95% band from either view. Beyond {ALARM_WIDTHS:g} it is an alarm; "
+        f"every other alert is a warning. Alert in time: {run}; or a drift, where the mean "
+        f"deviation over {OFFSET_DAYS} days, plus {RISE_WEIGHT:.0%} of its rise over two years, "
+        f"passes {DRIFT_LIMIT:.0%} of the band's half-width.",
+        "Outside: beyond the band, and no alert. Unprecedented: read under loads beyond those that "
+        "the model is fitted on. Such a reading starts an alert only if no loads could explain it, "
+        "and clears none.",
     ]

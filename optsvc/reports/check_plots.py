@@ -9,7 +9,17 @@ from matplotlib.figure import Figure
 
 from objectives.factors import YEAR
 from objectives.monitoring import Check
-from objectives.monitoring.alerts import ALERT, NORMAL, OUTSIDE, UNPRECEDENTED
+from objectives.monitoring.alerts import (
+    ALARM,
+    ALERT,
+    NO_LOADS,
+    NORMAL,
+    OUTSIDE,
+    UNPRECEDENTED,
+    WARNING,
+    WARNING_WIDTHS,
+)
+from objectives.screening.naming import amount
 from optsvc.reports.figures import (
     BLACK,
     BLUE,
@@ -22,6 +32,7 @@ from optsvc.reports.figures import (
     date_axis,
     legend,
 )
+from optsvc.reports.wording import with_unit
 
 EARLIER = "earlier reading"
 MARKS = {
@@ -29,47 +40,76 @@ MARKS = {
     NORMAL: ("o", BLACK, 1.0),
     UNPRECEDENTED: ("s", PURPLE, 1.3),
     OUTSIDE: ("D", ORANGE, 1.4),
-    ALERT: ("^", VERMILION, 1.8),
+    NO_LOADS: ("X", GREY, 1.7),
+    WARNING: ("^", VERMILION, 1.8),
+    ALARM: ("*", "#b00020", 3.0),
 }
 """Marker, colour and relative size."""
 
 
 def point_plot(check: Check, point: str, trend: pd.Series) -> Plot:
-    unit = check.record.unit
-    status = check.readings[["date", "point", "status"]]
+    unit = check.record.unit_of(point)
+    judged = check.readings[check.readings["point"] == point]
+    status = judged[["date"]].assign(
+        status=judged["status"].mask(judged["status"] == ALERT, judged["tier"])
+    )
     days = check.days[check.days["point"] == point].merge(status, how="left")
     readings = days.dropna(subset="measured").fillna({"status": EARLIER})
     half_width = days["upper"] - days["predicted"]
 
     def draw(figure: Figure) -> None:
-        measured, corrected = figure.subplots(2, sharex=True)
+        measured, corrected, recent = figure.subplots(3)
+        measured.sharex(corrected)
+        measured.tick_params(labelbottom=False)
         size = 2.6 if len(readings) < 400 else 1.6
         for axes, centre, value in (
             (measured, "predicted", "measured"),
             (corrected, "time", "corrected"),
         ):
             low, high = days[centre] - half_width, days[centre] + half_width
+            low = days["lower"] if axes is measured else low
             axes.fill_between(days["date"], low, high, fc=BLUE, alpha=0.18, label="band")
             axes.plot(days["date"], days[centre], color=BLUE, lw=0.8, label="model")
-            for name, (marker, colour, scale) in MARKS.items():
-                if len(own := readings[readings["status"] == name]):
-                    style = {"color": colour, "ms": size * scale, "mew": 0, "label": name}
-                    axes.plot(own["date"], own[value], marker, **style)
+            _mark_readings(axes, readings, value, size)
             _mark_periods(axes, check, days)
         title = "Load-corrected: the reading less the water and temperature components"
         if pd.notna(trend["trend"]):
             rise = trend["trend"] * (trend["end"] - trend["start"]).days / YEAR
             ends = [trend["final"] - rise, trend["final"]]
             corrected.plot([trend["start"], trend["end"]], ends, color=GREEN, lw=1.6, label="trend")
-            title += f". Trend {trend['trend']:+.2f} {unit}/year"
-        measured.set(title=point, ylabel=f"Reading ({unit})")
-        corrected.set(title=title, ylabel=f"Corrected ({unit})")
+            title += f". Trend {amount(trend['trend'], unit)} a year"
+        measured.set(title=point, ylabel=with_unit("Reading", unit))
+        corrected.set(title=title, ylabel=with_unit("Corrected", unit))
         date_axis(corrected)
+        _draw_jumps(recent, judged.assign(status=status["status"]), unit, size)
         _legend_of(corrected, figure)
 
     finding = next(finding for finding in check.findings if finding.point == point)
     name = f"point-{check.record.roles.points.index(point) + 1}"
-    return Plot(name, f"{point}: {finding.status}. {finding.text}", draw, 4.0)
+    return Plot(name, f"{point}: {finding.status}. {finding.text}", draw, 5.4)
+
+
+def _draw_jumps(axes: Axes, judged: pd.DataFrame, unit: str, size: float) -> None:
+    axes.set(title="Jumps in the checked period: the reading less what the recent ones suggest")
+    if judged.empty:
+        axes.set_axis_off()
+        return
+    judged = judged.assign(jump=judged["peak"].fillna(judged["measured"]) - judged["expected"])
+    limit = WARNING_WIDTHS * judged["jump_band"]
+    axes.fill_between(
+        judged["date"], -judged["jump_band"], judged["jump_band"], fc=BLUE, alpha=0.18
+    )
+    for sign in (1, -1):
+        axes.plot(judged["date"], sign * limit, "_:", color=VERMILION, lw=0.7, ms=size)
+    _mark_readings(axes, judged, "jump", size)
+    axes.set_ylabel(with_unit("Jump", unit))
+    date_axis(axes)
+
+
+def _mark_readings(axes: Axes, readings: pd.DataFrame, value: str, size: float) -> None:
+    for name, (marker, colour, scale) in MARKS.items():
+        if len(own := readings[readings["status"] == name]):
+            axes.plot(own["date"], own[value], marker, c=colour, ms=size * scale, mew=0, label=name)
 
 
 def component_plot(check: Check, points: Sequence[str]) -> Plot:
@@ -83,7 +123,7 @@ def component_plot(check: Check, points: Sequence[str]) -> Plot:
             for name, colour in colours.items():
                 axes.plot(days["date"], days[name], color=colour, lw=1, label=name)
             _mark_periods(axes, check, days)
-            axes.set(title=point, ylabel=f"Effect ({check.record.unit})")
+            axes.set(title=point, ylabel=with_unit("Effect", check.record.unit_of(point)))
         date_axis(axes)
         _legend_of(axes, figure)
 

@@ -13,7 +13,9 @@ from objectives.outcome import Outcome
 from objectives.reading.notes import counted
 from optsvc.comparison.runs import value_of
 from optsvc.reports import prediction_plots, search_plots
+from optsvc.reports.check_bands import band_table, fault_lines, fault_table
 from optsvc.reports.figures import SAMPLER_COLOURS
+from optsvc.reports.lapses import inside, outcome_warnings
 from optsvc.reports.page import Block, Page, Section
 from optsvc.reports.pictures import picture_blocks
 from optsvc.reports.tables import Table, shown
@@ -49,19 +51,29 @@ def write_tune_report(
         conclusion = [headline, _account(stored)]
         return Page(plan.name, conclusion, sections, command, settings=settings).write(folder)
     shows = picture_blocks(outcome.pictures())
+    headline, details = _verdict(outcome)
+    warnings = outcome_warnings(outcome)
+    if faults := fault_lines(outcome.forecaster):
+        details += f" Its history has faults at {counted(len(faults), 'point')}, listed below."
     return Page(
         plan.name,
-        [*_verdict(outcome), f"{_account(stored)} {outcome.explanation}"],
-        [Section("The test period", _test(outcome)), *sections, Section("The model", shows)],
+        [headline, *warnings, details, f"{_account(stored)} {outcome.explanation}"],
+        [
+            Section("The history and the check", _history(outcome)),
+            Section("The test period", _test(outcome)),
+            *sections,
+            Section("The model", shows),
+        ],
         command,
         outcome.task.record,
         key_figures={
             "Test R²": f"{outcome.scores.pooled_r2:.3f}",
             "Validation R²": f"{outcome.validation_r2:.3f}",
             **{f"{n}: test R²": f"{o.scores.pooled_r2:.3f}" for n, o in outcome.baselines.items()},
-            "Inside the bands": f"{_inside(outcome).mean():.0%}",
+            "Inside the bands": f"{inside(outcome).mean():.0%}",
         },
         settings=settings | {"Task": describe_task(outcome.task)},
+        warning=bool(warnings),
     ).write(folder)
 
 
@@ -70,16 +82,12 @@ def _verdict(outcome: Outcome) -> list[str]:
     baselines = {name: other.scores.pooled_r2 for name, other in outcome.baselines.items()}
     rival = max(baselines, key=baselines.__getitem__)
     standing = "above" if r2 > baselines[rival] else "no better than"
-    inside, rmse = _inside(outcome), outcome.scores.per_point["rmse"].dropna()
-    rivals = pd.concat([o.scores.per_point["rmse"] for o in outcome.baselines.values()], axis=1)
-    behind = (rivals.min(axis=1)[rmse.index] < rmse).sum()
-    lapses = f"A baseline has a lower RMSE at {behind} of the {len(rmse)} points. "
+    held = inside(outcome)
     return [
         f"{outcome.model} reaches a pooled R² of {r2:.3f} on the test period, {standing} the "
         f"{baselines[rival]:.3f} of the better untuned baseline, {rival}.",
-        f"{lapses if 0 < behind < len(rmse) else ''}"
         f"The model's inputs: {outcome.inputs}. Its {DEFAULT_LEVEL:.0%} bands hold "
-        f"{inside.sum()} of the {len(inside)} test readings ({inside.mean():.0%}). "
+        f"{held.sum()} of the {len(held)} test readings ({held.mean():.0%}). "
         "The test period played no part in any choice.",
     ]
 
@@ -96,9 +104,13 @@ def _account(stored: StoredStudy) -> str:
     return f"{text} Failures: {stored.failures()}" if states[TrialState.FAIL] else text
 
 
-def _inside(outcome: Outcome) -> pd.Series:
-    rows = outcome.predictions
-    return rows["measured"].between(rows["lower"], rows["upper"])
+def _history(outcome: Outcome) -> list[Block]:
+    model, bands = outcome.forecaster, outcome.check_bands
+    blocks: list[Block] = [band_table(bands)] if bands else []
+    if model.faults is None:
+        return blocks
+    clean = "No spike, step or creep stands out in the training and validation periods."
+    return [fault_table(model) if model.faults else clean, *blocks]
 
 
 def _test(outcome: Outcome) -> list[Block]:
@@ -108,7 +120,7 @@ def _test(outcome: Outcome) -> list[Block]:
     per_point = outcome.scores.per_point
     points, note = prediction_plots.drawn_points(per_point["r2"][per_point["readings"] > 0])
     by_point = rows.assign(
-        inside=100 * _inside(outcome),
+        inside=100 * inside(outcome),
         reach=(rows["upper"] - rows["lower"]) / 2,
         error=(rows["measured"] - rows["predicted"]).abs(),
     ).groupby("point")

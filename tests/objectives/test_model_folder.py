@@ -52,7 +52,7 @@ def test_wrong_folders_are_told_apart(folder):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda header: header.update(format=2), "newer optsvc"),
+        (lambda header: header.update(format=model_folder.FORMAT_VERSION + 1), "newer optsvc"),
         (lambda header: header["params"].update(level_floor=0.3), "has changed"),
         (lambda header: header.clear(), "does not describe"),
         (lambda header: header["data"].update(dayfirst=True), "day_first"),

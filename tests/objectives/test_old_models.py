@@ -2,6 +2,7 @@
 
 `saved/format-1` is a blend of every model, kept tiny and fitted on a simulated dam. Its
 `members.csv` has each member's forecast of the 20 days after the fit. Never write it again.
+`format-1-faults` and `format-2` are `hstt` on the simulated `tests/cases/history-faults`.
 """
 
 from pathlib import Path
@@ -11,6 +12,7 @@ import pandas as pd
 import pytest
 
 from objectives.forecaster import Forecaster
+from objectives.monitoring import check, refit
 
 FOLDER = Path(__file__).with_name("saved") / "format-1"
 EXPECTED = pd.read_csv(FOLDER / "members.csv")
@@ -27,3 +29,20 @@ def test_each_model_predicts_as_on_the_day_it_was_saved(saved, name):
     period = range(saved.fitted_rows, saved.fitted_rows + len(EXPECTED))
     predicted = saved.model.members[names.index(name)].forecast(saved.record, period)
     np.testing.assert_allclose(predicted[:, 0], EXPECTED[name], atol=0.01)
+
+
+@pytest.mark.parametrize("name", ["format-1-faults", "format-2"])
+def test_a_model_with_faults_in_its_history_predicts_as_it_did_and_sees_a_slip(name):
+    model, notes = Forecaster.load(FOLDER.with_name(name)), []
+    expected = pd.read_csv(FOLDER.with_name(name) / "predictions.csv")
+    days = model.forecast(model.record, range(model.fitted_rows, len(model.record))).dropna()
+    columns = ["predicted", "lower", "upper"]
+    np.testing.assert_allclose(days[columns][: len(expected)], expected[columns], atol=1e-6)
+
+    slip = FOLDER.parents[2] / "cases/history-faults/jan-slip-3mm.csv"
+    result = check(model, slip, notify=notes.append)
+    assert result.readings["status"].eq("alert").all()
+    assert result.half_widths.max() < 2
+    assert any("fitted again" in note for note in notes) == (name == "format-1-faults")
+    kinds = [fault.kind for fault in refit(model, accept_alerts=True, notify=print).faults]
+    assert kinds == ["spike", "step", "creep"]

@@ -59,7 +59,8 @@ def test_a_check_shows_names_as_text_and_leaves_the_model_alone(folder):
         "status",
     ]
     assert set(readings["point"]) == {f"'{ODD_NAME}"}
-    assert readings["status"].tolist()[:3] == ["outside", "outside", "alert"]
+    assert readings["status"].tolist()[:3] == ["alert"] * 3
+    assert set(readings["tier"]) == {"alarm"}
     page = (folder / "out/report.html").read_text(encoding="utf-8")
     assert "<script>" not in page
     assert page.index("<td>no readings</td>") < page.index("<svg")
@@ -102,6 +103,30 @@ def test_other_files_are_not_overwritten(command, name, folder):
     with pytest.raises(InputError, match=f"{name} is no earlier result"):
         run(command)
     assert (folder / name).read_text(encoding="utf-8") == as_tune_writes
+
+
+def test_a_check_replaces_the_results_of_the_first_release(folder):
+    (folder / "readings.csv").write_text("date,point,measured,predicted,lower,upper,status,rule\n")
+    run("check model january.csv --out .")
+    assert "tier" in pd.read_csv("readings.csv")
+
+
+def test_readings_without_loads_are_not_kept_as_if_they_had_them(folder):
+    months = frame("2014-01-01", "2014-02-28")
+    months.assign(upstream=months["upstream"].mask(months.index.month == 1)).to_csv("gap.csv")
+    assert "Left out until their file comes with loads" in run("check model gap.csv --keep", 4)
+    kept = Forecaster.load("model").record
+    assert np.isnan(kept.readings[kept.row("2014-01-01") : kept.row("2014-02-01")]).all()
+    assert kept.dates[-1] == months.index[-1]
+    run("check model january.csv")
+
+
+def test_a_retired_point_is_named_and_no_concern():
+    frame("2014-01-01", "2014-01-31").drop(columns="P2").to_csv("january.csv")
+    assert "--retired" in run("check model january.csv", status=4)
+    assert "Out of service: P2." in run("check model january.csv --retired P2")
+    with pytest.raises(InputError, match="unknown point 'P9'"):
+        run("check model january.csv --retired P9")
 
 
 def test_a_command_replaces_its_own_results(folder):

@@ -52,13 +52,60 @@ def test_a_model_that_needs_readings_is_refused(name):
         check(fitted(name), frame())
 
 
-@pytest.mark.parametrize(("count", "text"), [(3, "on {2}"), (4, "from {2} to {3}")])
+@pytest.mark.parametrize(("count", "text"), [(1, "on {0}"), (4, "from {0} to {3}")])
 def test_a_spell_that_has_ended_is_dated(count, text):
     table = frame()
     days = table.loc["2014-01-01":, "P1"].dropna().index[:count]
     table.loc[days, "P1"] = shifted(frame(), days[0]).loc[days, "P1"]
     dated = text.format(*days.strftime("%Y-%m-%d"))
     assert check(fitted(), table).findings[0].text.startswith(f"Was in alert {dated}:")
+
+
+def test_a_finding_dates_the_departure_and_the_alert_apart():
+    table = frame("2014-01-01", "2014-03-31")
+    days = table.loc["2014-02-01":, "P1"].dropna().index
+    predicted = check(fitted(), table).readings.query("point == 'P1'").set_index("date")
+    table.loc[days, "P1"] = (predicted["upper"] + 0.001).loc[days]
+    table.loc[days[2] :, "P1"] += 20
+    text = check(fitted(), table).findings[0].text
+    assert f"In alert since {days[2]:%Y-%m-%d}" in text
+    assert f"Beyond the band since {days[0]:%Y-%m-%d}" in text
+
+
+def test_a_point_that_misses_a_reading_after_one_outside_its_band_is_no_all_clear():
+    table = frame("2014-01-01", "2014-01-31")
+    last = check(fitted(), table[:"2014-01-22"]).readings.query("point == 'P1'").iloc[-1]
+    table.loc[table.index > last["date"], "P1"] = np.nan
+    assert not check(fitted(), table).undecided
+    table.loc[last["date"], "P1"] = last["upper"] + 0.001
+    result = check(fitted(), table)
+    assert result.undecided and not result.alert
+    assert "when it was beyond the band" in result.findings[0].text
+
+
+def logged(hours_off=0, size=0.0):
+    """January by the hour, with a daily swing. P1 is off in the last hours."""
+    table = frame("2014-01-01", "2014-01-31").interpolate().bfill()
+    expected = check(fitted(), table).readings.pivot(index="date", columns="point")["predicted"]
+    table[POINTS] = expected
+    table = table.reindex(pd.date_range("2014-01-01", "2014-01-31 23:00", freq="h"), method="ffill")
+    table["rain"] /= 24
+    table["P1"] += 0.5 * np.sin(2 * np.pi * table.index.hour / 24)
+    table.loc[table.index[len(table) - hours_off :], "P1"] += size
+    return table.rename_axis("Date")
+
+
+@pytest.mark.parametrize("size", [12, -12])
+def test_an_excursion_in_a_loggers_last_hours_is_not_averaged_away(size):
+    assert not check(fitted(), logged()).alert
+    result = check(fitted(), logged(hours_off=1, size=size))
+    last = result.readings.query("point == 'P1'").iloc[-1]
+    assert last["lower"] < last["measured"] < last["upper"]
+    assert (last["status"], last["rule"]) == ("alert", "peak")
+    assert last["peak"] - last["predicted"] == pytest.approx(size, abs=0.2)
+    assert "on 2014-01-31 at 23:00" in result.findings[0].text
+    with pytest.raises(InputError, match="--accept-alerts"):
+        refit(fitted(), logged(hours_off=1, size=size))
 
 
 def test_a_run_that_began_in_stored_readings_is_seen():
@@ -175,5 +222,5 @@ def test_a_refit_does_not_learn_an_alert_unasked():
     table = shifted(frame("2014-01-01"), "2014-10-01")
     with pytest.raises(InputError, match=r"P1 .*--accept-alerts"):
         refit(fitted(), table)
-    with pytest.warns(UserWarning, match="now fitted as normal"):
+    with pytest.warns(UserWarning, match=r"P1 is fitted without a step .* \(accepted\)"):
         refit(fitted(), table, accept_alerts=True)

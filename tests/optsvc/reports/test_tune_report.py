@@ -1,3 +1,4 @@
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -5,6 +6,10 @@ import pandas as pd
 import pytest
 
 from objectives import pictures
+from objectives.outcome import Outcome
+from objectives.settings import TaskSettings
+from objectives.task import Task
+from optsvc.reports.lapses import outcome_warnings
 from optsvc.reports.page import Page, Section
 from optsvc.reports.pictures import picture_blocks
 from optsvc.reports.prediction_plots import MOST_POINTS, drawn_points
@@ -101,3 +106,14 @@ def test_every_kind_of_picture_is_drawn(tmp_path):
     assert {"_a", "$b^$", "From", "Weight"} <= set(svg_text(tmp_path, "model-1"))
     assert {"Mode 2", "_raw", "mm"} <= set(svg_text(tmp_path, "model-2"))
     assert list(pd.read_csv(tmp_path / "tables/model-3.csv")) == ["From", "x", "y"]
+
+
+def test_a_point_that_leaves_its_bands_and_loses_to_a_baseline_is_named(small_dam):
+    task = Task(small_dam, TaskSettings())
+    readings = small_dam.readings.copy()
+    readings[task.test, 1] += np.linspace(0, 300, len(task.test))
+    task = Task(replace(small_dam, readings=readings), TaskSettings())
+    uncovered, behind = outcome_warnings(Outcome.of(task, "kalman", {}, 0, 0.0, ""))
+    assert "too few test readings at P2 (" in uncovered
+    assert "baseline does better on the test period at P2 (" in behind
+    assert "P1" not in uncovered + behind

@@ -1,0 +1,102 @@
+"""Readings set against both views of what they should be."""
+
+import numpy as np
+import pandas as pd
+
+from objectives.forecaster import bounded, tabulate
+from objectives.monitoring.alerts import (
+    FAR,
+    JUMP,
+    NO_LOADS,
+    PEAK,
+    UNPRECEDENTED,
+    WARNING_WIDTHS,
+    Evidence,
+    judge,
+)
+from objectives.monitoring.check_bands import CheckBands
+from objectives.monitoring.components import from_loads
+from objectives.reading import Update
+from objectives.screening.faults import leave_out, offsets
+
+DAILY_SWING = 4.0
+"""How far a logger's values stray from their day's mean by themselves, in standard deviations."""
+
+
+def judge_readings(
+    bands: CheckBands, update: Update, period: range, level: float, run: int | None
+) -> pd.DataFrame:
+    """One row for each reading of the period, judged without regard to any before it but by the
+    view from recent readings."""
+    model, record = bands.model, update.record
+    faults, measured = model.faults or (), record.readings[period]
+    shifts = offsets(faults, record)
+    predicted = bounded(record, from_loads(model, record, period))
+    no_loads = update.lacks_loads
+    usable = ~np.isnan(leave_out(faults, record).readings) & ~no_loads[:, None]
+    terms, readings = bands.terms(record), record.readings - shifts
+    expected, jump_widths = np.stack(
+        [
+            view.follow(terms, readings[:, point], usable[:, point], period)
+            for point, view in enumerate(bands.jump_views)
+        ],
+        axis=-1,
+    )
+    expected = bounded(record, expected + shifts[period])
+
+    def distances(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return abs(values - predicted) / bands.from_loads(), abs(values - expected) / jump_widths
+
+    far, jump = distances(measured)
+    peaks = _peaks(
+        update, period, (predicted + np.where(np.isnan(expected), predicted, expected)) / 2
+    )
+    peak = np.fmax(*distances(peaks["judged"]))
+    excuses = np.where(model.precedent.exceeded(record, period), UNPRECEDENTED, "")
+    excuses[no_loads[period]] = NO_LOADS
+    # Loads may carry a point past its usual range, but not again as far beyond the prediction.
+    low, high = bands.usual_range[:, None] + shifts[period]
+    extremes = np.array([measured, peaks["judged"]])
+    beyond = np.maximum(
+        np.minimum(low, predicted) - extremes, extremes - np.maximum(high, predicted)
+    )
+    inexcusable = np.fmax(*beyond) > high - low + WARNING_WIDTHS * bands.from_loads()
+
+    deviations = (measured - predicted) / bands.from_loads(level)
+    status, rule, tier = np.full((3, *measured.shape), "", object)
+    for point, column in enumerate(measured.T):
+        days = np.flatnonzero(~np.isnan(column))
+        own = days, point
+        sudden = {FAR: far[own], JUMP: jump[own], PEAK: peak[own]}
+        evidence = Evidence(days, deviations[own], sudden, excuses[own], inexcusable[own])
+        status[own], rule[own], tier[own] = judge(evidence, run)
+    is_peak = (peak > WARNING_WIDTHS) & (peak > np.fmax(far, jump))
+    columns = {
+        "status": status,
+        "rule": rule,
+        "tier": tier,
+        "expected": expected,
+        "jump_band": jump_widths,
+        "peak": np.where(is_peak, peaks["value"], np.nan),
+        "peak_time": np.where(is_peak, peaks["time"], np.datetime64("NaT")),
+    }
+    table = tabulate(record, period, predicted, bands.from_loads(level))
+    table = table.assign(**{name: values.ravel() for name, values in columns.items()})
+    return table.dropna(subset="measured")
+
+
+def _peaks(update: Update, period: range, centre: np.ndarray) -> dict[str, np.ndarray]:
+    """[day, point] each: the `value` and `time` of the logger's value farthest from the centre,
+    and what is `judged` of it, which leaves out the usual swing of a day."""
+    peaks = update.peaks[update.peaks["row"].between(period.start, period[-1])]
+    days = peaks["row"].to_numpy(int) - period.start
+    points = pd.Index(update.record.roles.points).get_indexer(peaks["point"])
+    values, swing = peaks["value"].to_numpy(float), DAILY_SWING * peaks["usual"].to_numpy(float)
+    judged = np.clip(update.record.readings[period][days, points], values - swing, values + swing)
+    farthest_last = np.argsort(np.abs(judged - centre[days, points]), kind="stable")
+    given = {"value": values, "time": peaks["time"].to_numpy("datetime64[s]"), "judged": judged}
+    found = {}
+    for name, column in given.items():
+        found[name] = np.full(centre.shape, None, column.dtype)
+        found[name][days[farthest_last], points[farthest_last]] = column[farthest_last]
+    return found

@@ -1,0 +1,54 @@
+"""The task as a search sees it: without the faults of its training and validation periods."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from objectives.errors import InputError
+from objectives.metrics import Scores, score
+from objectives.record import Record
+from objectives.screening.faults import Fault, leave_out, mend, offsets
+from objectives.screening.search import find_faults
+from objectives.task import Task
+
+LEAST_VALIDATED = 3
+
+
+class ScreenedTask(Task):
+    """The test period is never screened: its readings are scored as they were read."""
+
+    @classmethod
+    def of(cls, task: Task) -> ScreenedTask:
+        return task if isinstance(task, cls) else cls(task.record, task.settings)
+
+    @cached_property
+    def faults(self) -> tuple[Fault, ...] | None:
+        """None with `screen = false`."""
+        return find_faults(self.record.until(self.test.start)) if self.settings.screen else None
+
+    @cached_property
+    def tuning_record(self) -> Record:
+        mended = mend(self.faults or (), self.record.until(self.test.start))
+        counts = (~np.isnan(mended.readings[self.validation])).sum(axis=0)
+        if counts.min() < LEAST_VALIDATED:
+            raise InputError(
+                f"nearly all validation readings of '{mended.roles.points[counts.argmin()]}' are "
+                "spikes or an excursion. Move validation_from earlier, or leave the point out."
+            )
+        return mended
+
+    @cached_property
+    def training_record(self) -> Record:
+        return self.tuning_record.until(self.validation.start)
+
+    def validate(self, predicted: np.ndarray) -> Scores:
+        """Score [day, point] predictions of the mended validation period, in measured values."""
+        measured, shifts = self._validation
+        return score(measured, predicted + shifts, self.record.roles.points)
+
+    @cached_property
+    def _validation(self) -> tuple[np.ndarray, np.ndarray]:
+        faults, period = self.faults or (), self.validation
+        return leave_out(faults, self.record).readings[period], offsets(faults, self.record)[period]

@@ -1,0 +1,66 @@
+"""What `tune` and `refit` say of a model's history and of the check that it allows."""
+
+import pandas as pd
+
+from objectives.forecaster import Forecaster
+from objectives.monitoring.alerts import WARNING_WIDTHS
+from objectives.monitoring.check_bands import CheckBands
+from objectives.screening.naming import amount, describe
+from optsvc.reports.tables import Table
+
+BANDS_CAPTION = (
+    f"Half-widths of the 95% bands of optsvc check. A reading {WARNING_WIDTHS:g} half-widths from "
+    "either is an alert at once. The trend is what the model takes as given."
+)
+
+
+def fault_lines(model: Forecaster) -> list[str]:
+    """One for each point that has faults."""
+    named: dict[str, list[str]] = {}
+    for fault in model.faults or ():
+        named.setdefault(fault.point, []).append(describe(fault, model.faults or (), model.record))
+    return [f"{point}: {'; '.join(faults)}." for point, faults in named.items()]
+
+
+def fault_table(model: Forecaster) -> Table:
+    rows = [
+        (f.point, f.kind, str(f.first), str(f.last), f.size, model.record.unit_of(f.point))
+        for f in model.faults or ()
+    ]
+    frame = pd.DataFrame(rows, columns=["Point", "Kind", "From", "To", "Size", "Unit"])
+    caption = (
+        "Found in the training and validation periods. Spikes and excursions are left out; steps "
+        "and creep are taken off before the fit and added to its predictions. The size of creep is "
+        "the change of its rate, a year. Each may be the instrument's doing or the dam's."
+    )
+    return Table("faults", caption, frame, {"Size": "+.3g"})
+
+
+def band_table(bands: CheckBands, old: CheckBands | None = None) -> Table:
+    """With `old`, each band stands beside the one that it replaces."""
+    record = bands.model.record
+    points = record.roles.points
+    units = [record.unit_of(point) for point in points]
+    shown = {"Old band": old, "New band": bands} if old else {"Band": bands}
+    widths = {f"{name} from loads": each.from_loads() for name, each in shown.items()}
+    widths |= {f"{name} for jumps": each.from_recent for name, each in shown.items()}
+    columns = {"Point": list(points)}
+    for heading, values in widths.items():
+        columns[heading] = [amount(v, unit, "±") for v, unit in zip(values, units, strict=True)]
+    columns["Trend a year"] = [
+        amount(trend, unit) if trend else "–"
+        for trend, unit in zip(bands.trends, units, strict=True)
+    ]
+    return Table("check-bands", BANDS_CAPTION, pd.DataFrame(columns))
+
+
+def band_warnings(bands: CheckBands) -> list[str]:
+    """The points that no check of this model will call normal."""
+    points = bands.model.record.roles.points
+    wide = [point for point, is_wide in zip(points, bands.too_wide, strict=True) if is_wide]
+    creeping = [point for point in points if bands.new_creep(point)]
+    warnings = {
+        "Bands too wide to show anything, so a check cannot tell": wide,
+        "Creep that a check reports until refit --accept-alerts": creeping,
+    }
+    return [f"{text}: {', '.join(named)}." for text, named in warnings.items() if named]

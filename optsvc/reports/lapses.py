@@ -1,0 +1,44 @@
+"""Where a tuned model falls short."""
+
+import pandas as pd
+from scipy.special import bdtr
+
+from objectives.bands import DEFAULT_LEVEL
+from objectives.outcome import Outcome
+from optsvc.reports.check_bands import band_warnings
+
+LEAST_COVERAGE = 0.85
+BY_CHANCE = 0.05
+"""Few readings may fall short by chance. It must be less likely than this."""
+
+
+def inside(outcome: Outcome) -> pd.Series:
+    rows = outcome.predictions
+    return rows["measured"].between(rows["lower"], rows["upper"])
+
+
+def outcome_warnings(outcome: Outcome) -> list[str]:
+    """Each names its points."""
+    of_check = band_warnings(outcome.check_bands) if outcome.check_bands else []
+    return [f"Warning: {text}" for text in (*_lapses(outcome), *of_check)]
+
+
+def _lapses(outcome: Outcome) -> list[str]:
+    held = inside(outcome).groupby(outcome.predictions["point"], sort=False).agg(["sum", "size"])
+    uncovered = [
+        f"{point} ({count} of {total})"
+        for point, count, total in held.itertuples()
+        if count < LEAST_COVERAGE * total and bdtr(count, total, DEFAULT_LEVEL) < BY_CHANCE
+    ]
+    rmse = outcome.scores.per_point["rmse"].dropna()
+    rivals = pd.DataFrame({n: o.scores.per_point["rmse"] for n, o in outcome.baselines.items()})
+    behind = [
+        f"{point} (RMSE {rmse[point]:.3g}; {errors.idxmin()} {errors.min():.3g})"
+        for point, errors in rivals.loc[rmse.index].iterrows()
+        if errors.min() < rmse[point]
+    ]
+    warnings = {
+        f"The {DEFAULT_LEVEL:.0%} bands hold far too few test readings at": uncovered,
+        "An untuned baseline does better on the test period at": behind,
+    }
+    return [f"{text} {', '.join(named)}." for text, named in warnings.items() if named]
