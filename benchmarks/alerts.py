@@ -1,140 +1,111 @@
 """Band coverage, false alerts, and the smallest step and drift that `check` detects.
 
-python benchmarks/alerts.py [--dams 30]      simulated dams; those already in --out are reused
-python benchmarks/alerts.py --study STUDY.toml [--drift 3]      a real record's test period
+python benchmarks/alerts.py [--dams 30]      clean simulated dams; those in --out are reused
+python benchmarks/alerts.py --study STUDY.toml ... [--model auto --trials 40 --drift 3]
 """
 
 import argparse
-from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
 import numpy as np
-import optuna
 import pandas as pd
+from watching import Watch, count_spells, coverage, tuned
 
 from objectives.factors import YEAR
-from objectives.forecaster import Forecaster
-from objectives.monitoring import Check
-from objectives.monitoring.alerts import ALERT, judge
-from objectives.objective import DamObjective
 from objectives.settings import TaskSettings
 from objectives.simulation import simulate_dam
 from objectives.task import Task
-from optsvc.sampling import DEFAULT_SAMPLER, make_sampler
 from optsvc.study_file import read_study_file
 
 SIMULATED = [(interval, "hstt", True, 20) for interval in (1, 7, 30)]
 SIMULATED += [(7, "hstt", False, 20), (7, "kalman", True, 3)]
 """Days between readings, model, history, and trials."""
-REAL = [("hstt", False, 40), ("hstt", True, 40), ("kalman", True, 20)]
-REAL += [(untuned, True, 1) for untuned in ("persistence", "svr", "gru")]
-"""Model, history, and trials."""
-SIZES = np.arange(0.05, 6, 0.05)
-STEP_DAYS = 120
+SIZES = np.geomspace(0.02, 10, 127)[:, None]
+"""In half-widths of the band from the loads."""
+STEP_READINGS = 3
+STEP_SHARES = (0.1, 0.3, 0.5, 0.7)
+"""When a step is put into a real test period."""
 
 
-def tuned(task: Task, model: str, trials: int, seed: int = 0) -> Forecaster:
-    objective = DamObjective(task, model)
-    sampler = make_sampler(
-        DEFAULT_SAMPLER, seed=seed, n_trials=trials, search_space=objective.space
+def smallest_step(watch: Watch, day: int) -> np.ndarray:
+    shape = np.arange(len(watch.period)) >= day
+    sizes = SIZES * watch.bands.from_loads()
+    return watch.smallest_seen(shape, watch.window(day, STEP_READINGS), sizes)
+
+
+def untouched(watch: Watch) -> pd.DataFrame:
+    """By point."""
+    alerts = [own[read] for own, read in zip(watch.false.T, watch.read.T, strict=True)]
+    points = watch.record.roles.points
+    return pd.DataFrame(
+        {
+            "check_coverage": [
+                coverage(watch.untouched[watch.untouched["point"] == p]) for p in points
+            ],
+            "in_alert": [own.mean() for own in alerts],
+            "alerts_a_year": [count_spells(own) * YEAR / len(watch.period) for own in alerts],
+            "band": watch.bands.from_loads(),
+            "jump_band": watch.bands.from_recent,
+        },
+        points,
     )
-    study = optuna.create_study(direction="maximize", sampler=sampler)
-    study.enqueue_trial(objective.default_params)
-    study.optimize(objective, trials)
-    return Forecaster.fit(model, study.best_params, task, seed)
 
 
-def coverage(readings: pd.DataFrame) -> float:
-    return readings["measured"].between(readings["lower"], readings["upper"]).mean()
-
-
-def smallest_detected(readings: pd.DataFrame, shape: np.ndarray, window: np.ndarray) -> float:
-    """The size, in half-widths, from which `shape` raises an alert in the window with either sign.
-
-    Predictions do not depend on readings, so only the rules need to run again. NaN if the
-    untouched readings are in alert there, since an alert would then prove nothing.
-    """
-    if not window.any() or readings["status"][window].eq(ALERT).any():
-        return np.nan
-    days = (readings["date"] - readings["date"].iloc[0]).dt.days.to_numpy()
-    deviations = readings.eval("(measured - predicted) / (upper - predicted)").to_numpy()
-    unprecedented = readings["status"].eq("unprecedented").to_numpy()
-    for size in SIZES:
-        changed = (judge(days, deviations + sign * size * shape, unprecedented) for sign in (1, -1))
-        if all((status[window] == ALERT).any() for status, _ in changed):
-            return size
-    return np.inf
-
-
-def simulated_points(seed: int, interval: int, name: str, history: bool, trials: int) -> list[dict]:
+def simulated_points(
+    seed: int, interval: int, name: str, history: bool, trials: int
+) -> pd.DataFrame:
     record = simulate_dam(seed, years=10, points=3, thermometers=6, reading_interval=interval)
     task = Task(record, TaskSettings(history=history))
     model = tuned(task, name, trials, seed)
-    forecasts = model.forecast(record, task.test).dropna()
     blind = model.forecast(record.hide_readings_from(task.test.start), task.test[:365])
     blind["measured"] = record.readings[task.test[:365]].ravel()
-    rows = []
-    for point, readings in Check(model, record, task.test).readings.groupby("point"):
-        days = (readings["date"] - record.dates[task.test.start]).dt.days.to_numpy()
-        alert = readings["status"].eq(ALERT)
-        stepped = days >= 365
-        rows.append(
-            {
-                "model": name,
-                "history": history,
-                "interval": interval,
-                "dam": seed,
-                "forecast_coverage": coverage(forecasts[forecasts["point"] == point]),
-                "year_ahead_coverage": coverage(blind[blind["point"] == point].dropna()),
-                "check_coverage": coverage(readings),
-                "half_width": readings.eval("upper - predicted").mean()
-                / np.ptp(readings["measured"]),
-                "in_alert": alert.mean(),
-                "alerts_a_year": (alert & ~alert.shift(fill_value=False)).sum()
-                / (len(task.test) / YEAR),
-                "never_in_alert": not alert.any(),
-                "step": smallest_detected(readings, stepped, stepped & (days < 365 + STEP_DAYS)),
-                "drift": smallest_detected(readings, days / YEAR, days >= 0),
-            }
-        )
-    return rows
+    watch = Watch(model, task.test)
+    years, band = np.arange(len(task.test)) / YEAR, watch.bands.from_loads()
+    return untouched(watch).assign(
+        model=name,
+        history=history,
+        interval=interval,
+        forecast_coverage=model.forecast(record, task.test)
+        .dropna()
+        .groupby("point")
+        .apply(coverage),
+        year_ahead_coverage=blind.dropna().groupby("point").apply(coverage),
+        step=smallest_step(watch, 365) / band,
+        drift=watch.smallest_seen(years, watch.read, SIZES * band) / band,
+    )
 
 
 def on_simulated_dams(dams: int, out: Path) -> pd.DataFrame:
     paths = [out / f"dam-{seed}.csv" for seed in range(dams)]
     for seed, path in enumerate(paths):
         if not path.exists():
-            rows = [row for case in SIMULATED for row in simulated_points(seed, *case)]
-            pd.DataFrame(rows).to_csv(path, index=False)
+            pd.concat(simulated_points(seed, *case) for case in SIMULATED).to_csv(path, index=False)
     points = pd.concat(map(pd.read_csv, paths))
-    groups = points.drop(columns="dam").groupby(["model", "history", "interval"])
+    groups = points.drop(columns=["band", "jump_band"]).groupby(["model", "history", "interval"])
     summary = groups.mean().drop(columns=["step", "drift"])
-    summary["check_coverage_10%"] = groups["check_coverage"].quantile(0.1)
     for change, share in product(("step", "drift"), (0.5, 0.9)):
         summary[f"{change}_{share:.0%}"] = groups[change].quantile(share, interpolation="higher")
     return summary
 
 
-def on_a_study(path: Path, drift: float, seed: int) -> pd.DataFrame:
-    file, rows = read_study_file(path), []
-    record = file.record
-    for name, history, trials in REAL:
-        task = Task(record, file.task.model_copy(update={"history": history}))
-        model = tuned(task, name, trials, seed)
-        years = np.maximum(np.arange(len(record)) - task.test.start, 0)[:, None] / YEAR
-        forecasts = model.forecast(record, task.test).dropna()
-        for point in record.roles.points:
-            row = {"model": name, "history": history, "point": point}
-            row["coverage_of_all_points"] = coverage(forecasts)
-            row["coverage"] = coverage(forecasts[forecasts["point"] == point])
-            for rate in (0, drift, -drift) if model.load_bands else ():
-                drifted = replace(record, readings=record.readings + rate * years)
-                readings = Check(model, drifted, task.test).readings.query("point == @point")
-                row["half_width"] = readings.eval("upper - predicted").mean()
-                row[f"in_alert_{rate:+g}"] = readings["status"].eq(ALERT).mean()
-            rows.append(row)
-    return pd.DataFrame(rows).set_index(["model", "history", "point"])
+def on_a_study(path: Path, arguments: argparse.Namespace) -> pd.DataFrame:
+    file = read_study_file(path)
+    task = Task(file.record, file.task)
+    model = tuned(task, arguments.model, arguments.trials, arguments.seed)
+    watch = Watch(model, task.test)
+    steps = [smallest_step(watch, int(share * len(task.test))) for share in STEP_SHARES]
+    faults = [fault.point for fault in model.faults or ()]
+    points = untouched(watch).assign(
+        readings=watch.read.sum(axis=0),
+        step=pd.DataFrame(steps).median().to_numpy(),
+        too_wide=watch.bands.too_wide,
+        faults=[faults.count(point) for point in task.record.roles.points],
+    )
+    years = np.arange(len(task.test))[:, None] / YEAR
+    for rate in (arguments.drift, -arguments.drift) if arguments.drift else ():
+        points[f"in_alert_{rate:+g}"] = watch.alerts(rate * years).sum(axis=0) / points["readings"]
+    return pd.concat({path.stem: points}, names=["study", "point"])
 
 
 def main() -> None:
@@ -142,15 +113,16 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("--dams", type=int, default=30)
-    parser.add_argument("--study", type=Path)
-    parser.add_argument("--drift", type=float, default=3.0, help="in the record's unit a year")
-    parser.add_argument("--seed", type=int, default=0, help="of the searches on --study")
+    parser.add_argument("--study", type=Path, nargs="+")
+    parser.add_argument("--model", default="auto", help="for --study")
+    parser.add_argument("--trials", type=int, default=40, help="for --study")
+    parser.add_argument("--seed", type=int, default=0, help="for --study")
+    parser.add_argument("--drift", type=float, default=0.0, help="in the record's unit a year")
     parser.add_argument("--out", type=Path, default=Path("runs/alerts"))
     arguments = parser.parse_args()
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
     arguments.out.mkdir(parents=True, exist_ok=True)
     if arguments.study:
-        name, summary = "study", on_a_study(arguments.study, arguments.drift, arguments.seed)
+        name, summary = "studies", pd.concat(on_a_study(p, arguments) for p in arguments.study)
     else:
         name, summary = "simulated", on_simulated_dams(arguments.dams, arguments.out)
     summary.to_csv(arguments.out / f"{name}.csv")

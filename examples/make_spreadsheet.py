@@ -3,7 +3,7 @@
     python examples/make_spreadsheet.py [FOLDER]
 
 dam.csv holds eight years of daily loads and weekly readings. Two monthly files follow it, in
-which the crest pendulum slips from the last week of January on, and a scenario of loads.
+which the crest pendulum slips in February, and a scenario of loads.
 """
 
 import sys
@@ -21,7 +21,7 @@ NAMES = {
     "P1": "Crest pendulum (mm)",
     "P2": "Gallery pendulum (mm)",
 }
-SLIP_FROM, SLIP = "2016-01-20", 8.0
+SLIP_FROM, SLIP = "2016-02-05", 8.0
 
 
 def main(folder: Path) -> None:

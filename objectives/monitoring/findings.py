@@ -129,7 +129,7 @@ class PointCase:
         if pd.notna(worst["peak_time"]):
             when = f"{worst['peak_time']:%Y-%m-%d at %H:%M}"
         source = "the recent readings" if self._is_jump(spell) else "the prediction"
-        return f"at most {self._amount(departures[worst.name])} from {source}, on {when}"
+        return f"up to {self._amount(departures[worst.name])} from {source}, on {when}"
 
     def _departures(self, spell: pd.DataFrame) -> pd.Series:
         centre = spell["expected"] if self._is_jump(spell) else spell["predicted"]

@@ -52,6 +52,7 @@ def judge_readings(
         update, period, (predicted + np.where(np.isnan(expected), predicted, expected)) / 2
     )
     peak = np.fmax(*distances(peaks["judged"]))
+    is_peak = peak > np.fmax(np.fmax(far, jump), WARNING_WIDTHS)
     excuses = np.where(model.precedent.exceeded(record, period), UNPRECEDENTED, "")
     excuses[no_loads[period]] = NO_LOADS
     # Loads may carry a point past its usual range, but not again as far beyond the prediction.
@@ -67,10 +68,9 @@ def judge_readings(
     for point, column in enumerate(measured.T):
         days = np.flatnonzero(~np.isnan(column))
         own = days, point
-        sudden = {FAR: far[own], JUMP: jump[own], PEAK: peak[own]}
+        sudden = {PEAK: (peak * is_peak)[own], FAR: far[own], JUMP: jump[own]}
         evidence = Evidence(days, deviations[own], sudden, excuses[own], inexcusable[own])
         status[own], rule[own], tier[own] = judge(evidence, run)
-    is_peak = (peak > WARNING_WIDTHS) & (peak > np.fmax(far, jump))
     columns = {
         "status": status,
         "rule": rule,

@@ -85,8 +85,9 @@ def point_plot(check: Check, point: str, trend: pd.Series) -> Plot:
         _legend_of(corrected, figure)
 
     finding = next(finding for finding in check.findings if finding.point == point)
+    caption = f"{point}: {finding.status}. In the last panel, an alert begins at the dotted lines."
     name = f"point-{check.record.roles.points.index(point) + 1}"
-    return Plot(name, f"{point}: {finding.status}. {finding.text}", draw, 5.4)
+    return Plot(name, caption, draw, 5.4)
 
 
 def _draw_jumps(axes: Axes, judged: pd.DataFrame, unit: str, size: float) -> None:

@@ -61,6 +61,9 @@ def test_the_clean_dams_cases(tmp_path, monkeypatch):
 
     with pytest.raises(InputError, match="P1 since 2020-01-20"):
         run("refit", "r/model", files["jan-runaway"], "--out", "m2")
+    printed = run("refit", "r/model", files["jan-excursion"], "--out", "m1")
+    assert "P1 is fitted without an excursion" in printed
+    checked("feb-slip-10mm", model="m1")
     run("refit", "r/model", files["jan-runaway"], "--out", "m2", "--accept-alerts")
     checked("feb-slip-10mm", model="m2")
     printed = run("refit", "r/model", files["h1-rezeroed"], "--out", "m3", "--accept-alerts")
@@ -97,12 +100,15 @@ POINTS = ["Clean", "Typo", "Rezeroed", "Creeping"]
 @cache
 def twin(interval, sign):
     """A model of a dirty history, and the two years that follow it."""
-    dam = simulate_dam(seed=11, years=10, points=1, thermometers=1, noise=0)
+    dam = simulate_dam(
+        seed=11, years=10, points=1, thermometers=1, reading_interval=interval, noise=0
+    )
     days = dam.dates.rename("Date")
     table = pd.DataFrame(dam.loads[:, [0, 2]], days, ["Level", "Air"])
-    clean = pd.Series(dam.readings[:, 0], days).interpolate(limit_direction="both")
-    clean = 20 * clean / np.ptp(clean) + np.random.default_rng(0).normal(0, 0.25, len(days))
-    clean = clean.where(np.arange(len(days)) % interval == 0)
+    clean = pd.Series(dam.readings[:, 0], days)
+    clean = 20 * clean / np.ptp(clean.dropna()) + np.random.default_rng(0).normal(
+        0, 0.25, len(days)
+    )
     table[POINTS] = np.tile(clean.to_numpy()[:, None], 4)
     table.loc[clean["2013-06-01":].first_valid_index(), "Typo"] += sign * 20
     table.loc["2013-03-01":, "Rezeroed"] -= sign * 8
@@ -117,9 +123,10 @@ def twin(interval, sign):
     return objective.finish(study.trials).forecaster, table[days >= NEW].round(2)
 
 
-def alerted(model, table, **options):
-    findings = check(model, table, **options).findings
-    return sorted(finding.point for finding in findings if finding.status == "alert")
+def alerted(model, table):
+    """The points in alert at once. A slow drift may be the model's own error."""
+    readings = check(model, table).readings
+    return sorted(set(readings.query("status == 'alert' and rule in ('far', 'jump')")["point"]))
 
 
 @pytest.mark.parametrize("interval", [1, 7, 30])
@@ -150,12 +157,12 @@ def test_the_cases_at_any_cadence_and_of_either_sign(interval, sign, tmp_path):
     stopped.loc["2016-03-01":, ["Level", "Air"]] = np.nan
     assert alerted(model, stopped) == ["Clean"]
     renamed = check(model, off(20, NEW).rename(columns={"Clean": "Clean new"}))
-    assert renamed.undecided and "Clean new" in renamed.findings[0].text
+    assert renamed.undecided and any("Clean new" in each.text for each in renamed.findings)
 
     with pytest.raises(InputError, match="--accept-alerts"):
         refit(model, runaway)
     widths = check(model, quarter).half_widths
-    unlearnt = refit(model, excursion)
+    unlearnt = refit(model, excursion, accept_alerts=True)
     assert (check(unlearnt, later).half_widths < 1.6 * widths).all()
     for table, total in (runaway, 90), (off(-8, read[1]), -8):
         refit(model, table, accept_alerts=True).save(tmp_path)

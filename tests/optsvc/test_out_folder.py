@@ -55,3 +55,12 @@ def test_a_failed_write_leaves_the_old_results(tmp_path):
 def test_a_name_is_one_folder():
     names = ["../../x", "a/b\\c:d", "..", "大坝 1"]
     assert [folder_name(name) for name in names] == ["_.._x", "a_b_c_d", "_", "大坝_1"]
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_stored_results_of_each_version_are_known_and_kept(tmp_path, version):
+    saved = Path(__file__).with_name("saved") / f"results-{version}.json"
+    (tmp_path / "result.json").write_bytes(saved.read_bytes())
+    claim_folder(tmp_path, "dam", "another")
+    (moved,) = tmp_path.glob("earlier/study-hstt-*/result.json")
+    assert json.loads(moved.read_bytes())["format"] == version

@@ -61,24 +61,28 @@ def test_a_spell_that_has_ended_is_dated(count, text):
     assert check(fitted(), table).findings[0].text.startswith(f"Was in alert {dated}:")
 
 
+def just_outside(table, first):
+    """A model whose band ends just short of P1's readings from a day on, though none is a jump."""
+    own = check(fitted(), table).readings.query("point == 'P1' and date >= @first")
+    bands = fitted().load_bands
+    share = 0.99 * own.eval("abs(measured - predicted) / (upper - predicted)")[:2].min()
+    return replace(fitted(), load_bands=replace(bands, scale=bands.scale * [share, 1]))
+
+
 def test_a_finding_dates_the_departure_and_the_alert_apart():
-    table = frame("2014-01-01", "2014-03-31")
-    days = table.loc["2014-02-01":, "P1"].dropna().index
-    predicted = check(fitted(), table).readings.query("point == 'P1'").set_index("date")
-    table.loc[days, "P1"] = (predicted["upper"] + 0.001).loc[days]
-    table.loc[days[2] :, "P1"] += 20
-    text = check(fitted(), table).findings[0].text
-    assert f"In alert since {days[2]:%Y-%m-%d}" in text
-    assert f"Beyond the band since {days[0]:%Y-%m-%d}" in text
+    table = frame("2014-01-01", "2014-02-10")
+    model = just_outside(table, "2014-01-29")
+    table.loc["2014-02-06":, "P1"] += 20
+    text = check(model, table, start="2014-01-29").findings[0].text
+    assert "In alert since 2014-02-06" in text
+    assert "Beyond the band since 2014-01-29, and up to +20." in text
 
 
 def test_a_point_that_misses_a_reading_after_one_outside_its_band_is_no_all_clear():
-    table = frame("2014-01-01", "2014-01-31")
-    last = check(fitted(), table[:"2014-01-22"]).readings.query("point == 'P1'").iloc[-1]
-    table.loc[table.index > last["date"], "P1"] = np.nan
+    table = frame("2014-01-01", "2014-02-05")
+    table.loc["2014-01-30":, "P1"] = np.nan
     assert not check(fitted(), table).undecided
-    table.loc[last["date"], "P1"] = last["upper"] + 0.001
-    result = check(fitted(), table)
+    result = check(just_outside(table, "2014-01-29"), table)
     assert result.undecided and not result.alert
     assert "when it was beyond the band" in result.findings[0].text
 

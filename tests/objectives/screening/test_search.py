@@ -106,11 +106,11 @@ def test_a_moving_slope_with_a_wide_band_still_shows_a_jump(sign):
     slope = moved(record, sigma * (speed + rng.normal(0, 0.6, len(record))).cumsum())
     task = Task(slope, TaskSettings())
     model = Forecaster.fit("hstt", {}, task, seed=0)
-    row = slope.read_rows[slope.read_rows >= task.test.start][2]
+    row = slope.read_rows[slope.read_rows >= task.test.start][1]
     jumped = moved(slope, sign * 20 * sigma * (np.arange(len(slope)) >= row))
     result = Check(model, jumped, range(task.test.start, row + 1))
     assert result.half_widths[0] > 20 * sigma
-    assert result.readings["rule"].tolist() == ["", "", "jump"]
+    assert result.readings["rule"].tolist() == ["", "jump"]
     assert "a jump from the recent readings" in result.findings[0].text
 
 
