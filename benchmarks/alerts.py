@@ -12,11 +12,11 @@ import numpy as np
 import pandas as pd
 from watching import Watch, count_spells, coverage, tuned
 
-from objectives.factors import YEAR
+from objectives.features.factors import YEAR
 from objectives.settings import TaskSettings
 from objectives.simulation import simulate_dam
 from objectives.task import Task
-from optsvc.study_file import read_study_file
+from optsvc.config.study_file import read_study_file
 
 SIMULATED = [(interval, "hstt", True, 20) for interval in (1, 7, 30)]
 SIMULATED += [(7, "hstt", False, 20), (7, "kalman", True, 3)]

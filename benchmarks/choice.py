@@ -16,8 +16,8 @@ import numpy as np
 import optuna
 import pandas as pd
 
+from objectives.model import Setup
 from objectives.models import model_class
-from objectives.models.base import Setup
 from objectives.models.blend import choose_weights
 from objectives.reading import DataSettings, read_record
 from objectives.settings import TaskSettings

@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 from watching import Watch, count_spells, tuned
 
-from objectives.factors import YEAR
-from objectives.forecaster import Forecaster
+from objectives.features.factors import YEAR
+from objectives.forecasting.forecaster import Forecaster
 from objectives.record import Record
 from objectives.settings import TaskSettings
 from objectives.simulation import simulate_dam

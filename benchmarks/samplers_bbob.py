@@ -15,8 +15,8 @@ import optuna
 from bbob import Problem, cached, search
 from scipy.stats import rankdata, wilcoxon
 
-from optsvc.sampling import make_sampler
-from samplers.schedule import default_size
+from optsvc.config.sampling import make_sampler
+from samplers.core.schedule import default_size
 
 PLAIN = ("sao", "gwo", "ga", "pso")
 FIELD = ("guided-sao", *PLAIN, "tpe", "random")

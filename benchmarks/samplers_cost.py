@@ -10,7 +10,7 @@ import numpy as np
 import optuna
 from bbob import Problem
 
-from optsvc.sampling import make_sampler
+from optsvc.config.sampling import make_sampler
 
 NAMES = ("random", "tpe", "sao", "gwo", "ga", "pso", "guided-sao")
 PROBLEM = Problem(function=15, instance=11)

@@ -8,7 +8,7 @@ from scipy.signal import lfilter
 
 from optsvc.comparison.bootstrap import BlockBootstrap
 from optsvc.comparison.significance import LEVEL, compare_pairs
-from optsvc.sampling import make_sampler
+from optsvc.config.sampling import make_sampler
 
 TRIALS, SEEDS = 15, 10
 

@@ -20,9 +20,9 @@ from pathlib import Path
 import optuna
 import psutil
 
-from optsvc.service.database import Database
-from optsvc.service.roster import live_workers
-from optsvc.service.studies import progress
+from optsvc.storage.database import Database
+from optsvc.storage.heartbeats import live_workers
+from optsvc.storage.studies import progress
 from tests.optsvc.cli import optsvc, started, wait_for
 from tests.optsvc.postgres import Postgres, postgres_server
 

@@ -13,16 +13,16 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from objectives.models.base import Params, Setup
-from objectives.models.stformer import AS_IN_THE_PAPER, STformer
-from objectives.networks.stformer import Architecture, SpatiotemporalTransformer
-from objectives.networks.trainer import Trainer
-from objectives.networks.windows import Shape
+from objectives.model import Params, Setup
+from objectives.models.neural.layers.stformer import Architecture, SpatiotemporalTransformer
+from objectives.models.neural.stformer import AS_IN_THE_PAPER, STformer
+from objectives.models.neural.trainer import Trainer
+from objectives.models.neural.windows import Shape
 from objectives.record import Record
 from objectives.settings import TaskSettings
 from objectives.simulation import simulate_dam
 from objectives.task import Task
-from optsvc.study_file import read_study_file
+from optsvc.config.study_file import read_study_file
 from tests.objectives.plain_stformer import PlainSTformer
 
 BEST = {"patch_length": 17, "routers": 2, "heads": 9, "layers": 4, "epochs": 137, "d_model": 512}

@@ -12,11 +12,11 @@ from pathlib import Path
 
 import psutil
 
-from optsvc.service.database import Database
-from optsvc.service.roster import live_workers
-from optsvc.service.studies import load, progress, stop_study
-from optsvc.service.submit import submit
-from optsvc.study_file import read_study_file
+from optsvc.config.study_file import read_study_file
+from optsvc.storage.database import Database
+from optsvc.storage.heartbeats import live_workers
+from optsvc.storage.studies import load, progress, stop_study
+from optsvc.storage.submit import submit
 from tests.optsvc.cli import started, wait_for
 from tests.optsvc.postgres import Postgres, postgres_server
 

@@ -26,9 +26,9 @@ QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 def stock_search(study_path, model, seed, best):
     import optuna
 
-    from objectives.networks import trainer
-    from optsvc.service.studies import dam_objective
-    from optsvc.study_file import read_study_file
+    from objectives.models.neural import trainer
+    from optsvc.config.study_file import read_study_file
+    from optsvc.storage.studies import dam_objective
 
     trainer.THREADED_BYTES = 0  # the only way in which this contender can use the second core
     optuna.logging.set_verbosity(optuna.logging.ERROR)

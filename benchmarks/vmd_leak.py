@@ -16,11 +16,11 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 from sklearn.linear_model import LinearRegression
 
-from objectives.decomposition.vmd import vmd
+from objectives.model import Setup
 from objectives.models import model_class
-from objectives.models.base import Setup
+from objectives.models.neural.decomposition.vmd import vmd
 from objectives.simulation import simulate_dam
-from optsvc.study_file import read_study_file
+from optsvc.config.study_file import read_study_file
 
 CENTRES, ALPHA, ORDER, SPAN = np.arange(5) / 10, 2212, 6, 256
 

@@ -13,14 +13,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from objectives.decomposition.entropy import permutation_entropy
-from objectives.decomposition.search import choose_modes, fitness
-from objectives.decomposition.splitter import Series
-from objectives.decomposition.vmd import vmd
+from objectives.models.neural.decomposition.entropy import permutation_entropy
+from objectives.models.neural.decomposition.search import choose_modes, fitness
+from objectives.models.neural.decomposition.splitter import Series
+from objectives.models.neural.decomposition.vmd import vmd
 from objectives.settings import TaskSettings
 from objectives.simulation import simulate_dam
 from objectives.task import Task
-from optsvc.study_file import read_study_file
+from optsvc.config.study_file import read_study_file
 
 GRID = list(product(range(3, 11), (2000, 3500, 6000, 10_000)))
 

@@ -14,12 +14,12 @@ import numpy as np
 from optuna.trial import FixedTrial
 from vmdpy import VMD
 
-from objectives.decomposition.vmd import vmd
+from objectives.models.neural.decomposition.vmd import vmd
 from objectives.objective import DamObjective
 from objectives.settings import TaskSettings
 from objectives.simulation import simulate_dam
 from objectives.task import Task
-from optsvc.study_file import read_study_file
+from optsvc.config.study_file import read_study_file
 
 MODES, ALPHA, LENGTH, WINDOWS = 5, 2212, 256, 128
 

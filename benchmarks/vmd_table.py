@@ -13,12 +13,12 @@ from pathlib import Path
 
 import pandas as pd
 
+from objectives.model import Setup
 from objectives.models import model_class
-from objectives.models.base import Setup
 from objectives.settings import TaskSettings
 from objectives.simulation import simulate_dam
 from objectives.task import Task
-from optsvc.study_file import read_study_file
+from optsvc.config.study_file import read_study_file
 
 METHODS = {
     "last reading": ("persistence", {}),

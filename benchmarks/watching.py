@@ -6,16 +6,16 @@ import numpy as np
 import optuna
 import pandas as pd
 
-from objectives.auto import AutoObjective
-from objectives.forecaster import Forecaster
+from objectives.forecasting.forecaster import Forecaster
 from objectives.monitoring.alerts import ALERT
 from objectives.monitoring.check_bands import CheckBands
 from objectives.monitoring.judging import judge_readings
 from objectives.monitoring.new_data import unchanged
 from objectives.objective import DamObjective
 from objectives.task import Task
-from optsvc.service.plan import SearchSettings
-from optsvc.service.search import first_trials, sampler_for
+from objectives.tuning.auto import AutoObjective
+from optsvc.config.search import first_trials, sampler_for
+from optsvc.config.specification import SearchSettings
 
 optuna.logging.set_verbosity(optuna.logging.ERROR)
 

@@ -9,13 +9,13 @@ from optuna.trial import BaseTrial, FrozenTrial, TrialState
 
 from objectives.errors import InputError
 from objectives.metrics import Scores
+from objectives.model import Model, Params, Setup
 from objectives.models import model_class
-from objectives.models.base import Model, Params, Setup
-from objectives.outcome import Outcome
-from objectives.pruning import EPOCHS
 from objectives.screening.task import ScreenedTask
-from objectives.spaces import extremes, middle, nearest_inside, resolve_space, suggest
 from objectives.task import Task
+from objectives.tuning.outcome import Outcome
+from objectives.tuning.pruning import EPOCHS
+from objectives.tuning.spaces import extremes, middle, nearest_inside, resolve_space, suggest
 
 
 class DamObjective:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from objectives.factors import YEAR, smooth
+from objectives.features.factors import YEAR, smooth
 from objectives.record import Record, Roles
 
 LEAD_IN = 730

@@ -7,9 +7,9 @@ from rich import box
 from rich.table import Column, Table
 
 from optsvc.console import console, plain
-from optsvc.service.database import Database
-from optsvc.service.progress import Progress, read_best
-from optsvc.service.roster import live_workers
+from optsvc.storage.database import Database
+from optsvc.storage.heartbeats import live_workers
+from optsvc.storage.progress import Progress, read_best
 
 FORMAT_VERSION = 1
 _COUNTS = ("budget", "evaluated", "complete", "pruned", "failed", "abandoned", "running")

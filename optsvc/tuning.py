@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from objectives.errors import InputError
+from optsvc.config.study_file import StudyFile
 from optsvc.console import console, plain, say, show, show_table
-from optsvc.out_folder import check_folder, claim_folder, staging
-from optsvc.service.address import command_line
-from optsvc.service.database import Database
-from optsvc.service.run import command, run
-from optsvc.service.studies import StoredStudy, load
-from optsvc.study_file import StudyFile
+from optsvc.results.out_folder import check_folder, claim_folder, staging
+from optsvc.storage.address import command_line
+from optsvc.storage.database import Database
+from optsvc.storage.studies import StoredStudy, load
+from optsvc.workers.run import command, run
 
 if TYPE_CHECKING:
-    from objectives.outcome import Outcome
+    from objectives.tuning.outcome import Outcome
 
 
 def tune_study(file: StudyFile, storage: str | None, out: Path | None, detach: bool) -> None:
@@ -59,8 +59,8 @@ def conclude(stored: StoredStudy, out: Path | None) -> None:
 
 
 def _write(stored: StoredStudy, outcome: Outcome | None, folder: Path) -> None:
-    from optsvc.outputs import write_outputs
     from optsvc.reports.tune import write_tune_report
+    from optsvc.results.outputs import write_outputs
 
     with staging(folder) as stage:
         write_outputs(stage, stored, outcome)
@@ -91,15 +91,15 @@ def _show_outcome(outcome: Outcome) -> None:
 
 
 def _show_check(outcome: Outcome) -> None:
-    from optsvc.reports.check_bands import band_table, fault_lines
+    from optsvc.reports.check_bands import band_table, bands_of, fault_lines
     from optsvc.reports.lapses import outcome_warnings
 
     if faults := fault_lines(outcome.forecaster):
         show(["", "The model is fitted without these faults of its history:", *faults])
-    if outcome.check_bands:
-        table = band_table(outcome.check_bands)
+    if bands := bands_of(outcome.forecaster):
+        table = band_table(bands)
         show_table("Check bands (95%)", table.header, table.rows)
-    show(["", *outcome_warnings(outcome)])
+    show(["", *outcome_warnings(outcome, bands)])
 
 
 def _error(value: float) -> str:

@@ -15,13 +15,13 @@ from optuna.samplers import BaseSampler
 from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial
 
-from samplers import schedule
-from samplers.encoding import Encoding, Space, codec, random_coordinates
-from samplers.history import History
-from samplers.internals import given_params, read_trials, write_attributes
-from samplers.novelty import can_coincide, claimed, detours
-from samplers.plan import Plan
-from samplers.population import Move, Population, Turn
+from samplers.core import schedule
+from samplers.core.encoding import Encoding, Space, codec, random_coordinates
+from samplers.core.history import History
+from samplers.core.internals import given_params, read_trials, write_attributes
+from samplers.core.novelty import can_coincide, claimed, detours
+from samplers.core.plan import Plan
+from samplers.core.population import Move, Population, Turn
 
 SMALLEST_POPULATION = 3
 REDRAWS = 16

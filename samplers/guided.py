@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from samplers import schedule
 from samplers.adapter import PopulationSampler
-from samplers.encoding import Encoding
-from samplers.evidence import Evidence, informative
-from samplers.novelty import claimed_positions
-from samplers.population import Move, Population, Turn
+from samplers.core import schedule
+from samplers.core.encoding import Encoding
+from samplers.core.evidence import Evidence, informative
+from samplers.core.novelty import claimed_positions
+from samplers.core.population import Move, Population, Turn
 from samplers.sao import drift, elite_pool, melt_rate
 
 MOVES_A_ROUND = 128
@@ -72,7 +72,7 @@ class GuidedSAOSampler(PopulationSampler):
 
     def moves(self, population: Population, turn: Turn, rng: np.random.Generator) -> Iterator[Move]:
         # SciPy takes half a second to import, which a process that never samples should not pay.
-        from samplers.surrogate import Surrogate, log_expected_improvement
+        from samplers.core.surrogate import Surrogate, log_expected_improvement
 
         encoding, exploring = population.encoding, turn.group == "explore"
         evidence = Evidence(population, informative(population.history))

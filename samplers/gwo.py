@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from samplers.adapter import OptionallyDualSampler
-from samplers.plan import Group
-from samplers.population import Move, Population, Turn
+from samplers.core.plan import Group
+from samplers.core.population import Move, Population, Turn
 
 
 def reach(progress: float, group: Group | None) -> float:

@@ -13,9 +13,9 @@ from optuna.samplers import BaseSampler
 from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState, create_trial
 
-from samplers.encoding import Space
-from samplers.internals import given_params, read_trials, write_attributes
-from samplers.plan import Plan
+from samplers.core.encoding import Space
+from samplers.core.internals import given_params, read_trials, write_attributes
+from samplers.core.plan import Plan
 
 FAMILY = "family"
 """The categorical parameter that the objective suggests first."""

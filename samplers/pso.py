@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from samplers.adapter import OptionallyDualSampler
-from samplers.plan import Group
-from samplers.population import Move, Population, Turn
+from samplers.core.plan import Group
+from samplers.core.population import Move, Population, Turn
 
 
 class Flight(NamedTuple):

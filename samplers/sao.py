@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from samplers.adapter import PopulationSampler
-from samplers.population import Move, Population, Turn
+from samplers.core.population import Move, Population, Turn
 
 
 def melt_rate(progress: float) -> float:

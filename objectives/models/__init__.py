@@ -8,27 +8,27 @@ from typing import TYPE_CHECKING
 from objectives.errors import unknown
 
 if TYPE_CHECKING:
-    from objectives.models.base import Model
+    from objectives.model import Model
 
 MODELS = {
     "auto": "blend:Blend",
-    "persistence": "persistence:Persistence",
-    "hst": "regression:HST",
-    "hstt": "regression:HSTT",
-    "htt": "regression:HTT",
-    "kalman": "kalman:Kalman",
-    "rf": "forest:RandomForest",
-    "svr": "svr:SVR",
-    "mlp": "mlp:MLP",
-    "catboost": "boosting:CatBoost",
-    "gru": "recurrent:GRU",
-    "lstm": "recurrent:LSTM",
-    "sagru": "recurrent:SAGRU",
-    "vmd-sagru": "vmd_sagru:VMDSAGRU",
-    "transformer": "transformers:Transformer",
-    "informer": "transformers:Informer",
-    "reformer": "transformers:Reformer",
-    "stformer": "stformer:STformer",
+    "persistence": "statistical.persistence:Persistence",
+    "hst": "statistical.regression:HST",
+    "hstt": "statistical.regression:HSTT",
+    "htt": "statistical.regression:HTT",
+    "kalman": "statistical.kalman:Kalman",
+    "rf": "tabular.forest:RandomForest",
+    "svr": "tabular.svr:SVR",
+    "mlp": "tabular.mlp:MLP",
+    "catboost": "tabular.boosting:CatBoost",
+    "gru": "neural.recurrent:GRU",
+    "lstm": "neural.recurrent:LSTM",
+    "sagru": "neural.recurrent:SAGRU",
+    "vmd-sagru": "neural.vmd_sagru:VMDSAGRU",
+    "transformer": "neural.transformers:Transformer",
+    "informer": "neural.transformers:Informer",
+    "reformer": "neural.transformers:Reformer",
+    "stformer": "neural.stformer:STformer",
 }
 
 

@@ -5,8 +5,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from objectives.model import Model, OnEpoch, Setup, State, nest, unnest
 from objectives.models import model_class
-from objectives.models.base import Model, OnEpoch, Setup, State, nest, unnest
 from objectives.pictures import Picture
 from objectives.record import Record
 

@@ -7,9 +7,9 @@ from typing import ClassVar
 import numpy as np
 from optuna.distributions import FloatDistribution
 
-from objectives.factors import Factors, smooth
-from objectives.history import latest
-from objectives.models.base import Model, OnEpoch, Params, Space, State, nest, unnest
+from objectives.features.factors import Factors, smooth
+from objectives.features.latest_readings import latest
+from objectives.model import Model, OnEpoch, Params, Space, State, nest, unnest
 from objectives.record import Record
 
 RESIDUAL_DEFAULTS: Params = {"residual_memory": 90.0, "residual_smoothing": 3.0}

@@ -1,6 +1,6 @@
 """Using a saved model: forecasts, checks of new readings, and refits."""
 
-from objectives.forecaster import Forecaster
+from objectives.forecasting.forecaster import Forecaster
 from objectives.monitoring.checking import Check, check
 from objectives.monitoring.prediction import predict
 from objectives.monitoring.refitting import refit

@@ -8,10 +8,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from objectives.bands import DEFAULT_LEVEL
 from objectives.errors import InputError
-from objectives.factors import YEAR, Factors
-from objectives.forecaster import Forecaster
+from objectives.features.factors import YEAR, Factors
+from objectives.forecasting.bands import DEFAULT_LEVEL
+from objectives.forecasting.forecaster import Forecaster
 from objectives.monitoring.alerts import WARNING_WIDTHS
 from objectives.monitoring.components import time_effect
 from objectives.monitoring.jumps import JumpView

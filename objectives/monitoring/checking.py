@@ -11,9 +11,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from objectives.bands import DEFAULT_LEVEL
 from objectives.errors import InputError, unknown
-from objectives.forecaster import Forecaster, tabulate
+from objectives.forecasting.bands import DEFAULT_LEVEL
+from objectives.forecasting.forecaster import Forecaster, tabulate
 from objectives.monitoring import new_data
 from objectives.monitoring.alerts import ALERT, NO_LOADS, UNPRECEDENTED
 from objectives.monitoring.check_bands import CheckBands
@@ -139,7 +139,7 @@ class Check:
         table = tabulate(self.record, rows, np.sum([*parts.values()], axis=0), self.half_widths)
         table = table.assign(**{name: part.ravel() for name, part in parts.items()})
         table["corrected"] = table["measured"] - table["water"] - table["temperature"]
-        return table.assign(unprecedented=self.model.precedent.exceeded(self.record, rows).ravel())
+        return table.assign(unprecedented=self.model.envelope.exceeded(self.record, rows).ravel())
 
     @property
     def first_day(self) -> pd.Timestamp:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from objectives.forecaster import Forecaster
+from objectives.forecasting.forecaster import Forecaster
 from objectives.monitoring.new_data import split
 from objectives.record import Record
 from objectives.screening.faults import offsets

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from objectives.forecaster import bounded, tabulate
+from objectives.forecasting.forecaster import bounded, tabulate
 from objectives.monitoring.alerts import (
     FAR,
     JUMP,
@@ -53,7 +53,7 @@ def judge_readings(
     )
     peak = np.fmax(*distances(peaks["judged"]))
     is_peak = peak > np.fmax(np.fmax(far, jump), WARNING_WIDTHS)
-    excuses = np.where(model.precedent.exceeded(record, period), UNPRECEDENTED, "")
+    excuses = np.where(model.envelope.exceeded(record, period), UNPRECEDENTED, "")
     excuses[no_loads[period]] = NO_LOADS
     # Loads may carry a point past its usual range, but not again as far beyond the prediction.
     low, high = bands.usual_range[:, None] + shifts[period]

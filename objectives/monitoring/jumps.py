@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from objectives.bands import DEFAULT_LEVEL, LEAST_SCALE
+from objectives.forecasting.bands import DEFAULT_LEVEL, LEAST_SCALE
 from objectives.monitoring.alerts import WARNING_WIDTHS
 from objectives.screening.changes import ChangeFit, Terms, Walk, resolution, robust_scale
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from objectives.errors import InputError
-from objectives.forecaster import Forecaster
+from objectives.forecasting.forecaster import Forecaster
 from objectives.reading import DataSettings, Update, update_record
 from objectives.reading.notes import counted, listing
 from objectives.reading.sources import Source
@@ -95,7 +95,7 @@ def row_of(record: Record, day: Day) -> int:
 
 
 def period_notes(model: Forecaster, record: Record, period: range) -> list[str]:
-    notes = model.precedent.describe(record, period)
+    notes = model.envelope.describe(record, period)
     if period.start < model.fitted_rows:
         notes.append(
             f"The model is fitted on the readings up to {model.last_fitted_day:%Y-%m-%d}. "

@@ -5,8 +5,8 @@ import warnings
 import numpy as np
 import pandas as pd
 
-from objectives.bands import DEFAULT_LEVEL
-from objectives.forecaster import Forecaster
+from objectives.forecasting.bands import DEFAULT_LEVEL
+from objectives.forecasting.forecaster import Forecaster
 from objectives.monitoring import new_data
 from objectives.monitoring.new_data import Day, Notify, Source
 
@@ -32,4 +32,4 @@ def predict(
     fresh_origin = record.read_rows[-1] + 1
     parts = new_data.split(period, fresh_origin)
     days = pd.concat([model.forecast(record, part, level) for part in parts], ignore_index=True)
-    return days.assign(unprecedented=model.precedent.exceeded(record, period).ravel())
+    return days.assign(unprecedented=model.envelope.exceeded(record, period).ravel())

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from objectives.errors import InputError
-from objectives.forecaster import Forecaster
+from objectives.forecasting.forecaster import Forecaster
 from objectives.monitoring import new_data
 from objectives.monitoring.checking import Check
 from objectives.monitoring.findings import spells

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.linalg import lapack
 from scipy.special import ndtri
 
-from objectives.factors import YEAR, Factors, lagged, season, smooth
+from objectives.features.factors import YEAR, Factors, lagged, season, smooth
 from objectives.record import Record
 
 WALK_SHARES = (1e-4, 3e-3, 0.03, 0.2, 1.0, 5.0, 50.0)

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from objectives.factors import YEAR
+from objectives.features.factors import YEAR
 from objectives.record import Record
 from objectives.settings import Settings
 

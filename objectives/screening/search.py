@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from objectives.factors import Factors
+from objectives.features.factors import Factors
 from objectives.record import Record
 from objectives.screening.changes import ChangeFit, Terms, resolution, robust_scale
 from objectives.screening.faults import Fault, Kind

@@ -7,11 +7,11 @@ from typing import Any
 from objectives.errors import InputError
 from objectives.models import model_class
 from objectives.task import Task, rolling_folds
-from optsvc.sampling import SAMPLERS
-from optsvc.service.plan import Plan
-from optsvc.service.search import whole_space
-from optsvc.service.studies import dam_objective
-from optsvc.study_file import StudyFile
+from optsvc.config.sampling import SAMPLERS
+from optsvc.config.search import whole_space
+from optsvc.config.specification import Plan
+from optsvc.config.study_file import StudyFile
+from optsvc.storage.studies import dam_objective
 
 # Pruning or a limit on a study's time would make the budgets unequal.
 EQUAL_BUDGETS: dict[str, Any] = {"pruner": "none", "pruner_options": {}, "time_limit": None}

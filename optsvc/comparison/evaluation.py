@@ -15,7 +15,7 @@ from optsvc.comparison.bootstrap import BlockBootstrap
 from optsvc.comparison.designs import BASELINES, FULL_MODEL
 from optsvc.comparison.significance import holm
 from optsvc.comparison.winners import Winner, winner_of
-from optsvc.service.studies import StoredStudy
+from optsvc.storage.studies import StoredStudy
 
 
 @dataclass(frozen=True)

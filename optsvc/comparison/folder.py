@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from objectives.errors import InputError
-from optsvc.out_folder import OUTPUTS, existing, folder_name, move_aside, read_mark
-from optsvc.service.plan import Plan
+from optsvc.config.specification import Plan
+from optsvc.results.out_folder import OUTPUTS, existing, folder_name, move_aside, read_mark
 
 FORMAT_VERSION = 1
 

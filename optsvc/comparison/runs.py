@@ -12,9 +12,9 @@ from optuna.trial import FrozenTrial
 
 from objectives.errors import InputError
 from optsvc.comparison.significance import Pair, compare_pairs
-from optsvc.service.database import Database
-from optsvc.service.plan import Plan
-from optsvc.service.studies import StoredStudy, is_result, load, progress
+from optsvc.config.specification import Plan
+from optsvc.storage.database import Database
+from optsvc.storage.studies import StoredStudy, is_result, load, progress
 
 
 def value_of(trial: FrozenTrial) -> float:

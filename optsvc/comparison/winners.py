@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
-from objectives.models.base import DivergedError
+from objectives.model import DivergedError
 from objectives.task import Task
-from optsvc.service.studies import StoredStudy
+from optsvc.storage.studies import StoredStudy
 
 FORMAT_VERSION = 1
 

@@ -10,10 +10,10 @@ from objectives.errors import InputError
 from objectives.reading.notes import counted, iso
 from objectives.reading.settings import FileForm
 from objectives.reading.survey import Survey, survey
+from optsvc.config.study_file import read_study_file
 from optsvc.console import console, plain
 from optsvc.drafting.roles import UNUSED, Proposal, kind_of, propose_roles
 from optsvc.drafting.study_text import study_text
-from optsvc.study_file import read_study_file
 
 _ROLE_NAMES = {"points": "point", "temperatures": "temperature", "downstream_level": "downstream"}
 

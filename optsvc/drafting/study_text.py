@@ -12,8 +12,8 @@ from objectives.reading.notes import quoted
 from objectives.reading.settings import FileForm
 from objectives.reading.survey import Survey
 from objectives.settings import TaskSettings
+from optsvc.config.specification import SearchSettings
 from optsvc.drafting.roles import UNUSED, Proposal, with_role
-from optsvc.service.plan import SearchSettings
 
 MOST_STRAY_TEXTS = 20
 _ROLE_COMMENTS = {

@@ -2,9 +2,10 @@
 
 import pandas as pd
 
-from objectives.forecaster import Forecaster
+from objectives.forecasting.forecaster import Forecaster
 from objectives.monitoring.alerts import WARNING_WIDTHS
 from objectives.monitoring.check_bands import CheckBands
+from objectives.monitoring.new_data import screened
 from objectives.screening.naming import amount, describe
 from optsvc.reports.tables import Table
 
@@ -12,6 +13,11 @@ BANDS_CAPTION = (
     f"Half-widths of the 95% bands of optsvc check. A reading {WARNING_WIDTHS:g} half-widths from "
     "either is an alert at once. The trend is what the model takes as given."
 )
+
+
+def bands_of(model: Forecaster) -> CheckBands | None:
+    """As `check` will have them. None if the model cannot be checked."""
+    return CheckBands(screened(model, lambda _: None)) if model.load_bands else None
 
 
 def fault_lines(model: Forecaster) -> list[str]:

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from objectives.factors import YEAR
+from objectives.features.factors import YEAR
 from objectives.monitoring import Check
 from objectives.monitoring.alerts import (
     ALARM,

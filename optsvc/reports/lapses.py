@@ -3,8 +3,9 @@
 import pandas as pd
 from scipy.special import bdtr
 
-from objectives.bands import DEFAULT_LEVEL
-from objectives.outcome import Outcome
+from objectives.forecasting.bands import DEFAULT_LEVEL
+from objectives.monitoring.check_bands import CheckBands
+from objectives.tuning.outcome import Outcome
 from optsvc.reports.check_bands import band_warnings
 
 LEAST_COVERAGE = 0.85
@@ -17,9 +18,9 @@ def inside(outcome: Outcome) -> pd.Series:
     return rows["measured"].between(rows["lower"], rows["upper"])
 
 
-def outcome_warnings(outcome: Outcome) -> list[str]:
+def outcome_warnings(outcome: Outcome, bands: CheckBands | None) -> list[str]:
     """Each names its points."""
-    of_check = band_warnings(outcome.check_bands) if outcome.check_bands else []
+    of_check = band_warnings(bands) if bands else []
     return [f"Warning: {text}" for text in (*_lapses(outcome), *of_check)]
 
 

@@ -9,7 +9,7 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from objectives.bands import DEFAULT_LEVEL
+from objectives.forecasting.bands import DEFAULT_LEVEL
 from objectives.record import Record
 from optsvc.reports.figures import BLACK, BLUE, GREY, Plot, date_axis, legend
 from optsvc.reports.wording import with_unit

@@ -8,12 +8,15 @@ import numpy as np
 import pandas as pd
 from optuna.trial import FrozenTrial, TrialState
 
-from objectives.bands import DEFAULT_LEVEL
-from objectives.outcome import Outcome
+from objectives.forecasting.bands import DEFAULT_LEVEL
+from objectives.forecasting.forecaster import Forecaster
+from objectives.monitoring.check_bands import CheckBands
 from objectives.reading.notes import counted
+from objectives.tuning.outcome import Outcome
 from optsvc.comparison.runs import value_of
+from optsvc.config.specification import Plan
 from optsvc.reports import prediction_plots, search_plots
-from optsvc.reports.check_bands import band_table, fault_lines, fault_table
+from optsvc.reports.check_bands import band_table, bands_of, fault_lines, fault_table
 from optsvc.reports.figures import SAMPLER_COLOURS
 from optsvc.reports.lapses import inside, outcome_warnings
 from optsvc.reports.page import Block, Page, Section
@@ -26,8 +29,7 @@ from optsvc.reports.wording import (
     with_unit,
     with_unit_column,
 )
-from optsvc.service.plan import Plan
-from optsvc.service.studies import StoredStudy
+from optsvc.storage.studies import StoredStudy
 from samplers.portfolio import FAMILY
 
 
@@ -52,14 +54,15 @@ def write_tune_report(
         return Page(plan.name, conclusion, sections, command, settings=settings).write(folder)
     shows = picture_blocks(outcome.pictures())
     headline, details = _verdict(outcome)
-    warnings = outcome_warnings(outcome)
+    bands = bands_of(outcome.forecaster)
+    warnings = outcome_warnings(outcome, bands)
     if faults := fault_lines(outcome.forecaster):
         details += f" Its history has faults at {counted(len(faults), 'point')}, listed below."
     return Page(
         plan.name,
         [headline, *warnings, details, f"{_account(stored)} {outcome.explanation}"],
         [
-            Section("The history and the check", _history(outcome)),
+            Section("The history and the check", _history(outcome.forecaster, bands)),
             Section("The test period", _test(outcome)),
             *sections,
             Section("The model", shows),
@@ -104,8 +107,7 @@ def _account(stored: StoredStudy) -> str:
     return f"{text} Failures: {stored.failures()}" if states[TrialState.FAIL] else text
 
 
-def _history(outcome: Outcome) -> list[Block]:
-    model, bands = outcome.forecaster, outcome.check_bands
+def _history(model: Forecaster, bands: CheckBands | None) -> list[Block]:
     blocks: list[Block] = [band_table(bands)] if bands else []
     if model.faults is None:
         return blocks

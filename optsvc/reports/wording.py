@@ -8,8 +8,8 @@ from objectives.metrics import Scores
 from objectives.reading.notes import counted
 from objectives.record import Record
 from objectives.task import Task
+from optsvc.config.specification import Plan
 from optsvc.reports.tables import Table
-from optsvc.service.plan import Plan
 
 
 def listed(names: Iterable[str]) -> str:

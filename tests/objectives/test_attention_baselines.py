@@ -5,17 +5,17 @@ import pytest
 import torch
 from torch.nn import functional
 
+from objectives.model import Setup
 from objectives.models import model_class
-from objectives.models.base import Setup
-from objectives.networks.encoder_decoder import Distil
-from objectives.networks.mechanisms import (
+from objectives.models.neural.layers.encoder_decoder import Distil
+from objectives.models.neural.layers.mechanisms import (
     Attention,
     LSHAttention,
     ProbSparseAttention,
     join_heads,
     split_heads,
 )
-from objectives.networks.windows import Shape
+from objectives.models.neural.windows import Shape
 
 
 @pytest.fixture(autouse=True)

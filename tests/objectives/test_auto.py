@@ -5,11 +5,11 @@ import numpy as np
 import optuna
 import pytest
 
-from objectives.auto import AutoObjective
 from objectives.errors import InputError
 from objectives.models.blend import choose_weights
 from objectives.settings import TaskSettings
 from objectives.task import Task
+from objectives.tuning.auto import AutoObjective
 from samplers import SAOSampler
 from samplers.portfolio import PortfolioSampler
 

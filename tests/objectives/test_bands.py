@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from objectives.bands import Bands
 from objectives.errors import InputError
-from objectives.factors import smooth
-from objectives.forecaster import Forecaster
+from objectives.features.factors import smooth
+from objectives.forecasting.bands import Bands
+from objectives.forecasting.forecaster import Forecaster
+from objectives.model import Setup
 from objectives.models import model_class
-from objectives.models.base import Setup
 from objectives.record import Record, Roles
 from objectives.settings import TaskSettings
 from objectives.task import Task

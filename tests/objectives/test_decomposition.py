@@ -8,13 +8,18 @@ import pytest
 import pywt
 from vmdpy import VMD
 
-from objectives.decomposition import search
-from objectives.decomposition.clusters import correlations, regular_parts
-from objectives.decomposition.denoise import THRESHOLDS, denoise, improved, noise_level
-from objectives.decomposition.entropy import permutation_entropy
-from objectives.decomposition.splitter import Denoising, Splitter
-from objectives.decomposition.vmd import SIGNALS_AT_ONCE, vmd
-from objectives.history import latest
+from objectives.features.latest_readings import latest
+from objectives.models.neural.decomposition import search
+from objectives.models.neural.decomposition.clusters import correlations, regular_parts
+from objectives.models.neural.decomposition.denoise import (
+    THRESHOLDS,
+    denoise,
+    improved,
+    noise_level,
+)
+from objectives.models.neural.decomposition.entropy import permutation_entropy
+from objectives.models.neural.decomposition.splitter import Denoising, Splitter
+from objectives.models.neural.decomposition.vmd import SIGNALS_AT_ONCE, vmd
 
 START = np.array([0, 1 / 6, 1 / 3])
 

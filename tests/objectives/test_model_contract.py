@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 from objectives.errors import InputError
-from objectives.forecaster import Forecaster
+from objectives.forecasting.forecaster import Forecaster
+from objectives.model import Setup
 from objectives.models import MODELS, model_class
-from objectives.models.base import Setup
 from objectives.settings import TaskSettings
-from objectives.spaces import nearest_inside
 from objectives.task import Task
+from objectives.tuning.spaces import nearest_inside
 
 HORIZON = 20
 QUICK = {"epochs": 1, "trees": 10}

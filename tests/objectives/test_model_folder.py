@@ -3,9 +3,9 @@ from dataclasses import replace
 
 import pytest
 
-from objectives import model_folder
 from objectives.errors import InputError
-from objectives.forecaster import Forecaster
+from objectives.forecasting import model_folder
+from objectives.forecasting.forecaster import Forecaster
 from objectives.reading import DataSettings
 from objectives.settings import TaskSettings
 from objectives.task import Task

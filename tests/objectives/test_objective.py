@@ -6,12 +6,12 @@ import pytest
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
 from objectives.errors import InputError
+from objectives.model import DivergedError
 from objectives.models import MODELS, model_class
-from objectives.models.base import DivergedError
 from objectives.objective import DamObjective
 from objectives.settings import TaskSettings
-from objectives.spaces import extremes
 from objectives.task import Task
+from objectives.tuning.spaces import extremes
 
 
 @pytest.fixture

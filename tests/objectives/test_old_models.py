@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from objectives.forecaster import Forecaster
+from objectives.forecasting.forecaster import Forecaster
 from objectives.monitoring import check, refit
 
 FOLDER = Path(__file__).with_name("saved") / "format-1"

@@ -1,7 +1,7 @@
 import optuna
 import pytest
 
-from objectives.pruning import EPOCHS, HopelessPruner
+from objectives.tuning.pruning import EPOCHS, HopelessPruner
 
 
 def train(study, curve, parameter="x", finish=True):

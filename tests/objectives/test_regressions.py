@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from objectives.model import Setup
 from objectives.models import model_class
-from objectives.models.base import Setup
-from objectives.state_space import DRIFT_DAYS, estimate_variances, run_filter
+from objectives.models.statistical.state_space import DRIFT_DAYS, estimate_variances, run_filter
 
 
 def test_hst_recovers_a_dam_that_follows_its_equation(small_dam):

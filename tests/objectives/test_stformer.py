@@ -4,15 +4,15 @@ import torch
 from optuna.trial import FixedTrial
 from torch.utils.flop_counter import FlopCounterMode
 
-from objectives.models.base import Setup
-from objectives.models.stformer import STformer
-from objectives.networks.stformer import Architecture, SpatiotemporalTransformer
-from objectives.networks.windows import Shape
+from objectives.model import Setup
+from objectives.models.neural.layers.stformer import Architecture, SpatiotemporalTransformer
+from objectives.models.neural.stformer import STformer
+from objectives.models.neural.windows import Shape
 from objectives.objective import DamObjective
 from objectives.pictures import Heatmap
 from objectives.settings import TaskSettings
-from objectives.spaces import resolve_space
 from objectives.task import Task
+from objectives.tuning.spaces import resolve_space
 from tests.objectives.plain_stformer import PlainSTformer
 
 SWITCHES = ("patch_embedding", "spatial_attention", "scale_fusion")
@@ -113,7 +113,9 @@ def test_a_paper_trial_has_every_instrument_as_a_variable_and_no_regression(smal
 
 def test_bf16_is_for_wide_networks_on_hardware_that_has_it_and_trains_alike(small_dam, monkeypatch):
     def prepared(hardware, width):
-        monkeypatch.setattr("objectives.models.attention.has_fast_bf16", lambda device: hardware)
+        monkeypatch.setattr(
+            "objectives.models.neural.attention.has_fast_bf16", lambda device: hardware
+        )
         model = STformer({"d_model": width}, Setup(20, history=True))
         model.prepare(small_dam)
         return model, model.build(model.shape)

@@ -4,8 +4,8 @@ from sklearn import svm
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.neural_network import MLPRegressor
 
+from objectives.model import Setup
 from objectives.models import model_class
-from objectives.models.base import Setup
 from objectives.settings import TaskSettings
 from objectives.task import Task
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from objectives.errors import InputError
 from objectives.metrics import score
-from objectives.models.base import Setup
-from objectives.models.persistence import Persistence
+from objectives.model import Setup
+from objectives.models.statistical.persistence import Persistence
 from objectives.record import Record, Roles
 from objectives.settings import TaskSettings
 from objectives.task import Task, rolling_folds

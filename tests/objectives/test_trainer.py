@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 import torch
 
-from objectives.models.base import Setup
-from objectives.models.transformers import Transformer
-from objectives.networks.adamw import AdamW
-from objectives.networks.trainer import THREADED_BYTES, Trainer
-from objectives.networks.windows import Shape, Windows
+from objectives.model import Setup
+from objectives.models.neural.adamw import AdamW
+from objectives.models.neural.trainer import THREADED_BYTES, Trainer
+from objectives.models.neural.transformers import Transformer
+from objectives.models.neural.windows import Shape, Windows
 
 
 def test_a_batch_too_large_for_memory_is_taken_in_parts_with_the_same_gradient(monkeypatch):
@@ -28,7 +28,7 @@ def test_a_batch_too_large_for_memory_is_taken_in_parts_with_the_same_gradient(m
         return trainer.windows_at_once, [loss, *(weight.grad for weight in trainer.weights)]
 
     at_once, whole = step()
-    monkeypatch.setattr("objectives.networks.trainer.ACTIVATION_BYTES", 500e3)
+    monkeypatch.setattr("objectives.models.neural.trainer.ACTIVATION_BYTES", 500e3)
     in_a_part, parted = step()
     assert 1 < in_a_part < 16 < 32 < at_once
     torch.testing.assert_close(parted, whole)
@@ -46,7 +46,7 @@ def test_only_large_steps_use_threads(small_dam, request, monkeypatch, batch_siz
     if limit is None:
         model.prepare(small_dam)
         limit = sum(weight.nbytes for weight in model.build(model.shape).parameters())
-    monkeypatch.setattr("objectives.networks.trainer.THREADED_BYTES", limit)
+    monkeypatch.setattr("objectives.models.neural.trainer.THREADED_BYTES", limit)
     during = []
     model.fit(small_dam.until(200), lambda _: during.append(torch.get_num_threads()))
     assert during == [expected]
@@ -79,7 +79,7 @@ def test_training_does_not_import_torchs_compiler():
     code = """
 import sys
 from objectives.models import model_class
-from objectives.models.base import Setup
+from objectives.model import Setup
 from objectives.simulation import simulate_dam
 
 for name in "sagru", "stformer":

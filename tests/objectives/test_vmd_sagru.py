@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from objectives.decomposition import splitter
 from objectives.errors import InputError
-from objectives.models.base import Setup
-from objectives.models.persistence import Persistence
-from objectives.models.vmd_sagru import VMDSAGRU
+from objectives.model import Setup
+from objectives.models.neural.decomposition import splitter
+from objectives.models.neural.vmd_sagru import VMDSAGRU
+from objectives.models.statistical.persistence import Persistence
 from objectives.pictures import Heatmap, Panels
 from objectives.simulation import simulate_dam
 

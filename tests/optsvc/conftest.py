@@ -1,6 +1,6 @@
 import pytest
 
-from optsvc.service.database import Database
+from optsvc.storage.database import Database
 from tests.optsvc.needs import missing
 from tests.optsvc.postgres import postgres_folder, postgres_server
 

@@ -9,11 +9,11 @@ import optuna
 
 from objectives.settings import TaskSettings
 from objectives.task import Task
-from optsvc.service.roster import beat
-from optsvc.service.studies import load
-from optsvc.service.submit import submit
-from optsvc.service.worker import Orders, Worker
-from optsvc.study_file import StudyFile, read_study_file, search_settings
+from optsvc.config.study_file import StudyFile, read_study_file, search_settings
+from optsvc.storage.heartbeats import beat
+from optsvc.storage.studies import load
+from optsvc.storage.submit import submit
+from optsvc.workers.worker import Orders, Worker
 
 PARABOLA = 'return trial.suggest_float("x", -5, 5) ** 2'
 

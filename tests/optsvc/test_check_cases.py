@@ -14,14 +14,14 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
-from objectives.auto import AutoObjective
 from objectives.errors import InputError
-from objectives.forecaster import Forecaster
+from objectives.forecasting.forecaster import Forecaster
 from objectives.monitoring import check, refit
 from objectives.record import Record, Roles
 from objectives.settings import TaskSettings
 from objectives.simulation import simulate_dam
 from objectives.task import Task
+from objectives.tuning.auto import AutoObjective
 from optsvc.cli import app
 from samplers import SAOSampler
 from samplers.portfolio import PortfolioSampler

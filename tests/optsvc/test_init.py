@@ -7,8 +7,8 @@ import typer
 from typer.testing import CliRunner
 
 from objectives.errors import InputError
-from optsvc.commands.init import init
-from optsvc.study_file import read_study_file
+from optsvc.cli.init import init
+from optsvc.config.study_file import read_study_file
 from tests.objectives.reading.forms import FORMS, ROLES, csv, dated, read, synthetic_table
 
 TABLE = synthetic_table(400).rename(columns={"Air": "Ta"})

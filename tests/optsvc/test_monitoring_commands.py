@@ -13,8 +13,8 @@ from objectives.monitoring import Check, Forecaster
 from objectives.objective import DamObjective
 from objectives.task import Task
 from optsvc.cli import app
-from optsvc.sampling import DEFAULT_SAMPLER, make_sampler
-from optsvc.study_file import read_study_file
+from optsvc.config.sampling import DEFAULT_SAMPLER, make_sampler
+from optsvc.config.study_file import read_study_file
 from tests.objectives.monitoring.dam import POINTS, fitted, frame
 
 ODD_NAME = "=[bold]<script>$x$"
@@ -183,5 +183,5 @@ def test_icold_coverage_drift_and_drawdown(real_data):
     assert share_in_alert(0) <= 0.05
     assert share_in_alert(3) >= 0.3
     later = range(task.test.start, len(record))
-    unprecedented = outcome.forecaster.precedent.exceeded(record, later).any(axis=1)
+    unprecedented = outcome.forecaster.envelope.exceeded(record, later).any(axis=1)
     assert set(record.dates[later][unprecedented].year) == {2016}

@@ -12,9 +12,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from optsvc.service.database import Database
-from optsvc.service.studies import load
-from optsvc.study_file import read_study_file
+from optsvc.config.study_file import read_study_file
+from optsvc.storage.database import Database
+from optsvc.storage.studies import load
 from optsvc.tuning import conclude
 from tests.optsvc.studies import complete
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from objectives.errors import InputError
-from optsvc.out_folder import claim_folder, folder_name, staging
+from optsvc.results.out_folder import claim_folder, folder_name, staging
 
 
 def fill(folder, study, uid):

@@ -5,7 +5,7 @@ import optuna
 import pytest
 
 from objectives.errors import InputError
-from optsvc.sampling import DEFAULT_SAMPLER, SAMPLERS, make_sampler
+from optsvc.config.sampling import DEFAULT_SAMPLER, SAMPLERS, make_sampler
 from tests.samplers.studies import bowl, configurations, run
 
 
@@ -57,7 +57,7 @@ def test_bad_input_is_named(name, options, message):
 def test_only_bo_needs_torch():
     code = (
         "import sys, optuna\n"
-        "from optsvc.sampling import make_sampler\n"
+        "from optsvc.config.sampling import make_sampler\n"
         f"for name in ('{DEFAULT_SAMPLER}', 'tpe'):\n"
         "    study = optuna.create_study(sampler=make_sampler(name, seed=0))\n"
         "    study.optimize(lambda trial: trial.suggest_float('x', 0, 1), 12)\n"

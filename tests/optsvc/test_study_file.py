@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from objectives.errors import InputError
-from optsvc.study_file import read_study_file
+from optsvc.config.study_file import read_study_file
 
 DATA = '[data]\nfiles = ["dam.csv"]\npoints = ["P1"]\nlevel = "Level"\n'
 OWN = '[search]\nobjective = "own.py:f"\n'

@@ -8,14 +8,14 @@ import pandas as pd
 import pytest
 
 from objectives.errors import InputError
-from objectives.forecaster import Forecaster
+from objectives.forecasting.forecaster import Forecaster
 from objectives.objective import DamObjective
-from optsvc.commands.demo import demo
-from optsvc.commands.report import report
-from optsvc.commands.status import status
-from optsvc.commands.stop import stop
-from optsvc.commands.tune import tune
-from optsvc.service.run import run
+from optsvc.cli.demo import demo
+from optsvc.cli.report import report
+from optsvc.cli.status import status
+from optsvc.cli.stop import stop
+from optsvc.cli.tune import tune
+from optsvc.workers.run import run
 from tests.optsvc.cli import optsvc, started, wait_for
 from tests.optsvc.studies import complete, dam_study, open_study, user_study
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
-from samplers.encoding import Encoding
+from samplers.core.encoding import Encoding
 
 DISTRIBUTIONS = [
     FloatDistribution(-3, 7),

@@ -5,10 +5,10 @@ from scipy.optimize import approx_fprime
 from scipy.stats import norm
 
 from samplers import GuidedSAOSampler
-from samplers.evidence import informative
+from samplers.core.evidence import informative
+from samplers.core.history import History
+from samplers.core.surrogate import Surrogate, log_expected_improvement
 from samplers.guided import tether
-from samplers.history import History
-from samplers.surrogate import Surrogate, log_expected_improvement
 from tests.samplers.studies import bowl, run
 
 

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from samplers import SAOSampler, ga, gwo, pso, sao, schedule
-from samplers.population import Turn
+from samplers import SAOSampler, ga, gwo, pso, sao
+from samplers.core import schedule
+from samplers.core.population import Turn
 
 MEMBERS = np.array([[0.5, -0.5], [0.1, 0.3], [-0.2, 0.6], [0.4, 0.4]])
 

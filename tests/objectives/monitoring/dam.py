@@ -4,7 +4,7 @@ from functools import cache
 
 import pandas as pd
 
-from objectives.forecaster import Forecaster
+from objectives.forecasting.forecaster import Forecaster
 from objectives.settings import TaskSettings
 from objectives.simulation import simulate_dam
 from objectives.task import Task

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from objectives.errors import InputError
+from objectives.forecasting.load_envelope import LoadEnvelope
 from objectives.monitoring import Check, check, refit
 from objectives.monitoring.trends import trends
-from objectives.precedent import Precedent
 from tests.objectives.monitoring.dam import POINTS, RECORD, fitted, frame
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -189,7 +189,7 @@ def test_loads_are_unprecedented_for_a_point_that_was_never_read_under_them():
     readings = RECORD.readings.copy()
     readings[RECORD.loads[:, 0] > 1190, 1] = np.nan
     record = replace(RECORD, readings=readings)
-    exceeded = Precedent.of(record).exceeded(record, range(len(record)))
+    exceeded = LoadEnvelope.of(record).exceeded(record, range(len(record)))
     assert exceeded[RECORD.loads[:, 0] > 1192].mean(axis=0).tolist() == [0, 1]
 
 

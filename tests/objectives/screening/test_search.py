@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from objectives.factors import YEAR
-from objectives.forecaster import Forecaster
+from objectives.features.factors import YEAR
+from objectives.forecasting.forecaster import Forecaster
 from objectives.monitoring import Check
 from objectives.screening.faults import mend
 from objectives.screening.search import find_faults

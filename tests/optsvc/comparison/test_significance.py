@@ -11,7 +11,7 @@ from optsvc.comparison.significance import (
     rank_sum_p,
     superiority,
 )
-from optsvc.sampling import make_sampler
+from optsvc.config.sampling import make_sampler
 
 
 def final_value(sampler, seed, trials=12):

@@ -9,7 +9,7 @@ from objectives.objective import DamObjective
 from optsvc.comparison.designs import sampler_plans
 from optsvc.comparison.runs import Comparison
 from optsvc.reports.compare import write_compare_report
-from optsvc.service.submit import submit
+from optsvc.storage.submit import submit
 from tests.optsvc.cli import optsvc
 from tests.optsvc.studies import dam_study, user_study, work
 

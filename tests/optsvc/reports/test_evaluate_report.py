@@ -7,8 +7,8 @@ import pytest
 from optsvc.comparison.designs import fold_tasks, model_entries
 from optsvc.comparison.evaluation import Evaluation
 from optsvc.reports.evaluate import write_evaluate_report
-from optsvc.service.studies import load
-from optsvc.service.submit import submit
+from optsvc.storage.studies import load
+from optsvc.storage.submit import submit
 from tests.optsvc.cli import optsvc
 from tests.optsvc.studies import dam_study, work
 

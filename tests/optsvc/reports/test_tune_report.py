@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 from objectives import pictures
-from objectives.outcome import Outcome
 from objectives.settings import TaskSettings
 from objectives.task import Task
+from objectives.tuning.outcome import Outcome
 from optsvc.reports.lapses import outcome_warnings
 from optsvc.reports.page import Page, Section
 from optsvc.reports.pictures import picture_blocks
@@ -113,7 +113,7 @@ def test_a_point_that_leaves_its_bands_and_loses_to_a_baseline_is_named(small_da
     readings = small_dam.readings.copy()
     readings[task.test, 1] += np.linspace(0, 300, len(task.test))
     task = Task(replace(small_dam, readings=readings), TaskSettings())
-    uncovered, behind = outcome_warnings(Outcome.of(task, "kalman", {}, 0, 0.0, ""))
+    uncovered, behind = outcome_warnings(Outcome.of(task, "kalman", {}, 0, 0.0, ""), None)
     assert "too few test readings at P2 (" in uncovered
     assert "baseline does better on the test period at P2 (" in behind
     assert "P1" not in uncovered + behind

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from optsvc.service.database import Database
-from optsvc.service.roster import live_workers
-from optsvc.service.studies import progress
+from optsvc.storage.database import Database
+from optsvc.storage.heartbeats import live_workers
+from optsvc.storage.studies import progress
 from tests.optsvc.cli import started, wait_for
 from tests.optsvc.service.test_dashboard import ask
 from tests.optsvc.studies import dam_study, open_study

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 import pytest
 
 from objectives.errors import InputError
-from optsvc.service.dashboard import open_server
-from optsvc.service.leases import claim
-from optsvc.service.studies import load
+from optsvc.dashboard.server import open_server
+from optsvc.storage.leases import claim
+from optsvc.storage.studies import load
 from tests.optsvc.browser import browser
 from tests.optsvc.cli import wait_for
 from tests.optsvc.studies import complete, dam_study, open_study, states, user_study

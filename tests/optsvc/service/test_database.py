@@ -4,10 +4,10 @@ import socket
 import pytest
 
 from objectives.errors import InputError
-from optsvc.service.address import command_line, parse_address, without_password
-from optsvc.service.database import Database
-from optsvc.service.sql import sql
-from optsvc.service.studies import progress
+from optsvc.storage.address import command_line, parse_address, without_password
+from optsvc.storage.database import Database
+from optsvc.storage.sql import sql
+from optsvc.storage.studies import progress
 from tests.optsvc.cli import PATIENCE, optsvc
 from tests.optsvc.studies import dam_study, open_study, user_study, work
 

@@ -4,12 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 import optuna
 from optuna.trial import TrialState
 
-from optsvc.service.database import Database
-from optsvc.service.leases import claim, finish, publish, release
-from optsvc.service.mirror import blank_trial
-from optsvc.service.progress import MOST_DEATHS
-from optsvc.service.roster import beat, choose_study, live_workers, silent_workers
-from optsvc.service.studies import load, progress
+from optsvc.storage.database import Database
+from optsvc.storage.heartbeats import beat, choose_study, live_workers, silent_workers
+from optsvc.storage.leases import claim, finish, publish, release
+from optsvc.storage.progress import MOST_DEATHS
+from optsvc.storage.studies import load, progress
+from optsvc.workers.study_copy import blank_trial
 from tests.optsvc.cli import wait_for
 from tests.optsvc.studies import open_study, states, stock, user_study, work
 

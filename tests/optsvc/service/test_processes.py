@@ -8,11 +8,11 @@ import pytest
 
 from benchmarks.soak import Soak
 from objectives.errors import InputError
-from optsvc.service import processes
-from optsvc.service.database import Database
-from optsvc.service.roster import live_workers
-from optsvc.service.run import run
-from optsvc.service.studies import load, progress
+from optsvc.storage.database import Database
+from optsvc.storage.heartbeats import live_workers
+from optsvc.storage.studies import load, progress
+from optsvc.workers import processes
+from optsvc.workers.run import run
 from tests.optsvc.cli import send, started, wait_for
 from tests.optsvc.studies import open_study, states, user_study, work
 

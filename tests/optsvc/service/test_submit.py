@@ -5,11 +5,11 @@ import pytest
 
 from objectives.errors import InputError
 from objectives.settings import TaskSettings
-from optsvc.service.database import Database
-from optsvc.service.roster import beat
-from optsvc.service.sql import sql
-from optsvc.service.studies import load, progress
-from optsvc.service.submit import submit
+from optsvc.storage.database import Database
+from optsvc.storage.heartbeats import beat
+from optsvc.storage.sql import sql
+from optsvc.storage.studies import load, progress
+from optsvc.storage.submit import submit
 from tests.optsvc.studies import complete, dam_study, open_study, user_study, work
 
 

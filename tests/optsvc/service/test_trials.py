@@ -9,10 +9,10 @@ import pytest
 from sqlalchemy import event
 
 from objectives.errors import InputError
-from optsvc.service import publisher
-from optsvc.service.progress import HOPELESS_FAILURES, read_best
-from optsvc.service.search import PRUNERS
-from optsvc.service.studies import load, progress, stop_study
+from optsvc.config.search import PRUNERS
+from optsvc.storage.progress import HOPELESS_FAILURES, read_best
+from optsvc.storage.studies import load, progress, stop_study
+from optsvc.workers import publisher
 from tests.optsvc.studies import complete, open_study, states, stock, user_study, work
 
 EVERYTHING = """

@@ -1,0 +1,1 @@
+"""What models see of the loads and of earlier readings."""

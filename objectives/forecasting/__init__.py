@@ -1,0 +1,1 @@
+"""A fitted model with its bands, and its form on disk."""

@@ -1,0 +1,135 @@
+"""Prediction bands, the same for every model, from its errors on readings it was not fitted on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtrit
+
+from objectives.errors import InputError
+from objectives.features.latest_readings import latest
+from objectives.model import DivergedError, Model
+from objectives.record import Record
+
+DEFAULT_LEVEL = 0.95
+LEAST_FREEDOM = 3.0
+"""A steady offset counts as a single error, and Student's t for one error says nothing useful."""
+SPELL_DAYS = (25, 120)
+"""Errors come in spells that last about as long as the lead, within these limits."""
+LEAST_SCALE = 1e-9
+"""So that rounding does not put a point that never moves outside its band."""
+CUTOFFS = 8
+"""How often the readings are cut off, to measure the errors beyond the horizon."""
+
+
+@dataclass(frozen=True)
+class Bands:
+    """Both arrays are [lead, point], from a lead of one day to the longest that was measured.
+
+    A lead is the number of days since the newest reading that a prediction draws on.
+    """
+
+    scale: np.ndarray
+    """The root mean square error."""
+    freedom: np.ndarray
+    """How many independent errors the scale is worth."""
+
+    @classmethod
+    def from_loads(cls, model: Model, record: Record, period: range) -> Bands:
+        """With every reading hidden there is one error a reading, so all leads share a band."""
+        errors = record.readings[period] - model.forecast(record.hide_readings_from(0), period)
+        scale, freedom = np.array([_summarise(column[None], np.inf) for column in errors.T]).T
+        return cls(np.tile(scale, (len(period), 1)), np.tile(freedom, (len(period), 1)))
+
+    @classmethod
+    def with_history(cls, model: Model, record: Record, period: range) -> Bands:
+        errors, leads = _errors_and_leads(model, record, period)
+        every_lead = np.log(np.arange(1, len(period) + 1))
+        scale, freedom = np.empty((2, len(period), errors.shape[-1]))
+        for point in range(errors.shape[-1]):
+            lead, *measured = np.array(list(_by_lead(errors[..., point], leads[..., point]))).T
+            for table, values in zip((scale, freedom), measured, strict=True):
+                table[:, point] = np.interp(every_lead, np.log(lead), values)
+        return cls(scale, freedom)
+
+    def half_widths(self, leads: np.ndarray, level: float = DEFAULT_LEVEL) -> np.ndarray:
+        """For leads [day, point]. A band never narrows with the lead, and past the longest
+        measured lead it grows as a random walk would."""
+        if not 0.5 <= level < 1:
+            raise InputError(f"the band level is {level:g}. Give a share from 0.5 to under 1.")
+        widths = np.maximum.accumulate(self.scale * stdtrit(self.freedom, (1 + level) / 2))
+        measured = np.clip(leads, 1, len(widths)).astype(int)
+        growth = np.sqrt(np.maximum(leads / len(widths), 1))
+        return np.take_along_axis(widths, measured - 1, 0) * growth
+
+
+def leads_from(readings: np.ndarray, origins: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """[row, point]: the days from each point's last reading before an origin to its row.
+
+    A point that is not yet read counts from the start of the record.
+    """
+    age = np.minimum(latest(readings)[1][origins], origins[:, None] + 1)
+    return (age + (rows - origins)[:, None]).astype(int)
+
+
+def _errors_and_leads(model: Model, record: Record, period: range) -> tuple[np.ndarray, np.ndarray]:
+    """Both [attempt, day, point]: each reading as predicted from every origin that reaches it,
+    and after each cutoff. Errors are NaN where there is none."""
+    rows = np.array(period)
+    within = min(model.setup.horizon, len(period))
+    cutoffs = range(0, len(period), -(-len(period) // CUTOFFS))
+    errors = np.full((within + len(cutoffs), *record.readings[period].shape), np.nan)
+    leads = np.zeros(errors.shape, int)
+    predicted = model.predict(record, rows)
+    if not np.isfinite(predicted).all():
+        raise DivergedError("the model predicts values that are not finite")
+    first_leads = leads_from(record.readings, rows, rows)
+    for step in range(within):
+        errors[step, step:] = record.readings[rows[step:]] - predicted[: len(rows) - step, step]
+        leads[step, step:] = first_leads[: len(rows) - step] + step
+    for attempt, cutoff in enumerate(cutoffs, within):
+        rest = period[cutoff:]
+        blind = model.forecast(record.hide_readings_from(rest.start), rest)
+        errors[attempt, cutoff:] = record.readings[rest] - blind
+        leads[attempt, cutoff:] = first_leads[cutoff] + np.arange(len(rest))[:, None]
+    return errors, leads
+
+
+def _by_lead(errors: np.ndarray, leads: np.ndarray) -> Iterator[tuple[float, float, float]]:
+    """Mean lead, scale and freedom of one point's errors, in classes of doubling lead.
+
+    A class is widened until it holds half of the readings, so that no few of them decide.
+    """
+    made = ~np.isnan(errors)
+    shortest = 0
+    for longest in (2**power for power in range(int(leads.max()).bit_length() + 1)):
+        chosen = made & (leads > shortest) & (leads <= longest)
+        if 2 * chosen.any(axis=0).sum() >= made.any(axis=0).sum():
+            lead = leads[chosen].mean()
+            yield (lead, *_summarise(np.where(chosen, errors, np.nan), lead))
+            shortest = longest
+
+
+def _summarise(errors: np.ndarray, lead: float) -> tuple[float, float]:
+    """Scale and freedom of [attempt, day]. Errors are not centred: an offset is an error too.
+
+    The next period will differ from this one, which tuning has also flattered. So however dense
+    the readings, the scale is taken to be as uncertain as one from an error per spell.
+    """
+    spells = errors.shape[1] / np.clip(lead, *SPELL_DAYS)
+    errors = errors[:, ~np.isnan(errors).all(axis=0)]
+    scale = np.sqrt(np.nanmean(errors**2, axis=0).mean())
+    freedom = 1 / (1 / _independent_count(np.nanmean(errors, axis=0)) + 1 / spells)
+    return max(scale, LEAST_SCALE), max(freedom, LEAST_FREEDOM)
+
+
+def _independent_count(errors: np.ndarray) -> float:
+    """What a run of autocorrelated errors is worth for their mean square (Satterthwaite).
+
+    The autocorrelation is summed until it first reaches zero, since the rest is mostly noise.
+    """
+    covariance = np.correlate(errors, errors, "full")[len(errors) - 1 :]
+    positive = covariance[1 : np.argmax(np.append(covariance, 0) <= 0)]
+    return len(errors) / (1 + 2 * ((positive / covariance[0]) ** 2).sum())

@@ -1,0 +1,147 @@
+"""A fitted model with its bands and its record."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from objectives.forecasting import model_folder
+from objectives.forecasting.bands import DEFAULT_LEVEL, Bands, leads_from
+from objectives.forecasting.load_envelope import LoadEnvelope
+from objectives.model import Model, Params, Setup, nest, unnest
+from objectives.models import model_class
+from objectives.reading import DataSettings
+from objectives.record import Record
+from objectives.screening.faults import Fault, mend, offsets
+from objectives.screening.task import ScreenedTask
+from objectives.task import Task
+
+
+@dataclass(frozen=True)
+class Forecaster:
+    name: str
+    model: Model
+    record: Record
+    """All that is known of the dam, which may reach past what was fitted."""
+    fitted_rows: int
+    bands: Bands
+    load_bands: Bands | None
+    """For predictions from the loads alone. None if the model cannot make them."""
+    envelope: LoadEnvelope
+    data: DataSettings | None = None
+    """How new files are read. None for a record that came from no file."""
+    faults: tuple[Fault, ...] | None = None
+    """What the model is fitted without. None if its history was not screened."""
+
+    @classmethod
+    def fit(cls, name: str, params: Params, task: Task, seed: int) -> Forecaster:
+        """Bands from the validation errors of a training fit, then a refit on both periods."""
+        model = model_class(name)(params, Setup(task.settings.horizon, task.settings.history, seed))
+        faults = None if model.is_naive else ScreenedTask.of(task).faults
+        return cls.calibrate(name, model, task.record, task.validation, faults)
+
+    @classmethod
+    def calibrate(
+        cls,
+        name: str,
+        model: Model,
+        record: Record,
+        held_out: range,
+        faults: tuple[Fault, ...] | None,
+    ) -> Forecaster:
+        """Fit on the rows before `held_out` to measure the bands, then on those rows too."""
+        fitted = mend(faults or (), record.until(held_out.stop))
+        model.fit(fitted.until(held_out.start))
+        measure = Bands.with_history if model.setup.history else Bands.from_loads
+        bands = measure(model, fitted, held_out)
+        load_bands = None
+        if model.works_from_loads:
+            load_bands = Bands.from_loads(model, fitted, held_out) if model.setup.history else bands
+        model.fit(fitted)
+        envelope = LoadEnvelope.of(fitted)
+        return cls(name, model, record, len(fitted), bands, load_bands, envelope, faults=faults)
+
+    def refitted(self, record: Record, stop: int, faults: tuple[Fault, ...]) -> Forecaster:
+        """The same parameters on the rows before `stop`, with as many days held out."""
+        fresh = model_class(self.name)(self.model.params, self.model.setup)
+        new = self.calibrate(self.name, fresh, record, self.held_out(stop), faults)
+        return replace(new, data=self.data)
+
+    def held_out(self, stop: int) -> range:
+        return range(stop - len(self.bands.scale), stop)
+
+    @property
+    def last_fitted_day(self) -> pd.Timestamp:
+        return self.record.dates[self.fitted_rows - 1]
+
+    def forecast(self, record: Record, period: range, level: float = DEFAULT_LEVEL) -> pd.DataFrame:
+        """One row per day and point: date, point, measured, predicted, lower, upper, lead."""
+        rows, setup = np.array(period), self.model.setup
+        origins = rows - np.arange(len(period)) % setup.horizon
+        mended = mend(self.faults or (), record)
+        known = mended.readings if setup.history else mended.readings[: self.fitted_rows]
+        leads = leads_from(known, np.minimum(origins, len(known)), rows)
+        predicted = self.model.forecast(mended, period) + offsets(self.faults or (), record)[period]
+        widths = self.bands.half_widths(leads, level)
+        return tabulate(record, period, predicted, widths).assign(lead=leads.ravel())
+
+    def save(self, folder: Path | str, data: DataSettings | None = None) -> None:
+        """`data` is the `[data]` table that the record was read with."""
+        description = model_folder.Description(
+            model=self.name,
+            params=self.model.params,
+            setup=self.model.setup,
+            fitted_rows=self.fitted_rows,
+            data=data or self.data,
+            faults=self.faults,
+        )
+        arrays = nest("model", self.model.state())
+        parts = {"bands": self.bands, "load_bands": self.load_bands, "precedent": self.envelope}
+        for name, part in parts.items():
+            arrays |= nest(name, vars(part) if part else {})
+        model_folder.write(Path(folder), description, arrays, self.record)
+
+    @classmethod
+    def load(cls, folder: Path | str) -> Forecaster:
+        description, arrays, record = model_folder.read(Path(folder))
+        model = model_class(description.model)(description.params, description.setup)
+        model.restore(unnest("model", arrays))
+        load_bands = unnest("load_bands", arrays)
+        return cls(
+            description.model,
+            model,
+            record,
+            description.fitted_rows,
+            Bands(**unnest("bands", arrays)),
+            Bands(**load_bands) if load_bands else None,
+            LoadEnvelope(**unnest("precedent", arrays)),
+            description.data,
+            description.faults,
+        )
+
+
+def bounded(record: Record, values: np.ndarray) -> np.ndarray:
+    """[day, point], with no flow below zero."""
+    flows = [record.is_flow(point) for point in record.roles.points]
+    # A flow that is often negative is measured with a sign.
+    unsigned = (record.readings < 0).sum(axis=0) <= (record.readings >= 0).sum(axis=0) / 20
+    return np.where(flows & unsigned, np.maximum(values, 0), values)
+
+
+def tabulate(
+    record: Record, period: range, predicted: np.ndarray, half_widths: np.ndarray
+) -> pd.DataFrame:
+    points, predicted = record.roles.points, bounded(record, predicted)
+    return pd.DataFrame(
+        {
+            "date": record.dates[period].repeat(len(points)),
+            "point": np.tile(points, len(period)),
+            "measured": record.readings[period].ravel(),
+            "predicted": predicted.ravel(),
+            "lower": bounded(record, predicted - half_widths).ravel(),
+            "upper": (predicted + half_widths).ravel(),
+        }
+    )

@@ -1,0 +1,1 @@
+"""Networks, with their layers, trainer and decomposition."""

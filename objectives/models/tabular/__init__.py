@@ -1,0 +1,1 @@
+"""Learners that map a table of lagged loads to readings."""

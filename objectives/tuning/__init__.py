@@ -1,0 +1,1 @@
+"""A search over dam models: its spaces, its pruning and its outcome."""

@@ -1,0 +1,71 @@
+"""The end of a search: its winner refitted, and scored once on the test period."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import pandas as pd
+
+from objectives.forecasting.forecaster import Forecaster
+from objectives.metrics import Scores
+from objectives.model import Params, Setup
+from objectives.models import model_class
+from objectives.pictures import Picture
+from objectives.screening.faults import mend
+from objectives.screening.task import ScreenedTask
+from objectives.task import Task
+
+BASELINES = ("persistence", "hst")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    task: Task
+    forecaster: Forecaster
+    best_params: Params
+    validation_r2: float
+    explanation: str
+    fit_seconds: float
+    scores: Scores
+    predictions: pd.DataFrame
+    """One row per real test reading."""
+    choice: list[Picture] = field(default_factory=list)
+    """How the model was chosen, where that takes more than a sentence."""
+
+    @classmethod
+    def of(
+        cls, task: Task, name: str, params: Params, seed: int, validation_r2: float, why: str
+    ) -> Outcome:
+        started = time.perf_counter()
+        forecaster = Forecaster.fit(name, params, task, seed)
+        seconds = time.perf_counter() - started
+        days = forecaster.forecast(task.record, task.test)
+        scores = task.score(task.test, days["predicted"].to_numpy().reshape(len(task.test), -1))
+        readings = days.dropna(subset="measured").reset_index(drop=True)
+        return cls(task, forecaster, params, validation_r2, why, seconds, scores, readings)
+
+    @property
+    def model(self) -> str:
+        return self.forecaster.name
+
+    @property
+    def inputs(self) -> str:
+        return self.forecaster.model.inputs
+
+    @cached_property
+    def baselines(self) -> dict[str, Outcome]:
+        return {name: self._untuned(name) for name in BASELINES}
+
+    def pictures(self) -> list[Picture]:
+        model = self.forecaster.model
+        record = mend(self.forecaster.faults or (), self.task.record)
+        return self.choice + model.pictures(record, model.origins(self.task.test))
+
+    def _untuned(self, name: str) -> Outcome:
+        task = ScreenedTask.of(self.task)
+        model = model_class(name)({}, Setup(task.settings.horizon, task.settings.history))
+        model.fit(task.training_record)
+        scores = task.validate(model.forecast(task.tuning_record, task.validation))
+        return Outcome.of(task, name, {}, 0, scores.pooled_r2, "Untuned, as a baseline.")

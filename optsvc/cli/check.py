@@ -1,0 +1,80 @@
+"""`optsvc check`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Exit, Option
+
+from optsvc.cli.model_options import DayFirst, Files, From, Level, ModelFolder
+
+EXIT_ALERT, EXIT_UNDECIDED = 3, 4
+TELLING_COLUMNS = 8
+"""Of a result's header: enough to tell it from any other file, in any release."""
+
+
+def check(
+    model_folder: ModelFolder,
+    files: Files,
+    start: From = None,
+    level: Level = 0.95,
+    run: Annotated[
+        int | None,
+        Option(help="Alert at so many readings in a row beyond the band, however slightly."),
+    ] = None,
+    retired: Annotated[
+        list[str] | None,
+        Option(metavar="POINT", help="A point that is out of service. Give it once for each."),
+    ] = None,
+    keep: Annotated[
+        bool,
+        Option("--keep", help="Store the new data with the model, so that next time needs less."),
+    ] = False,
+    day_first: DayFirst = None,
+    out: Annotated[
+        Path | None, Option(help="Folder for the results; one beside the model if unset.")
+    ] = None,
+) -> None:
+    """Check new readings against a frozen model.
+
+    Exit status: 0 every point is in order, 3 alert, 4 cannot tell, 2 bad input.
+    """
+    from objectives import monitoring
+    from objectives.forecasting.model_folder import keep as keep_record
+    from objectives.monitoring.new_data import unchanged, with_known_loads
+    from optsvc.console import console, plain, say
+    from optsvc.reports.check import summary, write_check_report
+    from optsvc.reports.tables import write_csv
+    from optsvc.results.destinations import beside, check_is_folder, check_replaceable, not_ours
+    from optsvc.storage.address import command_line
+
+    model = monitoring.Forecaster.load(model_folder)
+    result = monitoring.check(
+        model,
+        *files,
+        start=start,
+        level=level,
+        run=run,
+        retired=retired or (),
+        day_first=day_first,
+        notify=say,
+    )
+    out = out or beside(model_folder, f"check-{result.last_day:%Y-%m-%d}")
+    check_is_folder(out)
+    tables = {out / "readings.csv": result.readings, out / "components.csv": result.days}
+    for path, table in tables.items():
+        check_replaceable(path, list(table)[:TELLING_COLUMNS], files)
+    if (out / "report.html").exists() and not any(path.exists() for path in tables):
+        raise not_ours(out / "report.html")
+
+    console.print(plain(summary(result)), soft_wrap=True)
+    for path, table in tables.items():
+        write_csv(table, path)
+    say(f"Report: {write_check_report(out, result, command_line())}")
+    if keep:
+        known = with_known_loads(result.update or unchanged(result.record), say)
+        keep_record(model_folder, known)
+        say(f"Data to {known.dates[-1]:%Y-%m-%d} is kept with the model, and not fitted.")
+    if result.alert:
+        raise Exit(EXIT_ALERT)
+    if result.undecided:
+        raise Exit(EXIT_UNDECIDED)

@@ -1,0 +1,16 @@
+from optsvc.cli import options
+
+
+def report(
+    study: options.StudyName = None, storage: options.Storage = None, out: options.Out = None
+) -> None:
+    """Refit a study's best trial so far, and write its results. Only the database is needed."""
+    from optsvc.results.out_folder import check_folder
+    from optsvc.storage.database import Database
+    from optsvc.storage.studies import load
+    from optsvc.tuning import conclude
+
+    stored = load(Database(storage), study)
+    if out:
+        check_folder(out)
+    conclude(stored, out)

@@ -1,0 +1,21 @@
+from optsvc.cli import options
+
+
+def stop(study: options.StudyName = None, storage: options.Storage = None) -> None:
+    """Start no more trials of a study. Its tune command continues it later."""
+    from objectives.errors import InputError
+    from optsvc.console import say
+    from optsvc.storage.database import Database
+    from optsvc.storage.studies import find, stop_study
+
+    db = Database(storage)
+    studies = [each for each in find(db, study) if each.state == "open"]
+    if study is None and len(studies) > 1:
+        names = ", ".join(each.name for each in studies)
+        raise InputError(f"several studies are open. Name one with --study: {names}.")
+    for each in studies:
+        db.write(stop_study, each.uid)
+        rest = f" {each.running} running will finish." if each.running else ""
+        say(f"Stopped {each.name} at {each.evaluated} of {each.budget} trials.{rest}")
+    if not studies:
+        say("There is no open study to stop.")

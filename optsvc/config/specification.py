@@ -1,0 +1,111 @@
+"""What a study is: the `[search]` table, and the plan that the database keeps for workers."""
+
+import json
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, StrictInt
+
+from objectives.errors import InputError
+from objectives.settings import Settings, TaskSettings
+from optsvc.config.sampling import DEFAULT_SAMPLER
+
+_UNITS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
+# These may change when a study is resumed. Any other change would mix results that do not compare.
+_ADJUSTABLE = {"trials", "workers", "time_limit", "trial_time_limit", "objective"}
+
+
+def _seconds(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    match = re.fullmatch(r"(\d+(?:\.\d+)?) *([a-z]*)", value.strip())
+    if not match or match[2] not in _UNITS:
+        raise InputError(f"'{value}' is not a duration. Write it like 90s, 30m, 8h or 2d.")
+    return float(match[1]) * _UNITS[match[2]]
+
+
+def _default_pruner(settings: dict[str, Any]) -> str:
+    return "none" if settings.get("objective") else "hopeless"
+
+
+Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(_seconds)]
+Seed = Annotated[StrictInt, Field(ge=0, lt=2**31)]
+
+
+class SearchSettings(Settings):
+    model: str = "auto"
+    objective: str | None = None
+    sampler: str = DEFAULT_SAMPLER
+    trials: StrictInt = Field(40, ge=1, lt=2**31)
+    workers: StrictInt | None = Field(None, ge=0)
+    seed: Seed = 0
+    training_seed: Seed | None = None
+    space: str = "default"
+    ranges: dict[str, Any] = Field(default_factory=dict)
+    start_from_defaults: bool = True
+    population_size: StrictInt | None = Field(None, ge=1)
+    dual_population: bool = False
+    pruner: str = Field(default_factory=_default_pruner)
+    pruner_options: dict[str, int | float] = Field(default_factory=dict)
+    time_limit: Seconds | None = None
+    trial_time_limit: Seconds | None = None
+    direction: Literal["minimize", "maximize"] | None = None
+
+    @property
+    def model_seed(self) -> int:
+        return self.seed if self.training_seed is None else self.training_seed
+
+
+class Plan(Settings):
+    """Plain data. `search.objective` is only a label here: no worker opens the file it names."""
+
+    name: str
+    group: str
+    """The study file's name, which its studies of other models, samplers and seeds share."""
+    search: SearchSettings
+    task: TaskSettings | None = None
+    data: str | None = None
+    """The digest of the monitoring record."""
+    data_settings: dict[str, Any] | None = None
+    """The `[data]` table, so that the saved model can read new files of the same form."""
+    code: str | None = None
+    """The digest of a user's objective."""
+    space: dict[str, Any] = Field(default_factory=dict)
+    """The searched parameters' distributions, filled in on submission."""
+    sequential: bool = False
+
+    @property
+    def maximize(self) -> bool:
+        return self.search.direction != "minimize"
+
+    def is_called(self, name: str) -> bool:
+        return name in (self.name, self.group)
+
+    def differences(self, old: "Plan") -> list[str]:
+        """Why this plan cannot continue the study that `old` began."""
+        found = []
+        if self.data != old.data:
+            found.append("the data differ")
+            found += _changes("data", _data_table(old), _data_table(self))
+        if self.code != old.code:
+            found.append(f"the code of {self.search.objective or old.search.objective} differs")
+        if self.task and old.task:
+            found += _changes("task", old.task.model_dump(), self.task.model_dump())
+        before, after = (plan.search.model_dump(exclude=_ADJUSTABLE) for plan in (old, self))
+        found += _changes("search", before, after)
+        return found or _changes("space", old.space, self.space)
+
+
+def _data_table(plan: Plan) -> dict[str, Any]:
+    return {key: value for key, value in (plan.data_settings or {}).items() if key != "files"}
+
+
+def _changes(path: str, old: Any, new: Any) -> list[str]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        keys = old | new
+        return [c for key in keys for c in _changes(f"{path}.{key}", old.get(key), new.get(key))]
+    return [] if old == new else [f"{path} was {_shown(old)} and is now {_shown(new)}"]
+
+
+def _shown(value: Any) -> str:
+    return "unset" if value is None else json.dumps(value, default=str, ensure_ascii=False)

@@ -1,0 +1,1 @@
+"""The Optuna dashboard, behind a gate."""

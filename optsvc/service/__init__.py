@@ -1,1 +1,0 @@
-"""Studies in a shared database, and the workers that run their trials."""
