@@ -16,6 +16,7 @@ from objectives.task import Task
 from objectives.tuning.outcome import Outcome
 from objectives.tuning.pruning import EPOCHS
 from objectives.tuning.spaces import extremes, middle, nearest_inside, resolve_space, suggest
+from samplers.core import ranking
 
 
 class DamObjective:
@@ -98,7 +99,9 @@ class DamObjective:
 
 
 def best_first(trials: Sequence[FrozenTrial]) -> list[FrozenTrial]:
-    complete = [trial for trial in trials if trial.state == TrialState.COMPLETE]
-    if not complete:
-        raise InputError("no trial has completed yet, so there is no model to finish.")
-    return sorted(complete, key=lambda trial: -trial.values[0])
+    """The feasible trials, from the highest validation R² down. There must be one."""
+    if feasible := ranking.best_first(trials, "maximize"):
+        return feasible
+    any_complete = any(trial.state == TrialState.COMPLETE for trial in trials)
+    lack = "has met its constraints" if any_complete else "has completed"
+    raise InputError(f"no trial {lack} yet, so there is no model to finish.")

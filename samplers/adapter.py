@@ -191,9 +191,8 @@ class PopulationSampler(BaseSampler):
     def _read(self, study: Study) -> None:
         self._refuse_several_objectives(study)
         trials = read_trials(study)
-        sign = 1 if study.direction == StudyDirection.MINIMIZE else -1
-        if not self._history.describes(trials, sign):
-            self._history = History(sign)
+        if not self._history.describes(trials, study.direction):
+            self._history = History(study.direction)
         self._history.update(trials)
 
     def _population_in(self, space: Space, size: int) -> Population:
@@ -211,7 +210,7 @@ class PopulationSampler(BaseSampler):
 
     def _start_cache(self) -> None:
         self._lock = threading.Lock()
-        self._history = History(sign=1)
+        self._history = History(StudyDirection.MINIMIZE)
         self._population = Population(self._history, self._declared, 0)
         self._read_for = None
 

@@ -16,6 +16,7 @@ from optuna.trial import FrozenTrial, TrialState, create_trial
 from samplers.core.encoding import Space
 from samplers.core.internals import given_params, read_trials, write_attributes
 from samplers.core.plan import Plan
+from samplers.core.ranking import rank
 
 FAMILY = "family"
 """The categorical parameter that the objective suggests first."""
@@ -81,7 +82,7 @@ class PortfolioSampler(BaseSampler):
     def _shares(self, trials: list[FrozenTrial], direction: StudyDirection) -> dict[str, float]:
         """Families without a result rank last, and those with nothing to tune get no share."""
         complete = [trial for trial in trials if trial.state == TrialState.COMPLETE]
-        complete.sort(key=lambda t: t.values[0], reverse=direction == StudyDirection.MAXIMIZE)
+        complete.sort(key=lambda trial: rank(trial, direction))
         ranked = dict.fromkeys([*(trial.params[FAMILY] for trial in complete), *self._families])
         tunable = [name for name in ranked if self._families[name].space] or list(ranked)
         weights = np.arange(1, len(tunable) + 1) ** -FAVOURITISM

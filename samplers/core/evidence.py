@@ -5,8 +5,9 @@ from heapq import nlargest
 import numpy as np
 from optuna.trial import FrozenTrial
 
-from samplers.core.history import History, Result, Standing
+from samplers.core.history import History, Result
 from samplers.core.population import Population
+from samplers.core.ranking import Standing
 
 BEST, RECENT = 70, 30
 BAD_QUANTILE = 0.9
@@ -19,7 +20,7 @@ def informative(history: History) -> list[Result]:
     chosen = {
         result.rank: result
         for result in (*history.ranked[:BEST], *recent)
-        if result.standing != Standing.FAILED or not _is_accident(result.trial, history)
+        if result.rank.standing != Standing.FAILED or not _is_accident(result.trial, history)
     }
     return [chosen[rank] for rank in sorted(chosen)]
 
@@ -31,8 +32,8 @@ def _is_accident(trial: FrozenTrial, history: History) -> bool:
 def warp(results: list[Result]) -> np.ndarray:
     """Standardized losses, with a logarithm drawing in the bad tail. A trial without a usable
     value stands in as a bad one, so that its neighbourhood is avoided."""
-    losses = np.array([result.loss for result in results])
-    complete = np.array([result.standing == Standing.COMPLETE for result in results])
+    losses = np.array([result.rank.loss for result in results])
+    complete = np.array([result.rank.standing == Standing.FEASIBLE for result in results])
     usable = complete & np.isfinite(losses)
     if len(set(losses[usable])) < 3:  # too few values for a scale, so the order must do
         ranks = [result.rank[:-1] for result in results]

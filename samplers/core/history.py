@@ -2,7 +2,6 @@
 
 from bisect import bisect_left, insort
 from dataclasses import dataclass
-from enum import IntEnum
 
 from optuna.distributions import BaseDistribution
 from optuna.trial import FrozenTrial, TrialState
@@ -10,15 +9,7 @@ from optuna.trial import FrozenTrial, TrialState
 from samplers.core.internals import is_retry
 from samplers.core.novelty import Configurations
 from samplers.core.plan import Plan
-
-
-class Standing(IntEnum):
-    """Any trial of one standing ranks above every trial of the next."""
-
-    COMPLETE = 0
-    INFEASIBLE = 1
-    PRUNED = 2
-    FAILED = 3
+from samplers.core.ranking import Direction, Rank, Standing, rank
 
 
 @dataclass(frozen=True)
@@ -27,29 +18,14 @@ class Result:
 
     trial: FrozenTrial
     plan: Plan | None
-    standing: Standing
-    loss: float
-    rank: tuple[float, ...]
-
-
-def _result(trial: FrozenTrial, sign: int) -> Result:
-    loss = float("inf") if trial.value is None else sign * trial.value
-    violation = sum(max(excess, 0.0) for excess in trial.constraints.values())
-    if trial.state == TrialState.FAIL:
-        standing, shortfall = Standing.FAILED, 0.0
-    elif trial.state == TrialState.PRUNED:
-        # Values from different steps do not compare, and lasting longer is the better sign.
-        standing, shortfall = Standing.PRUNED, -(trial.last_step or 0)
-    else:
-        standing, shortfall = Standing.INFEASIBLE if violation else Standing.COMPLETE, violation
-    return Result(trial, Plan.of(trial), standing, loss, (standing, shortfall, loss, trial.number))
+    rank: Rank
 
 
 class History:
     """A cache: what it holds depends on the trials alone, not on the order they were seen in."""
 
-    def __init__(self, sign: int) -> None:
-        self.sign = sign
+    def __init__(self, direction: Direction) -> None:
+        self.direction = direction
         self.results: dict[int, Result] = {}
         self.ranked: list[Result] = []  # best first, without the failed
         self.unfinished: list[FrozenTrial] = []
@@ -62,9 +38,9 @@ class History:
         self._best: dict[int, Result] = {}
         self._size = 0
 
-    def describes(self, trials: list[FrozenTrial], sign: int) -> bool:
+    def describes(self, trials: list[FrozenTrial], direction: Direction) -> bool:
         """False when the sampler has been handed to another study."""
-        if not self.results or sign != self.sign:
+        if not self.results or direction != self.direction:
             return False
         witness = self.results[next(reversed(self.results))].trial
         return witness in trials[witness.number : witness.number + 1]
@@ -76,8 +52,9 @@ class History:
             if not trial.state.is_finished():
                 self.unfinished.append(trial)
                 continue
-            result = self.results[trial.number] = _result(trial, self.sign)
-            if result.standing != Standing.FAILED:
+            result = Result(trial, Plan.of(trial), rank(trial, self.direction))
+            self.results[trial.number] = result
+            if result.rank.standing != Standing.FAILED:
                 insort(self.ranked, result, key=lambda entry: entry.rank)
             self.tried.add(trial.params, trial.distributions, trial.state == TrialState.COMPLETE)
             if self._size:

@@ -78,7 +78,7 @@ def test_damping_keeps_noise_from_driving_it_to_the_bounds(monkeypatch):
 
 def test_a_long_study_feeds_the_surrogate_a_bounded_share():
     study = run(optuna.samplers.RandomSampler(seed=0), bowl, 300)
-    history = History(sign=1)
+    history = History(study.direction)
     history.update(study.trials)
     numbers = [result.trial.number for result in informative(history)]
     assert len(numbers) <= 100

@@ -16,3 +16,17 @@ def test_a_trial_that_waits_to_run_again_is_not_proposed_a_second_time():
     handed_back = {FAMILY: "a", "x": 0.25}
     study.add_trial(create_trial(state=TrialState.WAITING, params=handed_back, distributions=whole))
     assert trial.suggest_float("x", 0, 1) != 0.25
+
+
+def test_a_family_that_scores_by_breaking_a_constraint_is_not_favoured():
+    family = Family({"x": FloatDistribution(0, 1)}, {"x": 0.5})
+    sampler = PortfolioSampler({"cheat": family, "fair": family}, SAOSampler, n_trials=14, seed=0)
+
+    def objective(trial):
+        cheats = trial.suggest_categorical(FAMILY, ["cheat", "fair"]) == "cheat"
+        trial.set_constraint("limit", cheats)
+        return trial.suggest_float("x", 0, 1) - 10 * cheats
+
+    study = optuna.create_study(sampler=sampler)
+    study.optimize(objective, 14)
+    assert sum(trial.params[FAMILY] == "fair" for trial in study.trials) >= 9
