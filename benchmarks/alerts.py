@@ -1,7 +1,7 @@
 """Band coverage, false alerts, and the smallest step and drift that `check` detects.
 
-python benchmarks/alerts.py [--dams 30]      clean simulated dams; those in --out are reused
-python benchmarks/alerts.py --study STUDY.toml ... [--model auto --trials 40 --drift 3]
+python -m benchmarks.alerts [--dams 30]      clean simulated dams; a stopped run resumes
+python -m benchmarks.alerts --study STUDY.toml ... [--model auto --trials 40 --drift 3]
 """
 
 import argparse
@@ -10,8 +10,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from watching import Watch, count_spells, coverage, tuned
 
+from benchmarks.cache import Cache
+from benchmarks.watching import Watch, count_spells, coverage, tuned
 from objectives.features.factors import YEAR
 from objectives.settings import TaskSettings
 from objectives.simulation import simulate_dam
@@ -77,11 +78,12 @@ def simulated_points(
 
 
 def on_simulated_dams(dams: int, out: Path) -> pd.DataFrame:
-    paths = [out / f"dam-{seed}.csv" for seed in range(dams)]
-    for seed, path in enumerate(paths):
-        if not path.exists():
-            pd.concat(simulated_points(seed, *case) for case in SIMULATED).to_csv(path, index=False)
-    points = pd.concat(map(pd.read_csv, paths))
+    cache = Cache(out)
+    points = pd.concat(
+        cache.value(f"dam-{seed}-case-{index}", simulated_points, seed, *case)
+        for seed in range(dams)
+        for index, case in enumerate(SIMULATED)
+    )
     groups = points.drop(columns=["band", "jump_band"]).groupby(["model", "history", "interval"])
     summary = groups.mean().drop(columns=["step", "drift"])
     for change, share in product(("step", "drift"), (0.5, 0.9)):

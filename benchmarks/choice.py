@@ -1,6 +1,6 @@
 """Which way of choosing a model predicts the next period best?
 
-    python benchmarks/choice.py icold2022.toml
+    python -m benchmarks.choice icold2022.toml
 
 One library of configurations is fitted on each task. Each rule picks from it with the validation
 errors, and is scored on the period after. The study's own points are cut off before their test

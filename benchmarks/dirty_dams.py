@@ -1,6 +1,6 @@
 """What `check` sees on simulated dams with dirty histories, beside a CUSUM on HST residuals.
 
-python benchmarks/dirty_dams.py [--dams 100]      those already in --out are reused
+python -m benchmarks.dirty_dams [--dams 100]      a stopped run resumes
 """
 
 import argparse
@@ -10,8 +10,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from watching import Watch, count_spells, tuned
 
+from benchmarks.cache import Cache
+from benchmarks.watching import Watch, count_spells, tuned
 from objectives.features.factors import YEAR
 from objectives.forecasting.forecaster import Forecaster
 from objectives.record import Record
@@ -171,13 +172,10 @@ def main() -> None:
     parser.add_argument("--trials", type=int, default=4)
     parser.add_argument("--out", type=Path, default=Path("runs/dirty-dams"))
     arguments = parser.parse_args()
-    arguments.out.mkdir(parents=True, exist_ok=True)
-    dams = []
+    cache, dams = Cache(arguments.out), []
     for seed in range(arguments.first, arguments.first + arguments.dams):
-        path = arguments.out / f"{arguments.model}-{arguments.trials}-{seed}.npz"
-        if not path.exists():
-            np.savez(path, **counts_of(seed, arguments.model, arguments.trials))
-        dams.append(dict(np.load(path)))
+        key = f"{arguments.model}-{arguments.trials}-{seed}"
+        dams.append(cache.value(key, counts_of, seed, arguments.model, arguments.trials))
     summarise(dams)
 
 

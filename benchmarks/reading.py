@@ -1,6 +1,6 @@
 """Time and memory of reading, and of refusing, under a memory cap (Linux).
 
-python benchmarks/reading.py [--out runs/reading] [--cap-gb 4]
+python -m benchmarks.reading [--out runs/reading] [--cap-gb 4]
 
 The files are simulated and written once. Each is read in a fresh process.
 """

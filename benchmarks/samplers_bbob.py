@@ -12,9 +12,9 @@ from pathlib import Path
 
 import numpy as np
 import optuna
-from bbob import Problem, cached, search
 from scipy.stats import rankdata, wilcoxon
 
+from benchmarks.bbob import Problem, cached, search
 from optsvc.config.sampling import make_sampler
 from samplers.core.schedule import default_size
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import optuna
-from bbob import Problem
 
+from benchmarks.bbob import Problem
 from optsvc.config.sampling import make_sampler
 
 NAMES = ("random", "tpe", "sao", "gwo", "ga", "pso", "guided-sao")

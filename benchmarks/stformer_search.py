@@ -1,6 +1,6 @@
 """Tune stformer for 30 trials by the command line, and measure time and memory (Unix).
 
-python benchmarks/stformer_search.py [STUDY.toml]
+python -m benchmarks.stformer_search [STUDY.toml]
 
 With no study file it writes the simulated dam to a table and tunes on that.
 """

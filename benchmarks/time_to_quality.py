@@ -1,6 +1,6 @@
 """How soon does `optsvc tune` reach the validation R² of 60 trials of stock Optuna with TPE?
 
-    python benchmarks/time_to_quality.py icold2022.toml --model lstm --seeds 9
+    python -m benchmarks.time_to_quality icold2022.toml --model lstm --seeds 9
 
 Each contender has the whole machine in turn, and its time includes its start-up. The stock study
 keeps Optuna's defaults, the median pruner among them, and `tune` gets as many trials. A run that is

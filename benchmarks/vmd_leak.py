@@ -1,6 +1,6 @@
 """How much a model gains from decomposing the whole series before splitting it.
 
-    python benchmarks/vmd_leak.py icold2022.toml
+    python -m benchmarks.vmd_leak icold2022.toml
 
 Paper 2's setting: the next reading is predicted, the split is 7:3, K is 5 and α is 2,212. An
 AR(6) model on each mode stands in for the network. No method can beat the last reading on a

@@ -1,6 +1,6 @@
 """Does the choice of K and α run to a bound?
 
-    python benchmarks/vmd_search.py icold2022.toml
+    python -m benchmarks.vmd_search icold2022.toml
 
 For each point's training readings: where each aggregate of the modes' entropies is lowest on a
 grid, and what the wolves choose.

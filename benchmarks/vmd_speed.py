@@ -1,6 +1,6 @@
 """What the decomposition costs: VMD against vmdpy, and a vmd-sagru trial against a sagru trial.
 
-    python benchmarks/vmd_speed.py icold2022.toml
+    python -m benchmarks.vmd_speed icold2022.toml
 
 Times are CPU seconds, and the two sides of a ratio take turns.
 """

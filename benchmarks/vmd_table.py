@@ -1,6 +1,6 @@
 """Paper 2's Tables 3 and 4: SAGRU, GRU and LSTM, with and without decomposition.
 
-    python benchmarks/vmd_table.py icold2022.toml
+    python -m benchmarks.vmd_table icold2022.toml
 
 Nothing is tuned. Each default configuration is fitted on all that precedes the test period, and
 scored on that period. Times are CPU seconds. A run that is stopped resumes from its file.
