@@ -40,7 +40,7 @@ def compare(
     for note in file.notes:
         say(note)
     db = Database(storage, create=not report_only)
-    subject = file.code.function if file.code else file.search.model
+    subject = file.code.objective.function if file.code.objective else file.search.model
     stem = f"{file.name}-compare{file.search.trials}-{subject}"
     folder = claim_folder(out, stem, "compare", plans)
     if not report_only:

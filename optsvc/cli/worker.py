@@ -26,6 +26,7 @@ def worker(
     ] = False,
 ) -> None:
     """Run trials of the open studies in a database."""
+    from optsvc.config.plugins import LocalCode
     from optsvc.config.user_code import UserCode
     from optsvc.console import say
     from optsvc.storage.database import Database
@@ -33,7 +34,7 @@ def worker(
     from optsvc.workers.pool import local_workers
     from optsvc.workers.worker import Orders
 
-    code = UserCode.parse(objective, Path()) if objective else None
+    code = LocalCode(UserCode.parse(objective, Path()) if objective else None)
     devices = (device or "").replace(",", " ").split()
     count = workers or len(devices) or 1
     db = Database(storage, create=True)

@@ -9,7 +9,7 @@ from objectives.models import model_class
 from objectives.task import Task, rolling_folds
 from optsvc.config.sampling import SAMPLERS
 from optsvc.config.search import whole_space
-from optsvc.config.specification import Plan
+from optsvc.config.specification import StudySpec
 from optsvc.config.study_file import StudyFile
 from optsvc.storage.studies import dam_objective
 
@@ -26,7 +26,7 @@ def split_names(text: str | None) -> list[str]:
     return list(dict.fromkeys((text or "").replace(",", " ").lower().split()))
 
 
-def sampler_plans(file: StudyFile, samplers: Sequence[str], seeds: int) -> list[Plan]:
+def sampler_plans(file: StudyFile, samplers: Sequence[str], seeds: int) -> list[StudySpec]:
     """Seed by seed, so that the samplers of an unfinished comparison have come equally far."""
     if seeds < 1:
         raise InputError("--seeds must be at least 1.")
@@ -66,7 +66,7 @@ class Entry:
     switches: dict[str, bool] = field(default_factory=dict)
     ablation: bool = False
 
-    def plans(self, file: StudyFile, folds: Mapping[str, Task]) -> list[Plan]:
+    def plans(self, file: StudyFile, folds: Mapping[str, Task]) -> list[StudySpec]:
         search, model = file.search, model_class(self.model)
         changes = EQUAL_BUDGETS | {
             "model": self.model,

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from objectives.errors import InputError
-from optsvc.config.specification import Plan
+from optsvc.config.specification import StudySpec
 from optsvc.results.out_folder import OUTPUTS, existing, folder_name, move_aside, read_mark
 
 FORMAT_VERSION = 1
 
 
-def claim_folder(out: Path | None, name: str, command: str, plans: Sequence[Plan]) -> Path:
+def claim_folder(out: Path | None, name: str, command: str, plans: Sequence[StudySpec]) -> Path:
     """Called before the runs, so that a bad `out` costs none of them.
 
     A comparison may grow by seeds, samplers or models. Any other's results are moved aside.

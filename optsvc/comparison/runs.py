@@ -12,7 +12,7 @@ from optuna.trial import FrozenTrial
 
 from objectives.errors import InputError
 from optsvc.comparison.significance import Pair, compare_pairs
-from optsvc.config.specification import Plan
+from optsvc.config.specification import StudySpec
 from optsvc.storage.database import Database
 from optsvc.storage.studies import StoredStudy, is_result, load, progress
 
@@ -88,7 +88,7 @@ class Comparison:
         self.runs = {name: runs[name] for name in self.merits}
 
     @classmethod
-    def load(cls, db: Database, plans: Sequence[Plan]) -> Comparison:
+    def load(cls, db: Database, plans: Sequence[StudySpec]) -> Comparison:
         """As far as it has come. It must be the one that `plans` describe."""
         wanted = {plan.name: plan for plan in plans}
         studies = [load(db, study.name) for study in progress(db, list(wanted))]

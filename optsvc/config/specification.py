@@ -56,7 +56,7 @@ class SearchSettings(Settings):
         return self.seed if self.training_seed is None else self.training_seed
 
 
-class Plan(Settings):
+class StudySpec(Settings):
     """Plain data. `search.objective` is only a label here: no worker opens the file it names."""
 
     name: str
@@ -81,7 +81,7 @@ class Plan(Settings):
     def is_called(self, name: str) -> bool:
         return name in (self.name, self.group)
 
-    def differences(self, old: "Plan") -> list[str]:
+    def differences(self, old: "StudySpec") -> list[str]:
         """Why this plan cannot continue the study that `old` began."""
         found = []
         if self.data != old.data:
@@ -96,7 +96,7 @@ class Plan(Settings):
         return found or _changes("space", old.space, self.space)
 
 
-def _data_table(plan: Plan) -> dict[str, Any]:
+def _data_table(plan: StudySpec) -> dict[str, Any]:
     return {key: value for key, value in (plan.data_settings or {}).items() if key != "files"}
 
 

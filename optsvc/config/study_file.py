@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 import tomllib
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -13,8 +15,9 @@ from pydantic import Field, ValidationError
 from objectives.errors import InputError, unknown
 from objectives.models import MODELS, model_class
 from objectives.settings import Settings, TaskSettings
+from optsvc.config.plugins import LocalCode
 from optsvc.config.sampling import SAMPLERS
-from optsvc.config.specification import Plan, SearchSettings
+from optsvc.config.specification import SearchSettings, StudySpec
 from optsvc.config.user_code import UserCode
 from optsvc.console import say
 from samplers.portfolio import FAMILY
@@ -46,7 +49,7 @@ class StudyFile:
     task: TaskSettings | None = None
     record: Record | None = None
     data: DataSettings | None = None
-    code: UserCode | None = None
+    code: LocalCode = field(default_factory=LocalCode)
     notes: list[str] = field(default_factory=list)
     written: dict[str, Any] = field(default_factory=dict)
     """`[search]` as the file has it, before any flag."""
@@ -62,28 +65,37 @@ class StudyFile:
         task: TaskSettings | None = None,
         sequential: bool = False,
         **changes: Any,
-    ) -> Plan:
+    ) -> StudySpec:
         """`changes` replace keys of `[search]`."""
         search = search_settings(self.search.model_dump(exclude_unset=True) | changes)
         update: dict[str, Any]
-        if self.code:
-            subject, update = self.code.function, {"objective": self.code.label}
+        if objective := self.code.objective:
+            subject, update = objective.function, {"objective": objective.label}
         else:
             ranges = search.ranges if "ranges" in changes else self._ranges_for(search.model)
             subject, update = search.model, {"ranges": ranges, "training_seed": search.model_seed}
         if search.sampler in _WITHOUT_POPULATION and search.sampler != self.written.get("sampler"):
             update |= {"population_size": None, "dual_population": False}
         parts = (self.name, label, subject, search.sampler, f"seed{search.seed}")
-        return Plan(
+        return StudySpec(
             name="-".join(part for part in parts if part),
             group=self.name,
             search=search.model_copy(update=update),
             task=task or self.task,
             data=None if self.record is None else self.record.digest,
             data_settings=self.data.model_dump(mode="json") if self.data else None,
-            code=self.code.digest() if self.code else None,
+            code=objective.digest() if objective else None,
             sequential=sequential,
         )
+
+    @cached_property
+    def _data(self) -> dict[str, bytes]:
+        return {} if self.record is None else {self.record.digest: self.record.to_bytes()}
+
+    @cached_property
+    def read_data(self) -> Callable[[str], bytes]:
+        """Gives a problem this file's data, as the store gives it a stored study's."""
+        return self._data.__getitem__
 
     def _ranges_for(self, model: str) -> dict[str, Any]:
         """Another model than the file's takes the ranges of those parameters that it has."""
@@ -108,7 +120,7 @@ def read_study_file(path: Path, name: str | None = None, **flags: Any) -> StudyF
     if search.objective:
         if tables.data is not None or tables.task is not None:
             raise InputError("a study has either [data] and [task], or an objective, not both.")
-        code = UserCode.parse(search.objective, path.parent)
+        code = LocalCode(UserCode.parse(search.objective, path.parent))
         return StudyFile(name, search, code=code, written=tables.search)
     if tables.data is None:
         raise InputError(f"{path} has neither a [data] table nor an objective in [search].")
@@ -120,7 +132,7 @@ def read_study_file(path: Path, name: str | None = None, **flags: Any) -> StudyF
     task = _table(TaskSettings, "task", tables.task or {})
     record, notes = read_record(data, path.parent)
     task = Task(record, task).settings
-    return StudyFile(name, search, task, record, data, None, notes, tables.search)
+    return StudyFile(name, search, task, record, data, LocalCode(), notes, tables.search)
 
 
 def _read_tables(path: Path) -> _Tables:

@@ -5,6 +5,7 @@ import importlib.util
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -37,6 +38,9 @@ class UserCode:
         return hashlib.sha256(b"\n".join([self.function.encode(), *code])).hexdigest()
 
     def load(self) -> Callable[..., Any]:
+        return _load(self)
+
+    def _import(self) -> Callable[..., Any]:
         sys.path.append(str(self.path.parent))  # for the modules beside it
         name = self.path.stem if self.path.stem not in sys.modules else f"user_{self.path.stem}"
         spec: Any = importlib.util.spec_from_file_location(name, self.path)
@@ -49,3 +53,6 @@ class UserCode:
         if self.function not in functions:
             raise unknown(f"function in {self.path.name}:", self.function, functions)
         return functions[self.function]
+
+
+_load = cache(UserCode._import)

@@ -14,7 +14,7 @@ from objectives.monitoring.check_bands import CheckBands
 from objectives.reading.notes import counted
 from objectives.tuning.outcome import Outcome
 from optsvc.comparison.runs import value_of
-from optsvc.config.specification import Plan
+from optsvc.config.specification import StudySpec
 from optsvc.reports import prediction_plots, search_plots
 from optsvc.reports.check_bands import band_table, bands_of, fault_lines, fault_table
 from optsvc.reports.figures import SAMPLER_COLOURS
@@ -170,7 +170,7 @@ def _search(stored: StoredStudy, ranked: list[FrozenTrial]) -> list[Block]:
 
 
 def _parameter_plots(
-    trials: list[FrozenTrial], ranked: list[FrozenTrial], plan: Plan
+    trials: list[FrozenTrial], ranked: list[FrozenTrial], plan: StudySpec
 ) -> list[Block]:
     plots: list[Block] = []
     varied = sum(not range_.single() for range_ in ranked[0].distributions.values())

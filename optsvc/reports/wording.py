@@ -8,7 +8,7 @@ from objectives.metrics import Scores
 from objectives.reading.notes import counted
 from objectives.record import Record
 from objectives.task import Task
-from optsvc.config.specification import Plan
+from optsvc.config.specification import StudySpec
 from optsvc.reports.tables import Table
 
 
@@ -38,7 +38,7 @@ def pooling_caveat(record: Record) -> str:
     )
 
 
-def value_label(plan: Plan) -> str:
+def value_label(plan: StudySpec) -> str:
     return "Validation R²" if plan.task else "Objective value"
 
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from sqlalchemy import Connection
 
-from optsvc.config.specification import Plan
+from optsvc.config.specification import StudySpec
 from optsvc.storage.sql import OUR_STUDIES, sql
 
 MOST_DEATHS = 3
@@ -35,7 +35,7 @@ _COUNTS = f"""
 class Progress:
     uid: str
     study_id: int
-    plan: Plan
+    plan: StudySpec
     budget: int
     stopped: bool
     elapsed: float | None
@@ -109,5 +109,5 @@ def read_best(connection: Connection, study: Progress) -> float | None:
 
 
 @lru_cache(maxsize=4096)
-def parse_plan(stored: str) -> Plan:
-    return Plan.model_validate_json(stored)
+def parse_plan(stored: str) -> StudySpec:
+    return StudySpec.model_validate_json(stored)

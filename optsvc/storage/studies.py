@@ -16,7 +16,7 @@ from sqlalchemy import Connection
 from objectives.errors import InputError, unknown
 from objectives.settings import TaskSettings
 from optsvc.config.search import Space
-from optsvc.config.specification import Plan
+from optsvc.config.specification import StudySpec
 from optsvc.storage.address import hide_passwords
 from optsvc.storage.database import Database
 from optsvc.storage.progress import Progress, read_progress
@@ -47,7 +47,7 @@ class StoredStudy:
     trials: list[FrozenTrial]
 
     @property
-    def plan(self) -> Plan:
+    def plan(self) -> StudySpec:
         return self.progress.plan
 
     @property
@@ -113,13 +113,13 @@ def write_attributes(connection: Connection, study_id: int, values: Mapping[str,
     sql_many(connection, query, rows)
 
 
-def stored_objective(db: Database, plan: Plan) -> DamObjective | AutoObjective:
+def stored_objective(db: Database, plan: StudySpec) -> DamObjective | AutoObjective:
     if plan.data is None:
         raise InputError(f"study '{plan.name}' tunes {plan.search.objective}, not a dam model.")
     return dam_objective(plan, _record(db, plan.data))
 
 
-def dam_objective(plan: Plan, record: Record) -> DamObjective | AutoObjective:
+def dam_objective(plan: StudySpec, record: Record) -> DamObjective | AutoObjective:
     from objectives.objective import DamObjective
     from objectives.tuning.auto import AutoObjective
 

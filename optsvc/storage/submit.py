@@ -14,7 +14,7 @@ from sqlalchemy import Connection
 
 from objectives.errors import InputError
 from optsvc.config.search import first_trials, pruner_for, sampler_for, whole_space
-from optsvc.config.specification import Plan
+from optsvc.config.specification import StudySpec
 from optsvc.console import say
 from optsvc.storage.database import Database
 from optsvc.storage.heartbeats import live_workers
@@ -30,13 +30,15 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class _Submission:
-    plan: Plan
+    plan: StudySpec
     first: list[dict[str, Any]] = field(default_factory=list)
     grid: list[dict[str, Any]] | None = None
     """The whole space, where the budget covers it."""
 
 
-def submit(db: Database, plans: Sequence[Plan], record: Record | None = None) -> list[Progress]:
+def submit(
+    db: Database, plans: Sequence[StudySpec], record: Record | None = None
+) -> list[Progress]:
     """Create, resume or extend each study. If one is refused, none is submitted."""
     submissions = {plan.name: _prepare(plan, record) for plan in plans}
     for study in progress(db, list(submissions)):
@@ -51,7 +53,7 @@ def submit(db: Database, plans: Sequence[Plan], record: Record | None = None) ->
     return [studies[plan.name] for plan in plans]
 
 
-def _prepare(plan: Plan, record: Record | None) -> _Submission:
+def _prepare(plan: StudySpec, record: Record | None) -> _Submission:
     """Build all that a worker will, so that a mistake is reported here and now."""
     pruner_for(plan.search)
     if record is None:
@@ -92,7 +94,7 @@ def _store(
     return uids
 
 
-def _create(connection: Connection, plan: Plan, record: Record | None) -> str:
+def _create(connection: Connection, plan: StudySpec, record: Record | None) -> str:
     if sql(connection, "SELECT 1 FROM studies WHERE study_name = :name", name=plan.name).scalar():
         raise InputError(f"'{plan.name}' is a study that optsvc did not make. Use another --name.")
     query = "INSERT INTO studies (study_name) VALUES (:name)"

@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 
 from objectives.errors import InputError
-from optsvc.config.specification import Plan
+from optsvc.config.specification import StudySpec
 from optsvc.config.study_file import StudyFile
 from optsvc.console import duration, say
 from optsvc.storage.address import parse_address
@@ -22,7 +22,7 @@ LONG_SEARCH_SECONDS = 3 * 3600
 
 
 def run(
-    db: Database, file: StudyFile, plans: Sequence[Plan], detach: bool = False
+    db: Database, file: StudyFile, plans: Sequence[StudySpec], detach: bool = False
 ) -> list[Progress]:
     studies = submit(db, plans, file.record)
     left = sum(study.budget - study.evaluated for study in studies if not study.is_over)
@@ -35,7 +35,8 @@ def run(
     workers = 0 if detach else min(wanted, left)
     say(f"Dashboard: {command(db, 'dashboard')}")
     if not workers:
-        code = ("--objective", str(file.code.path) + f":{file.code.function}") if file.code else ()
+        own = file.code.objective
+        code = ("--objective", f"{own.path}:{own.function}") if own else ()
         say(f"Start workers with: {command(db, 'worker', *code)}")
     if detach:
         return studies

@@ -14,7 +14,7 @@ from sqlalchemy import Connection
 
 from objectives.errors import InputError
 from optsvc.config.search import is_discrete, pruner_for, sampler_for
-from optsvc.config.specification import Plan
+from optsvc.config.specification import StudySpec
 from optsvc.storage.database import Database, DatabaseError
 from optsvc.storage.leases import Lease, drop, finish, lock_study
 from optsvc.storage.progress import Progress
@@ -46,7 +46,7 @@ class Session:
         self.mirror = Mirror(study.name, study.plan.maximize, attributes)
         self._adopt(study.plan)
 
-    def run(self, lease: Lease, plan: Plan) -> FrozenTrial | None:
+    def run(self, lease: Lease, plan: StudySpec) -> FrozenTrial | None:
         """The finished trial, or None if its result was not the one kept."""
         if plan != self.plan:
             self._adopt(plan)  # the study has been extended
@@ -78,7 +78,7 @@ class Session:
         mirror.forget(blank_trial(lease.trial_id, claimed.number, TrialState.RUNNING))
         return None
 
-    def _adopt(self, plan: Plan) -> None:
+    def _adopt(self, plan: StudySpec) -> None:
         self.plan = plan
         self.mirror.study.sampler = sampler_for(plan.search, self.dam)
         self.mirror.study.pruner = pruner_for(plan.search)

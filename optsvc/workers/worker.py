@@ -15,7 +15,7 @@ import optuna
 from optuna.trial import FrozenTrial, TrialState
 
 from objectives.errors import InputError
-from optsvc.config.user_code import UserCode
+from optsvc.config.plugins import LocalCode
 from optsvc.storage.database import Database, DatabaseError
 from optsvc.storage.heartbeats import choose_study
 from optsvc.storage.leases import claim, release
@@ -35,7 +35,7 @@ class Orders:
     """Serve only these studies."""
     study: str | None = None
     """Serve only the study, or the study file, of this name."""
-    code: UserCode | None = None
+    code: LocalCode | None = None
     exit_when_idle: bool = False
     log_trials: bool = False
 
@@ -60,8 +60,9 @@ class Worker:
         self, db: Database, name: str, orders: Orders, deadline: Any, note: Callable[[str], None]
     ) -> None:
         self.db, self.name, self.orders, self.deadline, self.note = db, name, orders, deadline, note
-        self.code_digest = orders.code.digest() if orders.code else None
-        self.function = orders.code.load() if orders.code else None
+        own = orders.code.objective if orders.code else None
+        self.code_digest = own.digest() if own else None
+        self.function = own.load() if own else None
         self.session: Session | None = None
         self.declined: set[str] = set()
 

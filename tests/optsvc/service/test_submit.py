@@ -108,8 +108,8 @@ def test_another_direction_or_other_code_is_refused_but_a_comment_is_not(db, tmp
     complete(db, file)
     with pytest.raises(InputError, match='direction was "minimize" and is now "maximize"'):
         open_study(db, file, direction="maximize")
-    file.code.path.write_bytes(
-        b"# a remark\n" + file.code.path.read_bytes().replace(b"\n", b"\r\n")
+    file.code.objective.path.write_bytes(
+        b"# a remark\n" + file.code.objective.path.read_bytes().replace(b"\n", b"\r\n")
     )
     assert open_study(db, file).evaluated == 5
     with pytest.raises(InputError, match=r"the code of code\.py:f differs"):

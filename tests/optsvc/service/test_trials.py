@@ -198,7 +198,7 @@ def test_the_time_limit_runs_from_the_first_trial_and_anew_on_resuming(db, tmp_p
 def test_a_worker_runs_only_the_code_that_it_was_given(sqlite, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     file = user_study(tmp_path)
-    with file.code.path.open("a", encoding="utf-8") as code:
+    with file.code.objective.path.open("a", encoding="utf-8") as code:
         code.write("pathlib.Path('imported').touch()\n")
     study = open_study(sqlite, file)
     assert "needs --objective" in work(sqlite)[0]
