@@ -30,6 +30,9 @@ class Setup:
 
 
 class Model(ABC):
+    revision: ClassVar[int] = 1
+    """Raise it when the same parameters would give another score. A stored study then takes no
+    more trials. A change of `defaults` or `spaces` needs none: a study keeps its own."""
     defaults: ClassVar[Params] = {}
     """Every parameter, searched or not, with the value it has untuned."""
     first_guess: ClassVar[Params] = {}
@@ -81,6 +84,11 @@ class Model(ABC):
     def works_from_loads(self) -> bool:
         """Whether it predicts soundly from a record with every reading hidden."""
         return not self.setup.history
+
+    @property
+    def member_names(self) -> list[str]:
+        """The models that it finds by name, which its folder needs too."""
+        return []
 
     def estimate_fit_seconds(self, record: Record) -> float | None:
         """A measured guess at the time of `fit`, for models where that can be long."""

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from objectives.errors import InputError
 from objectives.forecasting import model_folder
 from objectives.forecasting.bands import DEFAULT_LEVEL, Bands, leads_from
 from objectives.forecasting.load_envelope import LoadEnvelope
 from objectives.model import Model, Params, Setup, nest, unnest
-from objectives.models import model_class
+from objectives.models import MODELS, ModelRegistry, Supplied, Variant
 from objectives.reading import DataSettings
 from objectives.record import Record
 from objectives.screening.faults import Fault, mend, offsets
@@ -35,13 +37,28 @@ class Forecaster:
     """How new files are read. None for a record that came from no file."""
     faults: tuple[Fault, ...] | None = None
     """What the model is fitted without. None if its history was not screened."""
+    models: ModelRegistry = field(default_factory=ModelRegistry)
+    """Where `name`, and the names of a blend's members, are looked up."""
 
     @classmethod
-    def fit(cls, name: str, params: Params, task: Task, seed: int) -> Forecaster:
-        """Bands from the validation errors of a training fit, then a refit on both periods."""
-        model = model_class(name)(params, Setup(task.settings.horizon, task.settings.history, seed))
-        faults = None if model.is_naive else ScreenedTask.of(task).faults
-        return cls.calibrate(name, model, task.record, task.validation, faults)
+    def fit(
+        cls, model: Any, params: Params, task: Task, seed: int, models: Supplied = None
+    ) -> Forecaster:
+        """Bands from the validation errors of a training fit, then a refit on both periods.
+
+        Args:
+            model: A model's name, or its class.
+            params: Changes to its defaults.
+            task: The record and its periods.
+            seed: The seed of both fits.
+            models: Users' classes and variants that `model`, or a blend's members, may name.
+        """
+        name, registry = ModelRegistry.of(models).including(model)
+        setup = Setup(task.settings.horizon, task.settings.history, seed)
+        unfitted = registry.build(name, params, setup)
+        faults = None if unfitted.is_naive else ScreenedTask.of(task).faults
+        fitted = cls.calibrate(name, unfitted, task.record, task.validation, faults)
+        return replace(fitted, models=registry)
 
     @classmethod
     def calibrate(
@@ -66,9 +83,9 @@ class Forecaster:
 
     def refitted(self, record: Record, stop: int, faults: tuple[Fault, ...]) -> Forecaster:
         """The same parameters on the rows before `stop`, with as many days held out."""
-        fresh = model_class(self.name)(self.model.params, self.model.setup)
+        fresh = self.models.build(self.name, self.model.params, self.model.setup)
         new = self.calibrate(self.name, fresh, record, self.held_out(stop), faults)
-        return replace(new, data=self.data)
+        return replace(new, data=self.data, models=self.models)
 
     def held_out(self, stop: int) -> range:
         return range(stop - len(self.bands.scale), stop)
@@ -90,6 +107,9 @@ class Forecaster:
 
     def save(self, folder: Path | str, data: DataSettings | None = None) -> None:
         """`data` is the `[data]` table that the record was read with."""
+        used = {
+            name: self.models.variant(name).use for name in (self.name, *self.model.member_names)
+        }
         description = model_folder.Description(
             model=self.name,
             params=self.model.params,
@@ -97,6 +117,8 @@ class Forecaster:
             fitted_rows=self.fitted_rows,
             data=data or self.data,
             faults=self.faults,
+            variants={name: use for name, use in used.items() if use != name},
+            plugins=tuple(sorted(set(used.values()) - set(MODELS))),
         )
         arrays = nest("model", self.model.state())
         parts = {"bands": self.bands, "load_bands": self.load_bands, "precedent": self.envelope}
@@ -105,9 +127,11 @@ class Forecaster:
         model_folder.write(Path(folder), description, arrays, self.record)
 
     @classmethod
-    def load(cls, folder: Path | str) -> Forecaster:
+    def load(cls, folder: Path | str, models: Supplied = None) -> Forecaster:
+        """Open a saved model. `models` supplies the classes in it that are not installed."""
         description, arrays, record = model_folder.read(Path(folder))
-        model = model_class(description.model)(description.params, description.setup)
+        registry = _registry_for(Path(folder), description, models)
+        model = registry.build(description.model, description.params, description.setup)
         model.restore(unnest("model", arrays))
         load_bands = unnest("load_bands", arrays)
         return cls(
@@ -120,7 +144,26 @@ class Forecaster:
             LoadEnvelope(**unnest("precedent", arrays)),
             description.data,
             description.faults,
+            registry,
         )
+
+
+def _registry_for(
+    folder: Path, description: model_folder.Description, models: Supplied
+) -> ModelRegistry:
+    """The folder's own variants win: a study file may since have given their names to others."""
+    variants = {name: Variant(use) for name, use in description.variants.items()}
+    registry = ModelRegistry(ModelRegistry.of(models).supplied | variants)
+    for name in description.plugins:
+        if not registry.knows(name):
+            own = name.rpartition(":")[2]
+            named = name if own != name else f"FILE.py:{own}"
+            raise InputError(
+                f"{folder} needs the model '{name}', and a folder never loads code by itself. "
+                f"Install its package, or supply it: --model {named}, "
+                f"or in Python Forecaster.load(folder, models=[{own}])."
+            )
+    return registry
 
 
 def bounded(record: Record, values: np.ndarray) -> np.ndarray:

@@ -26,6 +26,10 @@ class Description(BaseModel):
     data: DataSettings | None
     faults: tuple[Fault, ...] | None = None
     """None where the history was not screened, as in every folder of version 1."""
+    variants: dict[str, str] = {}
+    """The model that each variant uses. `params` already hold its options."""
+    plugins: tuple[str, ...] = ()
+    """The models in it that are not built in."""
 
 
 def write(folder: Path, description: Description, arrays: State, record: Record) -> None:

@@ -1,38 +1,5 @@
-"""The model registry. A model's module, and torch with it, is imported only when it is used."""
+"""The models: the built-in ones, and the registry that also finds users' own."""
 
-from __future__ import annotations
+from objectives.models.registry import MODELS, ModelRegistry, Supplied, Variant, model_class
 
-from pkgutil import resolve_name
-from typing import TYPE_CHECKING
-
-from objectives.errors import unknown
-
-if TYPE_CHECKING:
-    from objectives.model import Model
-
-MODELS = {
-    "auto": "blend:Blend",
-    "persistence": "statistical.persistence:Persistence",
-    "hst": "statistical.regression:HST",
-    "hstt": "statistical.regression:HSTT",
-    "htt": "statistical.regression:HTT",
-    "kalman": "statistical.kalman:Kalman",
-    "rf": "tabular.forest:RandomForest",
-    "svr": "tabular.svr:SVR",
-    "mlp": "tabular.mlp:MLP",
-    "catboost": "tabular.boosting:CatBoost",
-    "gru": "neural.recurrent:GRU",
-    "lstm": "neural.recurrent:LSTM",
-    "sagru": "neural.recurrent:SAGRU",
-    "vmd-sagru": "neural.vmd_sagru:VMDSAGRU",
-    "transformer": "neural.transformers:Transformer",
-    "informer": "neural.transformers:Informer",
-    "reformer": "neural.transformers:Reformer",
-    "stformer": "neural.stformer:STformer",
-}
-
-
-def model_class(name: str) -> type[Model]:
-    if name not in MODELS:
-        raise unknown("model", name, MODELS)
-    return resolve_name(f"{__name__}.{MODELS[name]}")
+__all__ = ["MODELS", "ModelRegistry", "Supplied", "Variant", "model_class"]

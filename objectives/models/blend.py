@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from objectives.model import Model, OnEpoch, Setup, State, nest, unnest
-from objectives.models import model_class
+from objectives.models.registry import ModelRegistry, Supplied
 from objectives.pictures import Picture
 from objectives.record import Record
 
@@ -28,10 +28,11 @@ class Blend(Model):
         ]
     }
 
-    def __init__(self, params: Mapping[str, Any], setup: Setup) -> None:
+    def __init__(self, params: Mapping[str, Any], setup: Setup, models: Supplied = None) -> None:
         super().__init__(params, setup)
         members = self.params["members"]
-        self.members = [model_class(each["model"])(each["params"], setup) for each in members]
+        registry = ModelRegistry.of(models)
+        self.members = [registry.build(each["model"], each["params"], setup) for each in members]
         # In full, so that a saved blend stays the same when a later release changes a default.
         self.params["members"] = [
             each | {"params": member.params}
@@ -71,6 +72,10 @@ class Blend(Model):
     @property
     def works_from_loads(self) -> bool:
         return bool(self.load_weights.any())
+
+    @property
+    def member_names(self) -> list[str]:
+        return [each["model"] for each in self.params["members"]]
 
     def pictures(self, record: Record, origins: np.ndarray) -> list[Picture]:
         return [picture for member in self.members for picture in member.pictures(record, origins)]

@@ -11,15 +11,17 @@ from optuna.trial import BaseTrial, FrozenTrial
 
 from objectives.errors import InputError, unknown
 from objectives.model import Model, Params, Space
-from objectives.models import MODELS, model_class
+from objectives.models import ModelRegistry, Supplied
 from objectives.models.blend import choose_weights
-from objectives.objective import DamObjective, best_first
+from objectives.models.registry import AUTO
 from objectives.pictures import Picture, Table
 from objectives.record import Record
 from objectives.screening.task import ScreenedTask
 from objectives.task import Task
+from objectives.tuning.definition import SearchDefinition, describe_space, prefixed, unprefixed
 from objectives.tuning.outcome import Outcome
 from objectives.tuning.spaces import suggest
+from objectives.tuning.tunable import TunableModel, best_first
 from samplers.portfolio import FAMILY, Family
 
 FAMILIES = ("hst", "hstt", "htt", "kalman", "svr", "rf", "catboost", "mlp", "sagru", "stformer")
@@ -30,7 +32,16 @@ FINALISTS = 4
 class AutoObjective:
     """A trial is one family and its parameters, named like `svr.gamma`.
 
-    In `ranges`, `family` lists the families to try, and a family's name holds its own ranges.
+    Args:
+        task: The record and its periods.
+        space: Which space of each family to search.
+        ranges: `family` lists the families to try, by name or as classes. A family's name holds
+            its own ranges.
+        seed: The seed of every fit.
+        models: Users' classes and variants that `family` may name.
+        definition: A stored `definition`, which takes the place of `space`, `ranges` and the
+            families' present defaults.
+        name: What the result is called: `auto`, or a variant of it in `models`.
     """
 
     def __init__(
@@ -39,28 +50,57 @@ class AutoObjective:
         space: str = "default",
         ranges: Mapping[str, Any] | None = None,
         seed: int = 0,
+        *,
+        models: Supplied = None,
+        definition: SearchDefinition | None = None,
+        name: str = AUTO,
     ) -> None:
-        self.task, self.seed = ScreenedTask.of(task), seed
+        self.task, self.seed, self.model = ScreenedTask.of(task), seed, name
         ranges = dict(ranges or {})
         if space != "default" and FAMILY not in ranges:
             raise InputError(f"space '{space}' belongs to one model. Name it, as in --model sagru.")
-        names = _family_names(ranges.pop(FAMILY, None), task)
-        for name, given in ranges.items():
-            if name not in names or not isinstance(given, Mapping) or "low" in given:
+        given = ranges.pop(FAMILY, None)
+        if definition:
+            given = definition.space[FAMILY]["choices"]
+        names, self.models = _families(given, task, ModelRegistry.of(models))
+        for family, own in ranges.items():
+            if family not in names or not isinstance(own, Mapping) or "low" in own:
                 raise InputError(
-                    f"auto cannot place the range '{name}'. Name a model, or put the range under "
+                    f"auto cannot place the range '{family}'. Name a model, or put the range under "
                     f"one of its families, as in [search.ranges.svr]: {', '.join(names)}."
                 )
-        self.objectives = {
-            name: DamObjective(self.task, name, space, ranges.get(name), seed) for name in names
+        self.tunables = {
+            family: TunableModel(
+                self.task,
+                family,
+                space,
+                ranges.get(family),
+                seed,
+                models=self.models,
+                definition=definition.of_family(family) if definition else None,
+            )
+            for family in names
         }
         self.families = {
-            name: Family(_prefixed(name, each.space), _prefixed(name, each.default_params))
-            for name, each in self.objectives.items()
+            family: Family(prefixed(family, each.space), prefixed(family, each.default_params))
+            for family, each in self.tunables.items()
         }
-        self.space: Space = {FAMILY: CategoricalDistribution(names)}
-        for family in self.families.values():
-            self.space.update(family.space)
+        self.space: Space = {FAMILY: CategoricalDistribution(names)} | self._joined("space")
+
+    @property
+    def definition(self) -> SearchDefinition:
+        """To store with a study, and to give back when the study goes on."""
+        return SearchDefinition(
+            space=describe_space(self.space),
+            fixed=self._joined("fixed"),
+            defaults=self._joined("defaults"),
+            revisions={family: each.revision for family, each in self.tunables.items()},
+        )
+
+    def require_comparable(self) -> None:
+        """Refuse further trials if a family has changed since the definition was stored."""
+        for each in self.tunables.values():
+            each.require_comparable()
 
     def suggest(self, trial: BaseTrial) -> Params:
         name = suggest(trial, FAMILY, self.space[FAMILY])
@@ -69,7 +109,7 @@ class AutoObjective:
 
     def __call__(self, trial: BaseTrial) -> float:
         name, params = _split(self.suggest(trial))
-        return self.objectives[name].evaluate(params, trial)
+        return self.tunables[name].evaluate(params, trial)
 
     def estimate_trial_seconds(self) -> None:
         """What a trial costs depends on which families win."""
@@ -80,7 +120,7 @@ class AutoObjective:
             leaders.setdefault(trial.params[FAMILY], trial)
         finalists = dict(_split(trial.params) for trial in list(leaders.values())[:FINALISTS])
         task = self.task
-        models = {name: self.objectives[name].build(params) for name, params in finalists.items()}
+        models = {name: self.tunables[name].build(params) for name, params in finalists.items()}
         for model in models.values():
             model.fit(task.training_record)
         weights, blended = self._weigh(models, task.tuning_record)
@@ -90,11 +130,11 @@ class AutoObjective:
                 self._weigh(from_loads, task.tuning_record.hide_readings_from(0))[0]
             )
         used = (weights + load_weights).any(axis=1)
-        chosen = {name: self.objectives[name].fixed | finalists[name] for name in used[used].index}
+        chosen = {name: self.tunables[name].fixed | finalists[name] for name in used[used].index}
         members = [
             {
                 "model": name,
-                "params": params,
+                "params": self.tunables[name].all_params(params),
                 "weights": weights.loc[name].tolist(),
                 "load_weights": load_weights.loc[name].tolist(),
             }
@@ -103,12 +143,18 @@ class AutoObjective:
         weights = weights[weights.any(axis=1)]
         r2 = task.validate(blended).pooled_r2
         why = _explain(leaders, weights, len(finalists))
-        outcome = Outcome.of(task, "auto", {"members": members}, self.seed, r2, why)
+        outcome = Outcome.of(
+            task, self.model, {"members": members}, self.seed, r2, why, self.models
+        )
         return replace(
             outcome,
-            best_params={k: v for name in chosen for k, v in _prefixed(name, chosen[name]).items()},
+            best_params={k: v for name in chosen for k, v in prefixed(name, chosen[name]).items()},
             choice=_tables(trials, leaders, weights),
         )
+
+    def _joined(self, attribute: str) -> dict[str, Any]:
+        parts = (prefixed(name, getattr(each, attribute)) for name, each in self.tunables.items())
+        return {key: value for part in parts for key, value in part.items()}
 
     def _weigh(self, models: dict[str, Model], record: Record) -> tuple[pd.DataFrame, np.ndarray]:
         """Weights [family, point], and the blend's validation forecast from this record."""
@@ -119,25 +165,24 @@ class AutoObjective:
         return table, (weights[:, None] * predicted).sum(axis=0)
 
 
-def _family_names(given: Any, task: Task) -> list[str]:
+def _families(given: Any, task: Task, models: ModelRegistry) -> tuple[list[str], ModelRegistry]:
+    """Their names, and a registry that also knows those given as classes."""
     if given is None:
         has_thermometers = bool(task.record.roles.temperatures)
-        return [n for n in FAMILIES if has_thermometers or not model_class(n).needs_thermometers]
-    names = [str(name) for name in (given if isinstance(given, list) else [given])]
-    others = [name for name in MODELS if name != "auto"]
-    for name in names or [""]:
-        if name not in others:
+        return [n for n in FAMILIES if has_thermometers or not models[n].needs_thermometers], models
+    names = []
+    for family in (given if isinstance(given, list | tuple) else [given]) or [""]:
+        is_plain = isinstance(family, int | float | Mapping | list)
+        name, models = models.including(str(family) if is_plain else family)
+        if not models.knows(name) or models.variant(name).use == AUTO:
+            others = (other for other in models.names if models.variant(other).use != AUTO)
             raise unknown(FAMILY, name, others)
-    return list(dict.fromkeys(names))
-
-
-def _prefixed(family: str, values: Mapping[str, Any]) -> dict[str, Any]:
-    return {f"{family}.{name}": value for name, value in values.items()}
+        names.append(name)
+    return list(dict.fromkeys(names)), models
 
 
 def _split(params: Params) -> tuple[str, Params]:
-    own = {key.partition(".")[2]: value for key, value in params.items() if key != FAMILY}
-    return params[FAMILY], own
+    return params[FAMILY], unprefixed(params[FAMILY], params)
 
 
 def _explain(leaders: dict[str, FrozenTrial], weights: pd.DataFrame, finalists: int) -> str:

@@ -11,7 +11,7 @@ import pandas as pd
 from objectives.forecasting.forecaster import Forecaster
 from objectives.metrics import Scores
 from objectives.model import Params, Setup
-from objectives.models import model_class
+from objectives.models import Supplied, model_class
 from objectives.pictures import Picture
 from objectives.screening.faults import mend
 from objectives.screening.task import ScreenedTask
@@ -36,10 +36,17 @@ class Outcome:
 
     @classmethod
     def of(
-        cls, task: Task, name: str, params: Params, seed: int, validation_r2: float, why: str
+        cls,
+        task: Task,
+        name: str,
+        params: Params,
+        seed: int,
+        validation_r2: float,
+        why: str,
+        models: Supplied = None,
     ) -> Outcome:
         started = time.perf_counter()
-        forecaster = Forecaster.fit(name, params, task, seed)
+        forecaster = Forecaster.fit(name, params, task, seed, models)
         seconds = time.perf_counter() - started
         days = forecaster.forecast(task.record, task.test)
         scores = task.score(task.test, days["predicted"].to_numpy().reshape(len(task.test), -1))

@@ -1,0 +1,141 @@
+"""One model on one task: its space, and its score for given parameters."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from optuna import TrialPruned
+from optuna.trial import BaseTrial, FrozenTrial, TrialState
+
+from objectives.errors import InputError
+from objectives.metrics import Scores
+from objectives.model import Model, Params, Setup
+from objectives.models import ModelRegistry, Supplied
+from objectives.screening.task import ScreenedTask
+from objectives.task import Task
+from objectives.tuning.definition import FIRST_REVISION, SearchDefinition, describe_space
+from objectives.tuning.pruning import EPOCHS
+from objectives.tuning.spaces import extremes, middle, nearest_inside, resolve_space
+
+
+class TunableModel:
+    """What a search of one model and each family of `auto` share. See `DamObjective`."""
+
+    def __init__(
+        self,
+        task: Task,
+        model: Any,
+        space: str = "default",
+        ranges: Mapping[str, Any] | None = None,
+        seed: int = 0,
+        *,
+        models: Supplied = None,
+        definition: SearchDefinition | None = None,
+    ) -> None:
+        self.task = ScreenedTask.of(task)
+        self.setup = Setup(task.settings.horizon, task.settings.history, seed)
+        self.model, self.models = ModelRegistry.of(models).including(model)
+        self.model_class = kind = self.models[self.model]
+        self.defaults, self.first_guess, self.revision = (
+            kind.defaults,
+            kind.first_guess,
+            kind.revision,
+        )
+        if definition is None or definition.fixed is None:
+            options = {**(ranges or {}), **self.models.variant(self.model).options}
+            space = options.pop("space", space)
+            self.space, self.fixed = resolve_space(kind, space, options, self.setup.history)
+        if definition is None:
+            self._refuse_what_cannot_run()
+        else:
+            self._take_up(definition)
+
+    @property
+    def definition(self) -> SearchDefinition:
+        """To store with a study, and to give back when the study goes on."""
+        return SearchDefinition(
+            space=describe_space(self.space),
+            fixed=self.fixed,
+            defaults=self.defaults,
+            first_guess=self.first_guess,
+            revisions={self.model: self.revision},
+        )
+
+    def require_comparable(self) -> None:
+        """Refuse further trials if the model has changed since its definition was stored."""
+        if self.revision != self.model_class.revision:
+            raise InputError(
+                f"its trials were scored with revision {self.revision} of {self.model}, and this "
+                f"is revision {self.model_class.revision}, so new scores would not compare with "
+                "them. It can still be reported. To search again, give the study another name."
+            )
+
+    @property
+    def default_params(self) -> Params:
+        return self._inside(self.defaults)
+
+    @property
+    def starting_params(self) -> list[Params]:
+        """The untuned model, and then its first guess if the space sets that apart."""
+        guess = self._inside(self.defaults | self.first_guess)
+        return [self.default_params] + [guess] * (guess != self.default_params)
+
+    def all_params(self, searched: Params) -> Params:
+        return self.defaults | self.fixed | searched
+
+    def build(self, params: Params) -> Model:
+        """An unfitted model with these values of the searched parameters."""
+        return self.models.build(self.model, self.all_params(params), self.setup)
+
+    def evaluate(self, params: Params, trial: BaseTrial) -> float:
+        """The validation R² of a fit on the training period. `trial` is told of each epoch."""
+        model = self.build(params)
+        if "epochs" in model.params:
+            trial.set_user_attr(EPOCHS, model.params["epochs"])
+
+        def report(epoch: int) -> None:
+            trial.report(self._validate(model).pooled_r2, epoch)
+            if epoch < model.params["epochs"] and trial.should_prune():
+                raise TrialPruned
+
+        model.fit(self.task.training_record, report)
+        scores = self._validate(model)
+        rmse = scores.per_point["rmse"]
+        trial.set_user_attr("rmse", dict(zip(rmse.index, np.round(rmse, 6), strict=True)))
+        return scores.pooled_r2
+
+    def estimate_trial_seconds(self) -> float | None:
+        model = self.build({name: middle(self.space[name]) for name in self.space})
+        return model.estimate_fit_seconds(self.task.training_record)
+
+    def _take_up(self, stored: SearchDefinition) -> None:
+        self.space = stored.distributions()
+        self.revision = stored.revisions.get(self.model, FIRST_REVISION)
+        self.defaults = self.defaults | (stored.defaults or {})
+        if stored.fixed is not None:
+            self.fixed = stored.fixed
+        if stored.first_guess is not None:
+            self.first_guess = stored.first_guess
+
+    def _refuse_what_cannot_run(self) -> None:
+        if self.model_class.needs_thermometers and not self.task.record.roles.temperatures:
+            raise InputError(f"{self.model} needs [data] temperatures. Name some, or use hst.")
+        # A model refuses what it cannot do as it is built: better now than trial after trial.
+        self.build(self.default_params)
+        for name, distribution in self.space.items():
+            for value in extremes(distribution):
+                self.build(self.default_params | {name: value})
+
+    def _inside(self, params: Params) -> Params:
+        return {name: nearest_inside(self.space[name], params[name]) for name in self.space}
+
+    def _validate(self, model: Model) -> Scores:
+        task = self.task
+        return task.validate(model.forecast(task.tuning_record, task.validation))
+
+
+def best_first(trials: Sequence[FrozenTrial]) -> list[FrozenTrial]:
+    complete = [trial for trial in trials if trial.state == TrialState.COMPLETE]
+    if not complete:
+        raise InputError("no trial has completed yet, so there is no model to finish.")
+    return sorted(complete, key=lambda trial: -trial.values[0])
