@@ -20,9 +20,7 @@ from pathlib import Path
 import optuna
 import psutil
 
-from optsvc.storage.database import Database
-from optsvc.storage.heartbeats import live_workers
-from optsvc.storage.studies import progress
+from optsvc.storage.store import Store
 from tests.optsvc.cli import optsvc, started, wait_for
 from tests.optsvc.postgres import Postgres, postgres_server
 
@@ -69,7 +67,7 @@ class Soak:
                 for _ in range(self.workers)
             ]
             wait_for(lambda: all("Serving" in p.output() or p.poll() for p in self.parents))
-            self.db = Database(self.url)
+            self.db = Store(self.url)
             dashboard = stack.enter_context(started("dashboard", "--port", 0, **place))
             address = wait_for(lambda: re.search(r"http://\S+", dashboard.output()))[0]
             optsvc("tune", "soak.toml", "--trials", self.trials, "--detach", **place)
@@ -91,10 +89,10 @@ class Soak:
         step = 0.8 * self.trials / self.kills
         restarts = self.restarts if self.server else 0
         outages = [self.kills * (index + 1) // (restarts + 1) for index in range(restarts)]
-        while not (study := progress(self.db)[0]).is_over or not self.seen["pauses"]:
+        while not (study := self.db.progress()[0]).is_over or not self.seen["pauses"]:
             if time.monotonic() > began + 3600:
                 raise TimeoutError(f"stuck at {study}")
-            workers = self.db.read(live_workers)
+            workers = self.db.live_workers()
             busy = {w["pid"] for w in workers if w["trial"] is not None} - {self._paused()} - killed
             is_due = len(killed) < min(self.kills, study.evaluated // step)
             if is_due and busy and self._kill(victim := rng.choice(sorted(busy))):
@@ -134,7 +132,7 @@ class Soak:
     def _wake_when_overtaken(self, pid: int) -> None:
         query = "SELECT state FROM trials WHERE number = " + str(self.trials // 10)
         if (
-            self.db.read(lambda connection: connection.exec_driver_sql(query).scalar())
+            self.db._db.read(lambda connection: connection.exec_driver_sql(query).scalar())
             == "COMPLETE"
         ):
             psutil.Process(pid).resume()

@@ -13,10 +13,8 @@ from pathlib import Path
 import psutil
 
 from optsvc.config.study_file import read_study_file
-from optsvc.storage.database import Database
-from optsvc.storage.heartbeats import live_workers
-from optsvc.storage.studies import load, progress, stop_study
-from optsvc.storage.submit import submit
+from optsvc.preparation import submit
+from optsvc.storage.store import Store
 from tests.optsvc.cli import started, wait_for
 from tests.optsvc.postgres import Postgres, postgres_server
 
@@ -36,13 +34,13 @@ COLUMNS = (
 )
 
 
-def measure(db: Database, server: Postgres, plan, parents: list, count: int, window: float) -> str:
+def measure(db: Store, server: Postgres, plan, parents: list, count: int, window: float) -> str:
     sleep = float(plan.name.split("-")[2])
     [study] = submit(db, [plan])
     ready = set()
 
     def all_have_begun() -> bool:
-        ready.update(w["worker"] for w in db.read(live_workers) if w["study"] == plan.name)
+        ready.update(w["worker"] for w in db.live_workers() if w["study"] == plan.name)
         return len(ready) >= count
 
     wait_for(all_have_begun)
@@ -57,9 +55,9 @@ def measure(db: Database, server: Postgres, plan, parents: list, count: int, win
     query = "SELECT COUNT(*) - 1 FROM pg_stat_activity WHERE application_name = 'optsvc'"
     [(connections,)] = server.query(query)
     memory = sum(process.memory_info().rss for process in family) / count / 1e6
-    db.write(stop_study, study.uid)
-    wait_for(lambda: progress(db, [plan.name])[0].is_over)
-    trials = load(db, plan.name).trials
+    db.stop(study.uid)
+    wait_for(lambda: db.named([plan.name])[0].is_over)
+    trials = db.load(plan.name).trials
     if any(trial.state.name != "COMPLETE" or trial.user_attrs["torch"] for trial in trials):
         raise RuntimeError("a trial did not complete, or its worker imported torch")
     done = sum(_share_within(trial, begin, begin + timedelta(seconds=seconds)) for trial in trials)
@@ -94,7 +92,7 @@ def main() -> None:
         (folder / "sleep.toml").write_text(STUDY, encoding="utf-8")
         file = read_study_file(folder / "sleep.toml", sampler=args.sampler)
         url = server.new_database()
-        db, parents, running = Database(url, create=True), [], 0
+        db, parents, running = Store(url, create=True), [], 0
         print(f"| {COLUMNS} |\n{'|---' * (COLUMNS.count('|') + 1)}|")
         cases = [(int(count), sleep) for count, sleep in (case.split(":") for case in args.cases)]
         for count, sleep in sorted(cases, key=lambda case: case[0]):

@@ -28,7 +28,7 @@ def stock_search(study_path, model, seed, best):
 
     from objectives.models.neural import trainer
     from optsvc.config.study_file import read_study_file
-    from optsvc.storage.studies import dam_objective
+    from optsvc.preparation import dam_objective
 
     trainer.THREADED_BYTES = 0  # the only way in which this contender can use the second core
     optuna.logging.set_verbosity(optuna.logging.ERROR)

@@ -9,6 +9,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
+from optsvc.events import Reporter
+
 if isinstance(sys.stdout, io.TextIOWrapper):
     # Windows writes a redirected output in its code page, which may lack "²" or a point's name.
     sys.stdout.reconfigure(errors="backslashreplace")
@@ -19,6 +21,11 @@ messages = Console(markup=False, highlight=False, emoji=False, stderr=True)
 
 def say(text: str) -> None:
     messages.print(plain(text), soft_wrap=True)
+
+
+class Notes(Reporter):
+    def note(self, text: str) -> None:
+        say(text)
 
 
 def show_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -7,26 +7,24 @@ from rich import box
 from rich.table import Column, Table
 
 from optsvc.console import console, plain
-from optsvc.storage.database import Database
-from optsvc.storage.heartbeats import live_workers
-from optsvc.storage.progress import Progress, read_best
+from optsvc.storage.store import Progress, Store
 
 FORMAT_VERSION = 1
 _COUNTS = ("budget", "evaluated", "complete", "pruned", "failed", "abandoned", "running")
 
 
-def read_status(db: Database, studies: Sequence[Progress]) -> dict[str, Any]:
+def read_status(db: Store, studies: Sequence[Progress]) -> dict[str, Any]:
     return {
         "format": FORMAT_VERSION,
         "storage": db.shown_url,
         "studies": [
             {"name": study.name, "state": study.state}
             | {count: getattr(study, count) for count in _COUNTS}
-            | {"direction": "maximize" if study.plan.maximize else "minimize"}
-            | {"best": db.read(read_best, study)}
+            | {"direction": "maximize" if study.spec.maximize else "minimize"}
+            | {"best": db.best_value(study)}
             for study in studies
         ],
-        "workers": db.read(live_workers),
+        "workers": db.live_workers(),
     }
 
 

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 from objectives.errors import InputError
 from optsvc.config.study_file import StudyFile
-from optsvc.console import console, plain, say, show, show_table
+from optsvc.console import Notes, console, plain, say, show, show_table
+from optsvc.preparation import objective_of
 from optsvc.results.out_folder import check_folder, claim_folder, staging
 from optsvc.storage.address import command_line
-from optsvc.storage.database import Database
-from optsvc.storage.studies import StoredStudy, load
+from optsvc.storage.store import Store, StoredStudy
 from optsvc.workers.run import command, run
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ def tune_study(file: StudyFile, storage: str | None, out: Path | None, detach: b
     for note in file.notes:
         say(note)
     plan = file.plan()
-    db = Database(storage, create=True)
+    db = Store(storage, create=True, reporter=Notes())
     if out and not detach:
         check_folder(out)
     run(db, file, [plan], detach)
@@ -31,7 +31,7 @@ def tune_study(file: StudyFile, storage: str | None, out: Path | None, detach: b
         where = ("--out", str(out)) if out else ()
         say(f"Write the results with: {command(db, 'report', '--study', plan.name, *where)}")
     else:
-        conclude(load(db, plan.name), out)
+        conclude(db.load(plan.name), out)
 
 
 def conclude(stored: StoredStudy, out: Path | None) -> None:
@@ -45,12 +45,12 @@ def conclude(stored: StoredStudy, out: Path | None) -> None:
         say(f"{study.failed} of the trials failed: {stored.failures()}")
     if study.state != "finished":
         say(f"The study is {study.state} at {study.evaluated} of {study.budget} trials.")
-    elif study.budget < study.plan.search.trials:
+    elif study.budget < study.spec.search.trials:
         say("Every configuration of the search space has been tried.")
     outcome = None
-    if study.plan.data:
+    if study.spec.data:
         say("Refitting the best configuration on the training and validation periods.")
-        outcome = stored.objective().finish(stored.trials)
+        outcome = objective_of(stored).finish(stored.trials)
         _show_outcome(outcome)
         _show_check(outcome)
     else:

@@ -32,14 +32,14 @@ def compare(
     from optsvc.console import console, plain, say
     from optsvc.reports.compare import write_compare_report
     from optsvc.storage.address import command_line
-    from optsvc.storage.database import Database
+    from optsvc.storage.store import Store
     from optsvc.workers.run import run
 
     file = read_study_file(study, name, model=model, trials=trials, workers=workers, seed=seed)
     plans = sampler_plans(file, split_names(samplers), seeds)
     for note in file.notes:
         say(note)
-    db = Database(storage, create=not report_only)
+    db = Store(storage, create=not report_only)
     subject = file.code.objective.function if file.code.objective else file.search.model
     stem = f"{file.name}-compare{file.search.trials}-{subject}"
     folder = claim_folder(out, stem, "compare", plans)

@@ -21,12 +21,14 @@ def dashboard(
     from optsvc.console import say
     from optsvc.dashboard.server import PASSWORD_VARIABLE, open_server
     from optsvc.storage.address import parse_address
-    from optsvc.storage.database import Database
+    from optsvc.storage.store import Store
 
     # On a server it may start before the first study. A missing SQLite file is a wrong path.
-    db = Database(storage, create=parse_address(storage).get_backend_name() != "sqlite")
-    with open_server(db, host, port, os.environ.get(PASSWORD_VARIABLE), writable) as server:
+    store = Store(storage, create=parse_address(storage).get_backend_name() != "sqlite")
+    with open_server(store, host, port, os.environ.get(PASSWORD_VARIABLE), writable) as server:
         address = f"http://{f'[{host}]' if ':' in host else host}:{server.server_port}/"
-        say(f"{'Writable' if writable else 'Read-only'} dashboard of {db.shown_url} at {address}")
+        say(
+            f"{'Writable' if writable else 'Read-only'} dashboard of {store.shown_url} at {address}"
+        )
         with suppress(KeyboardInterrupt):
             server.serve_forever()

@@ -34,8 +34,7 @@ def evaluate(
     from optsvc.console import console, plain, say
     from optsvc.reports.evaluate import write_evaluate_report
     from optsvc.storage.address import command_line
-    from optsvc.storage.database import Database
-    from optsvc.storage.studies import load
+    from optsvc.storage.store import Store
     from optsvc.workers.run import run
 
     file = read_study_file(study, name, sampler=sampler, trials=trials, workers=workers, seed=seed)
@@ -46,7 +45,7 @@ def evaluate(
     }
     for note in file.notes:
         say(note)
-    db = Database(storage, create=True)
+    db = Store(storage, create=True)
     kind = f"{'ablation' if ablation else 'evaluate'}{file.search.trials}"
     stem = f"{file.name}-{kind}" + (f"-{folds}folds" if folds else "")
     every_plan = [plan for own in plans.values() for plan in own]
@@ -56,7 +55,7 @@ def evaluate(
         say("For the report, repeat this command without --detach.")
         return
     say("Scoring each winner on the test period.")
-    studies = {row: [load(db, plan.name) for plan in own] for row, own in plans.items()}
+    studies = {row: [db.load(plan.name) for plan in own] for row, own in plans.items()}
     evaluation = Evaluation(list(tasks.values()), studies, folder / "winners")
     page = write_evaluate_report(folder, evaluation, command_line())
     for line in *page.conclusion, f"Report: {folder / 'report.html'}":

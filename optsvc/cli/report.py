@@ -6,11 +6,10 @@ def report(
 ) -> None:
     """Refit a study's best trial so far, and write its results. Only the database is needed."""
     from optsvc.results.out_folder import check_folder
-    from optsvc.storage.database import Database
-    from optsvc.storage.studies import load
+    from optsvc.storage.store import Store
     from optsvc.tuning import conclude
 
-    stored = load(Database(storage), study)
+    stored = Store(storage).load(study)
     if out:
         check_folder(out)
     conclude(stored, out)

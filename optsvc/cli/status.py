@@ -13,11 +13,10 @@ def status(
 ) -> None:
     """Show the studies, their progress and best values, and the live workers."""
     from optsvc.status import read_status, show_status
-    from optsvc.storage.database import Database
-    from optsvc.storage.studies import find, progress
+    from optsvc.storage.store import Store
 
-    db = Database(storage)
-    state = read_status(db, find(db, study) if study else progress(db))
+    db = Store(storage)
+    state = read_status(db, db.find(study) if study else db.progress())
     if as_json:
         print(json.dumps(state, indent=2))
     else:

@@ -5,16 +5,15 @@ def stop(study: options.StudyName = None, storage: options.Storage = None) -> No
     """Start no more trials of a study. Its tune command continues it later."""
     from objectives.errors import InputError
     from optsvc.console import say
-    from optsvc.storage.database import Database
-    from optsvc.storage.studies import find, stop_study
+    from optsvc.storage.store import Store
 
-    db = Database(storage)
-    studies = [each for each in find(db, study) if each.state == "open"]
+    store = Store(storage)
+    studies = [each for each in store.find(study) if each.state == "open"]
     if study is None and len(studies) > 1:
         names = ", ".join(each.name for each in studies)
         raise InputError(f"several studies are open. Name one with --study: {names}.")
     for each in studies:
-        db.write(stop_study, each.uid)
+        store.stop(each.uid)
         rest = f" {each.running} running will finish." if each.running else ""
         say(f"Stopped {each.name} at {each.evaluated} of {each.budget} trials.{rest}")
     if not studies:

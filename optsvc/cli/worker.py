@@ -28,23 +28,22 @@ def worker(
     """Run trials of the open studies in a database."""
     from optsvc.config.plugins import LocalCode
     from optsvc.config.user_code import UserCode
-    from optsvc.console import say
-    from optsvc.storage.database import Database
-    from optsvc.storage.studies import find, progress
+    from optsvc.console import Notes, say
+    from optsvc.storage.store import Store
     from optsvc.workers.pool import local_workers
-    from optsvc.workers.worker import Orders
+    from optsvc.workers.worker import Assignment
 
     code = LocalCode(UserCode.parse(objective, Path()) if objective else None)
     devices = (device or "").replace(",", " ").split()
     count = workers or len(devices) or 1
-    db = Database(storage, create=True)
+    store = Store(storage, create=True, reporter=Notes())
     if study and exit_when_idle:
-        find(db, study)
-    elif study and not any(each.plan.is_called(study) for each in progress(db)):
+        store.find(study)
+    elif study and not any(each.spec.is_called(study) for each in store.progress()):
         say(f"There is no study '{study}' yet. Waiting for it.")
-    orders = Orders(study=study, code=code, exit_when_idle=exit_when_idle, log_trials=True)
-    with local_workers(db, orders, count, devices) as pool:
-        say(f"Serving {db.shown_url} with {count} {'process' if count == 1 else 'processes'}.")
+    assignment = Assignment(study=study, code=code, exit_when_idle=exit_when_idle, log_trials=True)
+    with local_workers(store, assignment, count, Notes(), devices) as pool:
+        say(f"Serving {store.shown_url} with {count} {'process' if count == 1 else 'processes'}.")
         while pool.children:
             pool.tend(1.0)
     say("No study is open to this worker.")

@@ -11,7 +11,7 @@ from optsvc.config.sampling import SAMPLERS
 from optsvc.config.search import whole_space
 from optsvc.config.specification import StudySpec
 from optsvc.config.study_file import StudyFile
-from optsvc.storage.studies import dam_objective
+from optsvc.preparation import dam_objective
 
 # Pruning or a limit on a study's time would make the budgets unequal.
 EQUAL_BUDGETS: dict[str, Any] = {"pruner": "none", "pruner_options": {}, "time_limit": None}

@@ -15,7 +15,7 @@ from optsvc.comparison.bootstrap import BlockBootstrap
 from optsvc.comparison.designs import BASELINES, FULL_MODEL
 from optsvc.comparison.significance import holm
 from optsvc.comparison.winners import Winner, winner_of
-from optsvc.storage.studies import StoredStudy
+from optsvc.storage.store import StoredStudy
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Evaluation:
             winners = []
             for stored in own:
                 if stored.progress.state == "stopped":
-                    self.missing[name] = f"{stored.plan.name} was stopped short of its budget"
+                    self.missing[name] = f"{stored.spec.name} was stopped short of its budget"
                 elif winner := winner_of(stored, cache):
                     winners.append(winner)
                 else:

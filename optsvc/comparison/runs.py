@@ -13,13 +13,13 @@ from optuna.trial import FrozenTrial
 from objectives.errors import InputError
 from optsvc.comparison.significance import Pair, compare_pairs
 from optsvc.config.specification import StudySpec
-from optsvc.storage.database import Database
-from optsvc.storage.studies import StoredStudy, is_result, load, progress
+from optsvc.storage.store import Store, StoredStudy
+from samplers.core.ranking import is_feasible
 
 
 def value_of(trial: FrozenTrial) -> float:
     """NaN unless the trial completed within its constraints, with a finite value."""
-    usable = is_result(trial) and np.isfinite(trial.values[0])
+    usable = is_feasible(trial) and np.isfinite(trial.values[0])
     return trial.values[0] if usable else np.nan
 
 
@@ -41,7 +41,7 @@ class Run:
 
     @property
     def sign(self) -> int:
-        return 1 if self.stored.plan.maximize else -1
+        return 1 if self.stored.spec.maximize else -1
 
     @cached_property
     def best(self) -> np.ndarray:
@@ -65,7 +65,7 @@ class Comparison:
             raise InputError("no trial of this comparison has finished yet, so nothing is drawn.")
         if all(stored.progress.state == "failed" for stored in studies):
             raise InputError(f"every trial of the comparison failed: {studies[0].failures()}")
-        self.plan = studies[0].plan
+        self.plan = studies[0].spec
         self.sign = 1 if self.plan.maximize else -1
         self.full_budget = max(stored.progress.budget for stored in studies)
         # A run that ended early, as when every trial fails, stays in: it is a result.
@@ -79,7 +79,7 @@ class Comparison:
         for stored, count in zip(studies, reached, strict=True):
             if count >= self.budget:
                 run = Run(stored, stored.evaluated[: self.budget])
-                runs.setdefault(stored.plan.search.sampler, []).append(run)
+                runs.setdefault(stored.spec.search.sampler, []).append(run)
         finals = {name: [run.merit(np.array(self.budget)) for run in runs[name]] for name in runs}
         self.merits = {
             name: np.array(finals[name])
@@ -88,18 +88,18 @@ class Comparison:
         self.runs = {name: runs[name] for name in self.merits}
 
     @classmethod
-    def load(cls, db: Database, plans: Sequence[StudySpec]) -> Comparison:
+    def load(cls, db: Store, plans: Sequence[StudySpec]) -> Comparison:
         """As far as it has come. It must be the one that `plans` describe."""
         wanted = {plan.name: plan for plan in plans}
-        studies = [load(db, study.name) for study in progress(db, list(wanted))]
+        studies = [db.load(study.name) for study in db.named(list(wanted))]
         if not studies:
             raise InputError(
                 f"{db.shown_url} holds no study named '{plans[0].name}'. "
                 "Give the same options as the command that started the comparison."
             )
         for stored in studies:
-            plan = wanted[stored.plan.name].model_copy(update={"space": stored.plan.space})
-            if differences := plan.differences(stored.plan):
+            plan = wanted[stored.spec.name].model_copy(update={"space": stored.spec.space})
+            if differences := plan.differences(stored.spec):
                 raise InputError(f"'{plan.name}' has other settings: {'; '.join(differences)}.")
         return cls(studies, len(plans))
 
@@ -121,7 +121,7 @@ class Comparison:
     def curves(self) -> pd.DataFrame:
         """Every evaluation so far, also those beyond the cut."""
         rows = [
-            (stored.plan.search.sampler, stored.plan.search.seed, evaluation, best, seconds)
+            (stored.spec.search.sampler, stored.spec.search.seed, evaluation, best, seconds)
             for stored in self.studies
             for run in [Run(stored, stored.evaluated)]
             for evaluation, (best, seconds) in enumerate(zip(run.best, run.seconds, strict=True), 1)

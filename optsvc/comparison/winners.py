@@ -11,7 +11,8 @@ from pydantic import BaseModel
 
 from objectives.model import DivergedError
 from objectives.task import Task
-from optsvc.storage.studies import StoredStudy
+from optsvc.preparation import objective_of
+from optsvc.storage.store import StoredStudy
 
 FORMAT_VERSION = 1
 
@@ -36,13 +37,13 @@ def winner_of(stored: StoredStudy, cache: Path) -> Winner | None:
     if stored.best is None:
         return None
     trials = [(trial.params, trial.values) for trial in stored.evaluated]
-    plan = stored.plan.model_dump_json(exclude={"search": {"workers"}})
+    plan = stored.spec.model_dump_json(exclude={"search": {"workers"}})
     identity = FORMAT_VERSION, version("optsvc"), plan, trials
     path = cache / f"{hashlib.sha256(repr(identity).encode()).hexdigest()[:24]}.json"
     if path.exists():
         return Winner.model_validate_json(path.read_bytes())
     try:
-        outcome = stored.objective().finish(stored.trials)
+        outcome = objective_of(stored).finish(stored.trials)
     except DivergedError:
         return None
     winner = Winner(

@@ -38,7 +38,7 @@ class UserCode:
         return hashlib.sha256(b"\n".join([self.function.encode(), *code])).hexdigest()
 
     def load(self) -> Callable[..., Any]:
-        return _load(self)
+        return _load(self, self.digest())
 
     def _import(self) -> Callable[..., Any]:
         sys.path.append(str(self.path.parent))  # for the modules beside it
@@ -55,4 +55,7 @@ class UserCode:
         return functions[self.function]
 
 
-_load = cache(UserCode._import)
+@cache
+def _load(code: UserCode, _digest: str) -> Callable[..., Any]:
+    """Once for each content of the file, so that an edit is never served by the old function."""
+    return code._import()

@@ -17,7 +17,8 @@ import optuna_dashboard
 
 from objectives.errors import InputError
 from optsvc.console import say
-from optsvc.storage.database import Database, cause_of
+from optsvc.storage.database import cause_of
+from optsvc.storage.store import Store
 
 PASSWORD_VARIABLE = "OPTSVC_DASHBOARD_PASSWORD"
 
@@ -84,7 +85,7 @@ def is_loopback(host: str) -> bool:
 
 
 def open_server(
-    db: Database, host: str, port: int, password: str | None, writable: bool
+    store: Store, host: str, port: int, password: str | None, writable: bool
 ) -> WSGIServer:
     if not password and not is_loopback(host):
         raise InputError(
@@ -95,7 +96,7 @@ def open_server(
     except OSError as error:
         raise InputError(f"cannot listen on {host}:{port}: {error.strerror}.") from None
     logging.getLogger("optuna_dashboard").handlers = [_OneLine(logging.WARNING)]
-    server.set_app(Gate(optuna_dashboard.wsgi(db.optuna_storage()), password, writable))
+    server.set_app(Gate(optuna_dashboard.wsgi(store.optuna_storage()), password, writable))
     return server
 
 

@@ -10,6 +10,7 @@ from objectives.reading.notes import counted
 from optsvc.comparison.runs import Comparison, Run
 from optsvc.comparison.significance import LEVEL, Pair, fewest_seeds
 from optsvc.comparison.winners import winner_of
+from optsvc.preparation import objective_of
 from optsvc.reports import compare_plots
 from optsvc.reports.page import Block, Page, Section
 from optsvc.reports.tables import Table, write_csv
@@ -22,7 +23,7 @@ EFFECTS = {"large": 0.71, "medium": 0.64, "small": 0.56, "negligible": 0.0}  # V
 def write_compare_report(folder: Path, comparison: Comparison, command: str) -> Page:
     plan, label = comparison.plan, value_label(comparison.plan)
     write_csv(comparison.curves(), folder / "curves.csv")
-    task = comparison.studies[0].objective().task if plan.task else None
+    task = objective_of(comparison.studies[0]).task if plan.task else None
     runs = pd.DataFrame(
         _row(run, folder / "winners") for own in comparison.runs.values() for run in own
     )
@@ -77,20 +78,20 @@ def _failed(run: Run) -> int:
 def _row(run: Run, cache: Path) -> dict[str, object]:
     stored = run.stored
     row = {
-        "sampler": stored.plan.search.sampler,
-        "seed": stored.plan.search.seed,
+        "sampler": stored.spec.search.sampler,
+        "seed": stored.spec.search.seed,
         "evaluations": len(run.trials),
         "failed": _failed(run),
         "seconds": run.seconds[-1] if run.trials else 0.0,
         "best": run.best[-1] if run.trials else np.nan,
     }
-    if stored.plan.task:
+    if stored.spec.task:
         is_whole = not stored.progress.can_go_on and len(run.trials) == len(stored.evaluated)
         row["test_r2"] = np.nan
         if is_whole and (winner := winner_of(stored, cache)):
-            task = stored.objective().task
+            task = objective_of(stored).task
             row["test_r2"] = task.score(task.test, winner.predictions(task)).pooled_r2
-    return row | {"study": stored.plan.name}
+    return row | {"study": stored.spec.name}
 
 
 def _verdict(comparison: Comparison) -> list[str]:

@@ -23,7 +23,7 @@ def write_evaluate_report(folder: Path, evaluation: Evaluation, command: str) ->
     )
     per_point = evaluation.scores[leader].per_point
     points, note = prediction_plots.drawn_points(per_point["r2"][per_point["readings"] > 0])
-    plan = evaluation.results[leader].studies[0].plan
+    plan = evaluation.results[leader].studies[0].spec
     task = describe_task(evaluation.folds[-1])
     page = Page(
         f"{plan.group}: {'ablation' if leader == FULL_MODEL else 'models compared'}",
@@ -133,7 +133,7 @@ def _choices(evaluation: Evaluation) -> Table:
     rows = []
     for name, result in evaluation.results.items():
         stored, winner = result.studies[-1], result.winners[-1]
-        sampler = stored.plan.search.sampler if len(stored.evaluated) > 1 else "none"
+        sampler = stored.spec.search.sampler if len(stored.evaluated) > 1 else "none"
         chosen = ", ".join(f"{key} = {shown(value)}" for key, value in winner.params.items())
         rows.append((name, winner.inputs, sampler, chosen))
     frame = pd.DataFrame(rows, columns=["Model", "Inputs", "Sampler", "Parameters"])

@@ -29,7 +29,7 @@ from optsvc.reports.wording import (
     with_unit,
     with_unit_column,
 )
-from optsvc.storage.studies import StoredStudy
+from optsvc.storage.store import StoredStudy
 from samplers.portfolio import FAMILY
 
 
@@ -37,7 +37,7 @@ def write_tune_report(
     folder: Path, stored: StoredStudy, outcome: Outcome | None, command: str
 ) -> Path:
     """`outcome` is None for a user's own objective, and while no trial has completed."""
-    plan = stored.plan
+    plan = stored.spec
     ranked = sorted(
         (trial for trial in stored.evaluated if np.isfinite(value_of(trial))),
         key=lambda trial: -value_of(trial) if plan.maximize else value_of(trial),
@@ -98,7 +98,7 @@ def _verdict(outcome: Outcome) -> list[str]:
 def _account(stored: StoredStudy) -> str:
     states = Counter(trial.state for trial in stored.evaluated)
     text = (
-        f"{stored.plan.search.sampler} ran {len(stored.evaluated)} of "
+        f"{stored.spec.search.sampler} ran {len(stored.evaluated)} of "
         f"{counted(stored.progress.budget, 'trial')}: {states[TrialState.COMPLETE]} completed, "
         f"{states[TrialState.PRUNED]} pruned, {states[TrialState.FAIL]} failed."
     )
@@ -150,7 +150,7 @@ def _test(outcome: Outcome) -> list[Block]:
 
 
 def _search(stored: StoredStudy, ranked: list[FrozenTrial]) -> list[Block]:
-    plan, trials, best = stored.plan, stored.evaluated, ranked[0]
+    plan, trials, best = stored.spec, stored.evaluated, ranked[0]
     label = value_label(plan)
     blocks: list[Block] = []
     if len(trials) > 1:

@@ -14,7 +14,7 @@ from objectives.reading import DataSettings
 from optsvc.reports.tables import write_csv
 from optsvc.results.out_folder import RESULT
 from optsvc.storage.address import command_line
-from optsvc.storage.studies import StoredStudy
+from optsvc.storage.store import StoredStudy
 
 if TYPE_CHECKING:
     from objectives.tuning.outcome import Outcome
@@ -34,12 +34,12 @@ def write_outputs(folder: Path, stored: StoredStudy, outcome: Outcome | None) ->
     write_csv(_trial_table(stored.trials), folder / "trials.csv")
     if outcome:
         write_csv(outcome.predictions[PREDICTION_COLUMNS], folder / "predictions.csv")
-        settings = stored.plan.data_settings
+        settings = stored.spec.data_settings
         outcome.forecaster.save(folder / "model", DataSettings(**settings) if settings else None)
 
 
 def _describe_study(stored: StoredStudy) -> dict[str, Any]:
-    plan, progress, best = stored.plan, stored.progress, stored.best
+    plan, progress, best = stored.spec, stored.progress, stored.best
     counts = ("budget", "evaluated", "complete", "pruned", "failed", "abandoned")
     subject: dict[str, str | None]
     if plan.data:

@@ -14,7 +14,7 @@ from sqlalchemy import Connection, create_engine, event, inspect
 from sqlalchemy.exc import DBAPIError, OperationalError
 
 from objectives.errors import InputError
-from optsvc.console import say
+from optsvc.events import Reporter
 from optsvc.storage.address import parse_address, without_password
 from optsvc.storage.sql import FORMAT_VERSION, TABLES, sql
 
@@ -38,12 +38,14 @@ class DatabaseError(InputError):
 
 
 class Database:
-    def __init__(self, storage: str | None, create: bool = False, *, joining: bool = False) -> None:
+    def __init__(
+        self, storage: str | None, create: bool, reporter: Reporter, *, joining: bool = False
+    ) -> None:
         """`joining` is for a worker process, whose parent checks the database and reports on it."""
         self.url = parse_address(storage)
         self.shown_url = without_password(self.url)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
-        self._joining, self._reached = joining, joining
+        self._reporter, self._reached = reporter, joining
         # SQLite's wait for a lock cannot be interrupted, so it is short and `write` repeats it.
         self._options: dict[str, Any] = {"timeout": 2}
         if not self.is_sqlite:
@@ -121,8 +123,10 @@ class Database:
         return lost and self._reached and getattr(error.orig, "sqlstate", None) != _DISK_FULL
 
     def _announce(self, state: tenacity.RetryCallState) -> None:
-        if state.attempt_number == 4 and state.outcome and not self._joining:
-            say(f"Waiting for {self.shown_url}: {cause_of(state.outcome.exception())}")
+        if state.attempt_number == 4 and state.outcome:
+            self._reporter.note(
+                f"Waiting for {self.shown_url}: {cause_of(state.outcome.exception())}"
+            )
 
     def _open(self, create: bool) -> None:
         path = Path(str(self.url.database))

@@ -49,7 +49,7 @@ def choose_study(
     take_turns(connection)
     query = "SELECT uid, COUNT(*) FROM optsvc_workers WHERE worker <> :worker GROUP BY uid"
     crowd = {row[0]: row[1] for row in sql(connection, query, worker=worker)}
-    free = [study for study in studies if not (study.plan.sequential and study.uid in crowd)]
+    free = [study for study in studies if not (study.spec.sequential and study.uid in crowd)]
     chosen = min(free, key=lambda study: crowd.get(study.uid, 0), default=None)
     query = "UPDATE optsvc_workers SET uid = :uid WHERE worker = :worker"
     sql(connection, query, uid=chosen.uid if chosen else None, worker=worker)

@@ -4,6 +4,7 @@ A trial that loses its worker goes back to waiting, with its number and paramete
 no budget. The first result to arrive is kept, so it counts once.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from optuna.trial import FrozenTrial, TrialState
@@ -104,6 +105,11 @@ def release(
         elif (deaths := _deaths(connection, lease)) is not None:
             _hand_back(connection, lease, deaths + bool(death), death, failure)
     sql(connection, "DELETE FROM optsvc_workers WHERE worker = :worker", worker=worker)
+
+
+def release_all(connection: Connection, workers: Sequence[str]) -> None:
+    for worker in workers:
+        release(connection, worker)
 
 
 def _hand_back(

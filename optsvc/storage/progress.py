@@ -35,7 +35,7 @@ _COUNTS = f"""
 class Progress:
     uid: str
     study_id: int
-    plan: StudySpec
+    spec: StudySpec
     budget: int
     stopped: bool
     elapsed: float | None
@@ -49,7 +49,7 @@ class Progress:
 
     @property
     def name(self) -> str:
-        return self.plan.name
+        return self.spec.name
 
     @property
     def evaluated(self) -> int:
@@ -63,7 +63,7 @@ class Progress:
     @property
     def state(self) -> str:
         attempts = self.failed + (MOST_DEATHS - 1) * self.abandoned
-        spent, limit = self.evaluated >= self.budget, self.plan.search.time_limit
+        spent, limit = self.evaluated >= self.budget, self.spec.search.time_limit
         if not self.has_results and (spent or attempts >= HOPELESS_FAILURES):
             return "failed"
         if spent:
@@ -93,14 +93,14 @@ def read_progress(connection: Connection, uids: Sequence[str] | None = None) -> 
     else:
         rows = sql(connection, _COUNTS.format(which="s.uid IN :uids"), uids=list(uids))
     return [
-        Progress(uid, study_id, parse_plan(plan), budget, bool(stopped), elapsed, *counts)
-        for uid, study_id, plan, budget, stopped, elapsed, _, *counts in rows
+        Progress(uid, study_id, parse_spec(spec), budget, bool(stopped), elapsed, *counts)
+        for uid, study_id, spec, budget, stopped, elapsed, _, *counts in rows
     ]
 
 
 def read_best(connection: Connection, study: Progress) -> float | None:
     """Of the trials that break no constraint. Optuna stores those as text, a float each."""
-    query = f"""SELECT {"MAX" if study.plan.maximize else "MIN"}(v.value)
+    query = f"""SELECT {"MAX" if study.spec.maximize else "MIN"}(v.value)
         FROM trials t JOIN trial_values v ON v.trial_id = t.trial_id
         WHERE t.study_id = :study AND t.state = 'COMPLETE' AND NOT EXISTS (
             SELECT 1 FROM trial_system_attributes a WHERE a.trial_id = t.trial_id AND a.key
@@ -109,5 +109,5 @@ def read_best(connection: Connection, study: Progress) -> float | None:
 
 
 @lru_cache(maxsize=4096)
-def parse_plan(stored: str) -> StudySpec:
+def parse_spec(stored: str) -> StudySpec:
     return StudySpec.model_validate_json(stored)

@@ -14,28 +14,24 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import wait
 
-from sqlalchemy import Connection
-
 from objectives.errors import InputError
-from optsvc.console import say
-from optsvc.storage.database import Database
-from optsvc.storage.heartbeats import beat, grace_seconds, silent_workers
-from optsvc.storage.leases import release
+from optsvc.events import Reporter
+from optsvc.storage.store import Store, grace_seconds
 from optsvc.workers import processes
-from optsvc.workers.worker import Orders, work
+from optsvc.workers.worker import Assignment, work
 
 _SPAWN = multiprocessing.get_context("spawn")
 _KILLED = (-9, -signal.SIGTERM)
 
 
 class _Child:
-    def __init__(self, db: Database, orders: Orders, device: str | None) -> None:
+    def __init__(self, store: Store, assignment: Assignment, device: str | None) -> None:
         self.name = f"{socket.gethostname()}-{uuid.uuid4().hex[:8]}"
         self.device = device
         self.deadline = _SPAWN.RawValue("d", 0.0)
         self.is_done = False
         self.pipe, self._sender = _SPAWN.Pipe(duplex=False)
-        arguments = (db.secret_url, self.name, orders, self.deadline, self._sender)
+        arguments = (store.secret_url, self.name, assignment, self.deadline, self._sender)
         self.process = _SPAWN.Process(target=work, args=arguments)
 
     def start(self, threads: dict[str, str]) -> None:
@@ -63,8 +59,11 @@ class _Child:
 
 
 class Pool:
-    def __init__(self, db: Database, orders: Orders, count: int) -> None:
-        self.db, self.orders = db, orders
+    def __init__(
+        self, store: Store, assignment: Assignment, count: int, reporter: Reporter
+    ) -> None:
+        self._reporter = reporter
+        self.store, self.assignment = store, assignment
         self.children: list[_Child] = []
         self._threads = processes.thread_limits(count)
         self._beat_seconds = grace_seconds() / 10
@@ -72,9 +71,9 @@ class Pool:
         self._said: deque[str] = deque(maxlen=100)  # each worker may have the same to say
 
     def add(self, device: str | None) -> None:
-        child = _Child(self.db, self.orders, device)
+        child = _Child(self.store, self.assignment, device)
         self.children.append(child)
-        self.db.write(beat, [(child.name, 0, device)])  # enrolled before it can claim anything
+        self.store.beat([(child.name, 0, device)])  # enrolled before it can claim anything
         child.start(self._threads)
         self._next_beat = 0.0
 
@@ -100,12 +99,7 @@ class Pool:
             if child.pid:
                 child.process.join()
         if self.children:
-            # If the database is away, their heartbeats run out and others free the trials.
-            self.db.try_write(self._release_all)
-
-    def _release_all(self, connection: Connection) -> None:
-        for child in self.children:
-            release(connection, child.name)
+            self.store.try_release([child.name for child in self.children])
 
     def _listen(self, child: _Child) -> None:
         for kind, text in child.messages():
@@ -114,7 +108,7 @@ class Pool:
             child.is_done |= kind == "idle"
             if kind == "note" and text not in self._said:
                 self._said.append(text)
-                say(text)
+                self._reporter.note(text)
 
     def _replace(self, child: _Child, was_killed: bool) -> None:
         child.kill()
@@ -126,8 +120,8 @@ class Pool:
             death = processes.describe_exit(code)
             if not child.deadline.value and code not in _KILLED:  # its successor would do the same
                 raise InputError(f"worker process {child.pid} {death} before its first trial.")
-            say(f"Worker process {child.pid} {death}. Starting another.")
-        self.db.write(release, child.name, death, failure)
+            self._reporter.note(f"Worker process {child.pid} {death}. Starting another.")
+        self.store.release(child.name, death, failure)
         self.children.remove(child)
         child.pipe.close()
         child.process.close()
@@ -137,18 +131,22 @@ class Pool:
     def _beat(self) -> None:
         awake = [child for child in self.children if not processes.is_paused(child.pid)]
         if awake:
-            self.db.write(beat, [(child.name, child.pid, child.device) for child in awake])
-        for worker in self.db.read(silent_workers):
-            self.db.write(release, worker, "stopped answering")
+            self.store.beat([(child.name, child.pid, child.device) for child in awake])
+        for worker in self.store.silent_workers():
+            self.store.release(worker, "stopped answering")
         self._next_beat = time.monotonic() + self._beat_seconds
 
 
 @contextmanager
 def local_workers(
-    db: Database, orders: Orders, count: int, devices: Sequence[str] = ()
+    store: Store,
+    assignment: Assignment,
+    count: int,
+    reporter: Reporter,
+    devices: Sequence[str] = (),
 ) -> Iterator[Pool]:
     """However the block ends, running trials are handed back and no process is left."""
-    pool, endings = Pool(db, orders, count), (signal.SIGINT, signal.SIGTERM)
+    pool, endings = Pool(store, assignment, count, reporter), (signal.SIGINT, signal.SIGTERM)
     with processes.handling(dict.fromkeys(endings, processes.exit_on_signal)):
         try:
             for index in range(count):

@@ -7,15 +7,14 @@ from typing import Self
 from rich import progress as rich
 
 from optsvc.console import duration, messages, say
-from optsvc.storage.database import Database
-from optsvc.storage.progress import Progress, read_best
+from optsvc.storage.store import Progress, Store
 
 LOG_SECONDS = 15.0
 
 
 class ProgressBar:
-    def __init__(self, db: Database, studies: Sequence[Progress]) -> None:
-        self._db = db
+    def __init__(self, store: Store, studies: Sequence[Progress]) -> None:
+        self._store = store
         self._bar = rich.Progress(
             rich.BarColumn(bar_width=24),
             rich.TimeElapsedColumn(),
@@ -59,9 +58,9 @@ class ProgressBar:
             say(text)
 
     def _read_best(self, studies: Sequence[Progress]) -> str:
-        if len(studies) > 1 or (best := self._db.read(read_best, studies[0])) is None:
+        if len(studies) > 1 or (best := self._store.best_value(studies[0])) is None:
             return ""
-        return f"best validation R² {best:.4f}" if studies[0].plan.data else f"best {best:.6g}"
+        return f"best validation R² {best:.4f}" if studies[0].spec.data else f"best {best:.6g}"
 
     def _time_left(self, studies: Sequence[Progress], now: float) -> str:
         if self._done <= self._done_before:
@@ -69,6 +68,6 @@ class ProgressBar:
         pace = (self._changed - self._started) / (self._done - self._done_before)
         seconds = pace * sum(s.budget - s.evaluated for s in studies if not s.is_over)
         seconds -= min(now - self._changed, pace)
-        if len(studies) == 1 and (limit := studies[0].plan.search.time_limit):
+        if len(studies) == 1 and (limit := studies[0].spec.search.time_limit):
             seconds = min(seconds, limit - (studies[0].elapsed or 0))
         return f"about {duration(max(1, round(seconds)))} left"

@@ -7,10 +7,8 @@ from collections.abc import Callable
 
 from optuna.trial import FrozenTrial
 
-from optsvc.storage.database import Database
-from optsvc.storage.leases import Lease, publish
-from optsvc.storage.trial_rows import read_trials
-from optsvc.workers.study_copy import Mirror
+from optsvc.storage.store import Lease, Store
+from optsvc.workers.study_copy import StudyCopy
 
 CURVE_SECONDS = 2.0
 PAUSE_AFTER_REFUSAL_SECONDS = 15.0
@@ -18,9 +16,9 @@ PAUSE_AFTER_REFUSAL_SECONDS = 15.0
 
 class Publisher:
     def __init__(
-        self, db: Database, lease: Lease, study_id: int, mirror: Mirror, claimed: FrozenTrial
+        self, store: Store, lease: Lease, study_id: int, local: StudyCopy, claimed: FrozenTrial
     ) -> None:
-        self._db, self._lease, self._study_id, self._mirror = db, lease, study_id, mirror
+        self._store, self._lease, self._study_id, self._local = store, lease, study_id, local
         self.saved = _snapshot(claimed)
         """What the database holds of the trial."""
         self._sent_at = time.monotonic()
@@ -31,8 +29,8 @@ class Publisher:
         with self._lock:
             if time.monotonic() < self._paused_until:
                 return False
-            trial = _snapshot(self._mirror.trials[self.saved.number])
-            if not self._db.try_write(publish, self._lease, trial, self.saved):
+            trial = _snapshot(self._local.trials[self.saved.number])
+            if not self._store.publish(self._lease, trial, self.saved):
                 self._paused_until = time.monotonic() + PAUSE_AFTER_REFUSAL_SECONDS
                 return False
             self.saved, self._sent_at = trial, time.monotonic()
@@ -41,8 +39,8 @@ class Publisher:
     def exchange(self) -> None:
         """Send, and then see what the others have sent."""
         if self.send():
-            changed = self._db.try_write(read_trials, self._study_id, self._mirror.trials) or []
-            self._mirror.update(trial for trial in changed if trial.number != self.saved.number)
+            changed = self._store.try_changes(self._study_id, self._local.trials)
+            self._local.update(trial for trial in changed if trial.number != self.saved.number)
 
     def now_and_then(self, action: Callable[[], object]) -> Callable[[], object]:
         return lambda: time.monotonic() >= self._sent_at + CURVE_SECONDS and action()

@@ -4,7 +4,7 @@ They never wait for the database, nor see it fail. All use of Optuna's private n
 """
 
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import optuna
@@ -24,11 +24,12 @@ def id_of(trial: FrozenTrial | optuna.Trial) -> int:
     return trial._trial_id
 
 
-class Mirror(optuna.storages.InMemoryStorage):
-    def __init__(self, name: str, maximize: bool, attributes: Mapping[str, Any]) -> None:
+class StudyCopy(optuna.storages.InMemoryStorage):
+    def __init__(
+        self, name: str, directions: Sequence[StudyDirection], attributes: Mapping[str, Any]
+    ) -> None:
         super().__init__()
-        direction = StudyDirection.MAXIMIZE if maximize else StudyDirection.MINIMIZE
-        self.study = optuna.create_study(storage=self, study_name=name, direction=direction)
+        self.study = optuna.create_study(storage=self, study_name=name, directions=directions)
         self.study._thread_local.in_optimize_loop = True  # lets an objective call study.stop()
         self._copy = self._studies[self.study._study_id]
         self._copy.user_attrs = dict(attributes)

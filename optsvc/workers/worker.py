@@ -16,40 +16,37 @@ from optuna.trial import FrozenTrial, TrialState
 
 from objectives.errors import InputError
 from optsvc.config.plugins import LocalCode
-from optsvc.storage.database import Database, DatabaseError
-from optsvc.storage.heartbeats import choose_study
-from optsvc.storage.leases import claim, release
-from optsvc.storage.progress import Progress, read_progress
+from optsvc.storage.store import DatabaseError, Progress, Store
 from optsvc.workers.processes import kill_descendants
-from optsvc.workers.trial_runner import Session
+from optsvc.workers.trial_runner import TrialRunner
 
 STAY_SECONDS = 10.0
 """How long a worker keeps to a study before it looks whether another needs it more."""
 
 
 @dataclass(frozen=True)
-class Orders:
+class Assignment:
     """What local workers are to do. It reaches them through a pipe, not through their arguments."""
 
+    code: LocalCode
     uids: tuple[str, ...] | None = None
     """Serve only these studies."""
     study: str | None = None
     """Serve only the study, or the study file, of this name."""
-    code: LocalCode | None = None
     exit_when_idle: bool = False
     log_trials: bool = False
 
 
-def work(url: str, worker: str, orders: Orders, deadline: Any, pipe: Any) -> None:
+def work(url: str, worker: str, assignment: Assignment, deadline: Any, pipe: Any) -> None:
     """A worker process's whole life. It sends its parent ("note" | "error" | "idle", text)."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Windows does not pass this on from the parent
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
-    db = Database(url, joining=True)
-    threading.Thread(target=_leave_with_parent, args=(db, worker), daemon=True).start()
+    store = Store(url, joining=True)
+    threading.Thread(target=_leave_with_parent, args=(store, worker), daemon=True).start()
     try:
         _check_device()
-        Worker(db, worker, orders, deadline, lambda text: pipe.send(("note", text))).serve()
+        Worker(store, worker, assignment, deadline, lambda text: pipe.send(("note", text))).serve()
         pipe.send(("idle", ""))
     except InputError as error:
         pipe.send(("error", str(error)))
@@ -57,22 +54,25 @@ def work(url: str, worker: str, orders: Orders, deadline: Any, pipe: Any) -> Non
 
 class Worker:
     def __init__(
-        self, db: Database, name: str, orders: Orders, deadline: Any, note: Callable[[str], None]
+        self,
+        store: Store,
+        name: str,
+        assignment: Assignment,
+        deadline: Any,
+        note: Callable[[str], None],
     ) -> None:
-        self.db, self.name, self.orders, self.deadline, self.note = db, name, orders, deadline, note
-        own = orders.code.objective if orders.code else None
-        self.code_digest = own.digest() if own else None
-        self.function = own.load() if own else None
-        self.session: Session | None = None
+        self.store, self.name, self.assignment = store, name, assignment
+        self.deadline, self.note = deadline, note
+        self.runner: TrialRunner | None = None
         self.declined: set[str] = set()
 
     def serve(self) -> None:
         pause = 0.0
         while True:
             asked = time.monotonic()
-            studies = [s for s in self.db.read(read_progress, self.orders.uids) if self._wants(s)]
+            studies = [s for s in self.store.progress(self.assignment.uids) if self._wants(s)]
             query_seconds = time.monotonic() - asked
-            if self.orders.exit_when_idle and not studies:
+            if self.assignment.exit_when_idle and not studies:
                 return
             if (study := self._choose(studies)) and self._stay_at(study):
                 pause = 0.0
@@ -82,43 +82,37 @@ class Worker:
                 time.sleep(pause)
 
     def _wants(self, study: Progress) -> bool:
-        plan, named = study.plan, self.orders.study
-        if study.is_over or study.uid in self.declined or (named and not plan.is_called(named)):
-            return False
-        if plan.data is None and not (self.code_digest and plan.code == self.code_digest):
-            problem = "has other code than" if self.function else "needs --objective with a copy of"
-            self._decline(study, f"this worker {problem} {plan.search.objective}.")
-            return False
-        return True
+        named = self.assignment.study
+        is_meant = not named or study.spec.is_called(named)
+        return is_meant and not study.is_over and study.uid not in self.declined
 
     def _decline(self, study: Progress, reason: str) -> None:
-        if self.orders.uids or self.orders.study:
+        if self.assignment.uids or self.assignment.study:
             raise InputError(f"cannot work on '{study.name}': {reason}")
         self.declined.add(study.uid)
         self.note(f"Leaving out '{study.name}': {reason}")
 
     def _choose(self, studies: list[Progress]) -> Progress | None:
-        current = self.session.uid if self.session else None
+        current = self.runner.uid if self.runner else None
         ready = sorted((s for s in studies if s.has_room), key=lambda study: study.uid != current)
-        return self.db.write(choose_study, self.name, ready) if ready else None
+        return self.store.choose_study(self.name, ready) if ready else None
 
     def _stay_at(self, study: Progress) -> bool:
         """Whether there was a trial to run."""
-        if not self.session or self.session.uid != study.uid:
+        if not self.runner or self.runner.uid != study.uid:
             try:
-                function = None if study.plan.data else self.function
-                self.session = Session(self.db, study, function, self.deadline)
+                self.runner = TrialRunner(self.store, study, self.assignment.code, self.deadline)
             except DatabaseError:
                 raise
             except InputError as error:
                 self._decline(study, str(error))
-                self.db.write(choose_study, self.name, [])
+                self.store.choose_study(self.name, [])
                 return False
         worked, until = False, time.monotonic() + STAY_SECONDS
-        while time.monotonic() < until and (claimed := self.db.write(claim, study.uid, self.name)):
+        while time.monotonic() < until and (claimed := self.store.claim(study.uid, self.name)):
             lease, study = claimed
-            trial, worked = self.session.run(lease, study.plan), True
-            if trial and self.orders.log_trials:
+            trial, worked = self.runner.run(lease, study.spec), True
+            if trial and self.assignment.log_trials:
                 self.note(f"{study.name}: trial {trial.number} {_outcome(trial)}")
             if trial and "CUDA error" in _outcome(trial):
                 sys.exit(1)  # it would fail every later trial of this process too
@@ -142,9 +136,9 @@ def _check_device() -> None:
             raise InputError(f"cannot use device '{device}': {error}".splitlines()[0]) from None
 
 
-def _leave_with_parent(db: Database, worker: str) -> None:
+def _leave_with_parent(store: Store, worker: str) -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
         kill_descendants(os.getpid())
-        db.try_write(release, worker)
+        store.try_release([worker])
         os._exit(1)

@@ -1,6 +1,7 @@
 import pytest
 
-from optsvc.storage.database import Database
+from optsvc.console import Notes
+from optsvc.storage.store import Store
 from tests.optsvc.needs import missing
 from tests.optsvc.postgres import postgres_folder, postgres_server
 
@@ -23,12 +24,12 @@ def storage(request, tmp_path):
 
 @pytest.fixture
 def db(storage):
-    database = Database(storage, create=True)
+    database = Store(storage, create=True)
     yield database
-    database.engine.dispose()
+    database.close()
 
 
 @pytest.fixture
 def sqlite(tmp_path):
     """For what does not depend on the kind of database."""
-    return Database(str(tmp_path / "studies.db"), create=True)
+    return Store(str(tmp_path / "studies.db"), create=True, reporter=Notes())

@@ -9,11 +9,10 @@ import optuna
 
 from objectives.settings import TaskSettings
 from objectives.task import Task
+from optsvc.config.plugins import LocalCode
 from optsvc.config.study_file import StudyFile, read_study_file, search_settings
-from optsvc.storage.heartbeats import beat
-from optsvc.storage.studies import load
-from optsvc.storage.submit import submit
-from optsvc.workers.worker import Orders, Worker
+from optsvc.preparation import submit
+from optsvc.workers.worker import Assignment, Worker
 
 PARABOLA = 'return trial.suggest_float("x", -5, 5) ** 2'
 
@@ -38,19 +37,19 @@ def open_study(db, file, **changes):
     return submit(db, [file.plan(**changes)], file.record)[0]
 
 
-def work(db, code=None, **orders):
+def work(db, code=None, **assignment):
     """Serve until nothing is open. Returns the worker's notes."""
     name, notes = uuid.uuid4().hex, []
-    db.write(beat, [(name, 0, None)])
-    orders = Orders(code=code, exit_when_idle=True, **orders)
-    Worker(db, name, orders, SimpleNamespace(value=0), notes.append).serve()
+    db.beat([(name, 0, None)])
+    assignment = Assignment(code or LocalCode(), exit_when_idle=True, **assignment)
+    Worker(db, name, assignment, SimpleNamespace(value=0), notes.append).serve()
     return notes
 
 
 def complete(db, file, **changes):
     study = open_study(db, file, **changes)
     work(db, file.code)
-    return load(db, study.name)
+    return db.load(study.name)
 
 
 def stock(db, name):

@@ -13,8 +13,7 @@ import pandas as pd
 import pytest
 
 from optsvc.config.study_file import read_study_file
-from optsvc.storage.database import Database
-from optsvc.storage.studies import load
+from optsvc.storage.store import Store
 from optsvc.tuning import conclude
 from tests.optsvc.studies import complete
 
@@ -25,18 +24,18 @@ FOLDER = Path(__file__).with_name("saved") / "format-1"
 def old(tmp_path):
     with closing(sqlite3.connect(tmp_path / "studies.db")) as connection:
         connection.executescript((FOLDER / "studies.sql").read_text(encoding="utf-8"))
-    return Database(str(tmp_path / "studies.db"))
+    return Store(str(tmp_path / "studies.db"))
 
 
 def test_its_results_are_written_from_the_database_alone(old, tmp_path):
-    stored = load(old, None)
+    stored = old.load(None)
     conclude(stored, tmp_path / "out")
     assert len(pd.read_csv(tmp_path / "out/trials.csv")) == 8
     assert json.loads((tmp_path / "out/result.json").read_bytes())["best_trial"] == 7
 
 
 def test_it_is_extended_from_its_study_file(old):
-    before = load(old, None)
+    before = old.load(None)
     after = complete(old, read_study_file(FOLDER / "study.toml", trials=10))
     assert after.progress.uid == before.progress.uid
     assert after.trials[:8] == before.trials

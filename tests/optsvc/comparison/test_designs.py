@@ -11,7 +11,7 @@ from optsvc.comparison.designs import (
     split_names,
 )
 from optsvc.comparison.folder import claim_folder
-from optsvc.storage.submit import submit
+from optsvc.preparation import submit
 from tests.optsvc.studies import dam_study, user_study
 
 

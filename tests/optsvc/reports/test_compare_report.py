@@ -8,8 +8,8 @@ from objectives.errors import InputError
 from objectives.objective import DamObjective
 from optsvc.comparison.designs import sampler_plans
 from optsvc.comparison.runs import Comparison
+from optsvc.preparation import objective_of, submit
 from optsvc.reports.compare import write_compare_report
-from optsvc.storage.submit import submit
 from tests.optsvc.cli import optsvc
 from tests.optsvc.studies import dam_study, user_study, work
 
@@ -108,7 +108,7 @@ def test_a_changed_objective_or_one_that_always_fails_is_refused(sqlite, tmp_pat
 def test_each_winner_is_scored_on_the_test_period_once(small_dam, sqlite, tmp_path, monkeypatch):
     comparison = compared(sqlite, dam_study(small_dam, trials=3), ["sao"], 1)
     expected = {
-        stored.plan.name: stored.objective().finish(stored.trials).scores.pooled_r2
+        stored.spec.name: objective_of(stored).finish(stored.trials).scores.pooled_r2
         for stored in comparison.studies
     }
     for _ in range(2):

@@ -6,9 +6,8 @@ import pytest
 
 from optsvc.comparison.designs import fold_tasks, model_entries
 from optsvc.comparison.evaluation import Evaluation
+from optsvc.preparation import submit
 from optsvc.reports.evaluate import write_evaluate_report
-from optsvc.storage.studies import load
-from optsvc.storage.submit import submit
 from tests.optsvc.cli import optsvc
 from tests.optsvc.studies import dam_study, work
 
@@ -27,7 +26,7 @@ def searched(db, file, models, folds=None):
     plans = {entry.name: entry.plans(file, tasks) for entry in model_entries(file, models, False)}
     submit(db, [plan for own in plans.values() for plan in own], file.record)
     work(db)
-    studies = {name: [load(db, plan.name) for plan in own] for name, own in plans.items()}
+    studies = {name: [db.load(plan.name) for plan in own] for name, own in plans.items()}
     return list(tasks.values()), studies
 
 

@@ -9,6 +9,7 @@ from objectives import pictures
 from objectives.settings import TaskSettings
 from objectives.task import Task
 from objectives.tuning.outcome import Outcome
+from optsvc.preparation import objective_of
 from optsvc.reports.lapses import outcome_warnings
 from optsvc.reports.page import Page, Section
 from optsvc.reports.pictures import picture_blocks
@@ -39,7 +40,7 @@ def svg_text(folder, name):
 
 def test_a_dam_report_keeps_names_as_text(awkward_dam, sqlite, tmp_path, opened):
     stored = complete(sqlite, dam_study(awkward_dam, trials=12))
-    outcome = stored.objective().finish(stored.trials)
+    outcome = objective_of(stored).finish(stored.trials)
     write_tune_report(tmp_path, stored, outcome, "optsvc tune <x>")
     text, rows = opened(tmp_path), outcome.predictions
     inside = ((rows["lower"] <= rows["measured"]) & (rows["measured"] <= rows["upper"])).sum()

@@ -8,9 +8,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from optsvc.storage.database import Database
-from optsvc.storage.heartbeats import live_workers
-from optsvc.storage.studies import progress
+from optsvc.storage.store import Store
 from tests.optsvc.cli import started, wait_for
 from tests.optsvc.service.test_dashboard import ask
 from tests.optsvc.studies import dam_study, open_study
@@ -52,14 +50,14 @@ def test_the_services_run_a_study(postgres, small_dam, tmp_path):
         dashboard = start("dashboard", "--host", "127.0.0.1", "--port", 0)
         workers = [start("worker"), start("worker")]
         port = int(wait_for(lambda: re.search(r":(\d+)/\n", dashboard.output()))[1])
-        db = Database(url)
+        db = Store(url)
         study = open_study(db, dam_study(small_dam))
-        wait_for(lambda: progress(db)[0].is_over and len(db.read(live_workers)) == 2)
+        wait_for(lambda: db.progress()[0].is_over and len(db.live_workers()) == 2)
         login = "Basic " + base64.b64encode(b":look").decode()
         assert ask(port, "GET", f"/api/studies/{study.study_id}") == 401
         assert ask(port, "GET", f"/api/studies/{study.study_id}", Authorization=login) == 200
         for worker in workers:
             worker.terminate()
             worker.wait()
-    assert progress(db)[0].complete == 4
-    assert not db.read(live_workers)
+    assert db.progress()[0].complete == 4
+    assert not db.live_workers()

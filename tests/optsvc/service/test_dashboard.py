@@ -8,8 +8,6 @@ import pytest
 
 from objectives.errors import InputError
 from optsvc.dashboard.server import open_server
-from optsvc.storage.leases import claim
-from optsvc.storage.studies import load
 from tests.optsvc.browser import browser
 from tests.optsvc.cli import wait_for
 from tests.optsvc.studies import complete, dam_study, open_study, states, user_study
@@ -36,7 +34,7 @@ def test_chromium_sees_a_running_study_and_cannot_write(db, small_dam):
     file = dam_study(small_dam)
     complete(db, file)
     study = open_study(db, file, trials=9)
-    lease, _ = db.write(claim, study.uid, "a worker")
+    lease, _ = db.claim(study.uid, "a worker")
     with dashboard(db) as port, browser() as page:
         origin = f"http://127.0.0.1:{port}"
         page.open(f"{origin}/dashboard/studies/{study.study_id}/trials?numbers=1")
@@ -50,7 +48,7 @@ def test_chromium_sees_a_running_study_and_cannot_write(db, small_dam):
             f"/api/trials/{lease.trial_id}/tell": "POST",
         }
         assert [page.driver.execute_script(script, *write) for write in writes.items()] == [403] * 2
-    assert states(load(db, study.name).trials) == ["COMPLETE"] * 4 + ["RUNNING"]
+    assert states(db.load(study.name).trials) == ["COMPLETE"] * 4 + ["RUNNING"]
 
 
 def test_another_address_needs_a_password(sqlite):
@@ -72,7 +70,7 @@ def test_the_password_is_checked_and_gives_no_right_to_write(sqlite):
 
 
 def test_another_site_can_neither_read_nor_write(sqlite, tmp_path):
-    lease, _ = sqlite.write(claim, open_study(sqlite, user_study(tmp_path)).uid, "a worker")
+    lease, _ = sqlite.claim(open_study(sqlite, user_study(tmp_path)).uid, "a worker")
     tell = f"/api/trials/{lease.trial_id}/tell"
     with dashboard(sqlite, writable=True) as port:
         assert ask(port, "GET", "/api/studies", Host="site.invalid") == 403

@@ -5,16 +5,15 @@ import pytest
 
 from objectives.errors import InputError
 from optsvc.storage.address import command_line, parse_address, without_password
-from optsvc.storage.database import Database
 from optsvc.storage.sql import sql
-from optsvc.storage.studies import progress
+from optsvc.storage.store import Store
 from tests.optsvc.cli import PATIENCE, optsvc
 from tests.optsvc.studies import dam_study, open_study, user_study, work
 
 
 def join_at_once(barrier, storage, file):
     barrier.wait(PATIENCE)
-    db = Database(storage, create=True)
+    db = Store(storage, create=True)
     open_study(db, file)
     work(db, file.code)
 
@@ -34,7 +33,7 @@ def test_sixteen_processes_start_at_once_on_an_empty_database(storage, tmp_path)
     finally:
         for process in processes:
             process.kill()
-    [study] = progress(Database(storage))
+    [study] = Store(storage).progress()
     assert study.complete == study.created == 32
 
 
@@ -52,44 +51,44 @@ def test_a_wrong_password_or_database_gives_one_line(postgres):
     wrong = postgres.url("postgres").replace(postgres.password, "hunter2")
     for url, cause in (wrong, "password authentication failed"), (postgres.url("no"), "not exist"):
         with pytest.raises(InputError, match=cause) as error:
-            Database(url)
+            Store(url)
         assert not any(text in str(error.value) for text in ("\n", "hunter2", postgres.password))
 
 
 def test_a_full_disk_gives_one_line_and_loses_nothing(db, small_dam, tmp_path):
     open_study(db, user_study(tmp_path))
-    if db.is_sqlite:
+    if db._db.is_sqlite:
         fill, free = "PRAGMA max_page_count = 1", "PRAGMA max_page_count = 1000000"
     else:
         fill = """CREATE FUNCTION full_disk() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
             RAISE disk_full USING MESSAGE = 'No space left on device'; END $$;
             CREATE TRIGGER full_disk BEFORE INSERT ON optsvc_records EXECUTE FUNCTION full_disk()"""
         free = "DROP TRIGGER full_disk ON optsvc_records"
-    db.read(lambda connection: sql(connection, fill).close())
+    db._db.read(lambda connection: sql(connection, fill).close())
     with pytest.raises(InputError, match=r"^cannot use .*(disk is full|No space left on device)$"):
         open_study(db, dam_study(small_dam))
-    assert len(progress(db)) == 1
-    db.read(lambda connection: sql(connection, free).close())
+    assert len(db.progress()) == 1
+    db._db.read(lambda connection: sql(connection, free).close())
     assert open_study(db, dam_study(small_dam)).state == "open"
 
 
 def test_what_is_not_our_database_is_refused_and_left_alone(tmp_path, sqlite):
     with pytest.raises(InputError, match="holds no studies"):
-        Database(str(tmp_path / "typo.db"))
+        Store(str(tmp_path / "typo.db"))
     assert not (tmp_path / "typo.db").exists()
     (tmp_path / "data.csv").write_bytes(b"date,level\n" * 100)
     with pytest.raises(InputError, match="not a database"):
-        Database(str(tmp_path / "data.csv"), create=True)
+        Store(str(tmp_path / "data.csv"), create=True)
     assert (tmp_path / "data.csv").read_bytes() == b"date,level\n" * 100
-    sqlite.write(sql, "UPDATE optsvc_format SET version = 99")
+    sqlite._db.write(sql, "UPDATE optsvc_format SET version = 99")
     with pytest.raises(InputError, match="newer optsvc"):
-        Database(sqlite.shown_url)
+        Store(sqlite.shown_url)
 
 
 def test_an_awkward_path_works_as_it_is_shown(tmp_path):
-    db = Database(str(tmp_path / "dam {1} 50%25 #é?" / "a.db"), create=True)
+    db = Store(str(tmp_path / "dam {1} 50%25 #é?" / "a.db"), create=True)
     open_study(db, user_study(tmp_path))
-    assert len(progress(Database(db.shown_url))) == len(progress(Database(db.secret_url))) == 1
+    assert len(Store(db.shown_url).progress()) == len(Store(db.secret_url).progress()) == 1
 
 
 @pytest.mark.parametrize(

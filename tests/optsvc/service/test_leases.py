@@ -4,11 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import optuna
 from optuna.trial import TrialState
 
-from optsvc.storage.database import Database
-from optsvc.storage.heartbeats import beat, choose_study, live_workers, silent_workers
-from optsvc.storage.leases import claim, finish, publish, release
 from optsvc.storage.progress import MOST_DEATHS
-from optsvc.storage.studies import load, progress
+from optsvc.storage.store import Store
 from optsvc.workers.study_copy import blank_trial
 from tests.optsvc.cli import wait_for
 from tests.optsvc.studies import open_study, states, stock, user_study, work
@@ -22,17 +19,17 @@ def result(lease, value, x=1.0):
 
 
 def take(db, study, worker):
-    claimed = db.write(claim, study.uid, worker)
+    claimed = db.claim(study.uid, worker)
     return claimed and claimed[0]
 
 
 def race(storage, study, workers=6):
     def drain(worker):
-        db, taken = Database(storage), []
+        db, taken = Store(storage), []
         while lease := take(db, study, worker):
-            assert db.write(finish, lease, result(lease, 1.0))
+            assert db.finish(lease, result(lease, 1.0))
             taken.append(lease.trial_id)
-        db.engine.dispose()
+        db.close()
         return taken
 
     with ThreadPoolExecutor(workers) as pool:
@@ -60,22 +57,22 @@ def test_a_claim_or_a_result_sent_twice_counts_once(db, tmp_path):
     study = open_study(db, user_study(tmp_path))
     lease = take(db, study, "a")
     assert take(db, study, "a") == lease
-    assert db.write(finish, lease, result(lease, 1.0))
-    assert not db.write(finish, lease, result(lease, 2.0))
-    db.write(release, "a", "died")
+    assert db.finish(lease, result(lease, 1.0))
+    assert not db.finish(lease, result(lease, 2.0))
+    db.release("a", "died")
     assert [(t.state.name, t.value) for t in stock(db, study.name).trials] == [("COMPLETE", 1.0)]
 
 
 def test_a_worker_given_up_for_dead_keeps_its_result_if_it_is_first(db, tmp_path):
     study = open_study(db, user_study(tmp_path, trials=2))
     slow = take(db, study, "slow")
-    db.write(release, "slow", "stopped answering")
+    db.release("slow", "stopped answering")
     other = take(db, study, "other")
     assert other.trial_id == slow.trial_id
-    assert db.write(publish, other, result(other, None, x=2.0), None)
-    assert not db.write(publish, slow, result(slow, None, x=3.0), None)
-    assert db.write(finish, slow, result(slow, 9.0, x=3.0))
-    assert not db.write(finish, other, result(other, 4.0, x=2.0))
+    assert db.publish(other, result(other, None, x=2.0), None)
+    assert not db.publish(slow, result(slow, None, x=3.0), None)
+    assert db.finish(slow, result(slow, 9.0, x=3.0))
+    assert not db.finish(other, result(other, 4.0, x=2.0))
     assert [(t.params, t.value) for t in stock(db, study.name).trials] == [({"x": 3.0}, 9.0)]
     assert take(db, study, "slow").trial_id != slow.trial_id
 
@@ -83,8 +80,8 @@ def test_a_worker_given_up_for_dead_keeps_its_result_if_it_is_first(db, tmp_path
 def test_a_late_result_for_a_waiting_trial_is_valid_to_optuna(db, tmp_path):
     study = open_study(db, user_study(tmp_path))
     slow = take(db, study, "slow")
-    db.write(release, "slow", "stopped answering")
-    assert db.write(finish, slow, result(slow, 9.0))
+    db.release("slow", "stopped answering")
+    assert db.finish(slow, result(slow, 9.0))
     copy = optuna.create_study()
     copy.add_trials(stock(db, study.name).trials)  # as the report's importance does
     assert copy.best_value == 9
@@ -96,8 +93,8 @@ def test_a_lost_trial_runs_again_with_its_number_and_parameters(db, tmp_path):
     lease = take(db, study, "a")
     begun = result(lease, None, x=1.5)
     begun.intermediate_values[0] = 7.0
-    db.write(publish, lease, begun, None)
-    db.write(release, "a", "died")
+    db.publish(lease, begun, None)
+    db.release("a", "died")
     work(db, file.code)
     trials = stock(db, study.name).trials
     assert states(trials) == ["COMPLETE"] * 3
@@ -108,11 +105,11 @@ def test_a_trial_that_keeps_losing_workers_is_abandoned_at_no_cost(db, tmp_path)
     file = user_study(tmp_path, trials=2)
     study = open_study(db, file)
     for death in [None] * 5 + ["was killed"] * MOST_DEATHS:  # handing back is not a death
-        assert progress(db)[0].failed == 0
+        assert db.progress()[0].failed == 0
         take(db, study, "a")
-        db.write(release, "a", death)
+        db.release("a", death)
     work(db, file.code)
-    stored = load(db, study.name)
+    stored = db.load(study.name)
     assert states(stored.trials) == ["FAIL", "COMPLETE", "COMPLETE"]
     assert "was killed" in stored.failures()
     assert len(stored.evaluated) == stored.progress.evaluated == 2
@@ -121,14 +118,14 @@ def test_a_trial_that_keeps_losing_workers_is_abandoned_at_no_cost(db, tmp_path)
 def test_silence_is_noticed_even_without_a_first_heartbeat(db, tmp_path, monkeypatch):
     study = open_study(db, user_study(tmp_path))
     monkeypatch.setenv("OPTSVC_GRACE_SECONDS", "3600")
-    db.write(beat, [("alive", 1, "cpu")])
+    db.beat([("alive", 1, "cpu")])
     monkeypatch.setenv("OPTSVC_GRACE_SECONDS", "1")
-    db.write(beat, [("fell silent", 2, None)])
+    db.beat([("fell silent", 2, None)])
     for worker in "alive", "fell silent", "never beat":
         take(db, study, worker)
     time.sleep(1.1)
-    assert set(wait_for(lambda: db.read(silent_workers))) == {"fell silent", "never beat"}
-    [live] = db.read(live_workers)
+    assert set(wait_for(lambda: db.silent_workers())) == {"fell silent", "never beat"}
+    [live] = db.live_workers()
     assert (live["worker"], live["study"], live["trial"]) == ("alive", study.name, 0)
 
 
@@ -139,10 +136,10 @@ def test_an_old_worker_cannot_write_into_a_study_that_took_its_ids(db, tmp_path)
     optuna.delete_study(study_name=old.name, storage=db.optuna_storage())
     new = open_study(db, file)
     fresh = take(db, new, "b")
-    if db.is_sqlite:
+    if db._db.is_sqlite:
         assert (new.study_id, fresh.trial_id) == (old.study_id, stale.trial_id)
-    assert not db.write(publish, stale, result(stale, None), None)
-    assert not db.write(finish, stale, result(stale, 1.0))
+    assert not db.publish(stale, result(stale, None), None)
+    assert not db.finish(stale, result(stale, 1.0))
     assert take(db, old, "a") is None
     assert [(t.state.name, t.params) for t in stock(db, new.name).trials] == [("RUNNING", {})]
 
@@ -150,7 +147,7 @@ def test_an_old_worker_cannot_write_into_a_study_that_took_its_ids(db, tmp_path)
 def test_workers_spread_over_studies_and_keep_out_of_a_sequential_one(db, tmp_path):
     file = user_study(tmp_path)
     studies = [open_study(db, file, seed=0, sequential=True), open_study(db, file, seed=1)]
-    db.write(beat, [(worker, 0, None) for worker in "abcd"])
-    chosen = [db.write(choose_study, worker, studies) for worker in "abcd"]
-    assert [study.plan.search.seed for study in chosen] == [0, 1, 1, 1]
-    assert db.write(choose_study, "b", studies[:1]) is None
+    db.beat([(worker, 0, None) for worker in "abcd"])
+    chosen = [db.choose_study(worker, studies) for worker in "abcd"]
+    assert [study.spec.search.seed for study in chosen] == [0, 1, 1, 1]
+    assert db.choose_study("b", studies[:1]) is None

@@ -8,9 +8,7 @@ import pytest
 
 from benchmarks.soak import Soak
 from objectives.errors import InputError
-from optsvc.storage.database import Database
-from optsvc.storage.heartbeats import live_workers
-from optsvc.storage.studies import load, progress
+from optsvc.storage.store import Store
 from optsvc.workers import processes
 from optsvc.workers.run import run
 from tests.optsvc.cli import send, started, wait_for
@@ -58,12 +56,12 @@ def test_a_dead_worker_is_replaced_at_once_and_an_overlong_trial_fails(
     """
     file = user_study(tmp_path, body, trials=4, workers=1, trial_time_limit=3)
     [study] = run(sqlite, file, [file.plan()])
-    trials = load(sqlite, study.name).trials
+    trials = sqlite.load(study.name).trials
     assert states(trials) == ["FAIL", "COMPLETE", "FAIL", "COMPLETE"]
     assert trials[1].value == float((tmp_path / "died at").read_bytes())
     assert "trial_time_limit" in trials[2].user_attrs["failure"]
     assert trials[3].user_attrs["heavy"] == []
-    assert not sqlite.read(live_workers)
+    assert not sqlite.live_workers()
 
 
 def test_code_that_cannot_be_loaded_ends_the_run_with_the_cause(sqlite, tmp_path):
@@ -90,16 +88,16 @@ def test_a_signal_hands_the_trial_back_and_leaves_no_process(sqlite, tmp_path, e
             assert code == 128 + signal.Signals[ending]
             assert "the same command carries on" in tune.output()
         assert "Traceback" not in tune.output()
-    [waiting] = load(sqlite, None).trials
+    [waiting] = sqlite.load(None).trials
     assert waiting.state.name == "WAITING"
     (tmp_path / "go").touch()
     work(sqlite, file.code)
-    assert [t.value == waiting.params["x"] for t in load(sqlite, None).trials] == [True, False]
+    assert [t.value == waiting.params["x"] for t in sqlite.load(None).trials] == [True, False]
 
 
 def test_heartbeats_and_a_result_outlast_a_restart(postgres, tmp_path):
     url = postgres.new_database()
-    db = Database(url, create=True)
+    db = Store(url, create=True)
     open_study(db, user_study(tmp_path, WAIT_FOR_GO, trials=1))
     arguments = ("worker", "--storage", url, "--objective", "code.py:f")
     with started(*arguments, cwd=tmp_path, env={"OPTSVC_GRACE_SECONDS": "4"}) as worker:
@@ -110,14 +108,14 @@ def test_heartbeats_and_a_result_outlast_a_restart(postgres, tmp_path):
             wait_for(lambda: (tmp_path / "ended").exists() and "Waiting for" in worker.output())
         finally:
             postgres.start()
-        wait_for(lambda: progress(db)[0].is_over)
+        wait_for(lambda: db.progress()[0].is_over)
         query = "SELECT MAX(expires) FROM optsvc_workers"
-        expiry = lambda: db.read(lambda c: c.exec_driver_sql(query).scalar()) or 0  # noqa: E731
+        expiry = lambda: db._db.read(lambda c: c.exec_driver_sql(query).scalar()) or 0  # noqa: E731
         before = expiry()
         wait_for(lambda: expiry() > before)
         shown = [worker.output(), *(" ".join(child.cmdline()) for child in worker.children())]
     assert (tmp_path / "begun").read_bytes() == b"0\n"
-    [trial] = load(db, None).trials
+    [trial] = db.load(None).trials
     assert (list(trial.params), trial.intermediate_values) == (["x", "y"], {0: trial.value})
     assert postgres.password not in "".join(shown)
 

@@ -5,11 +5,9 @@ import pytest
 
 from objectives.errors import InputError
 from objectives.settings import TaskSettings
-from optsvc.storage.database import Database
-from optsvc.storage.heartbeats import beat
+from optsvc.preparation import objective_of, submit
 from optsvc.storage.sql import sql
-from optsvc.storage.studies import load, progress
-from optsvc.storage.submit import submit
+from optsvc.storage.store import Store
 from tests.optsvc.studies import complete, dam_study, open_study, user_study, work
 
 
@@ -17,12 +15,12 @@ def test_a_worker_needs_only_the_database_which_holds_the_data_once(db, storage,
     file = dam_study(small_dam)
     for changes in {}, {"model": "hstt"}, {"sampler": "tpe"}, {"seed": 1}:
         open_study(db, file, **changes)
-    elsewhere = Database(storage)
+    elsewhere = Store(storage)
     work(elsewhere)
-    assert [study.complete for study in progress(db)] == [4] * 4
-    assert db.read(lambda c: sql(c, "SELECT COUNT(*) FROM optsvc_records").scalar()) == 1
-    stored = load(elsewhere, "dam-hst-sao-seed0")
-    assert stored.objective().task.record.digest == small_dam.digest
+    assert [study.complete for study in db.progress()] == [4] * 4
+    assert db._db.read(lambda c: sql(c, "SELECT COUNT(*) FROM optsvc_records").scalar()) == 1
+    stored = elsewhere.load("dam-hst-sao-seed0")
+    assert objective_of(stored).task.record.digest == small_dam.digest
     assert list(stored.best.user_attrs["rmse"]) == list(small_dam.roles.points)
 
 
@@ -30,7 +28,7 @@ def test_the_defaults_come_first_and_once(sqlite, small_dam):
     file = dam_study(small_dam)
     complete(sqlite, file)
     stored = complete(sqlite, file, trials=6)
-    defaults = stored.objective().default_params
+    defaults = objective_of(stored).default_params
     assert [trial.params == defaults for trial in stored.trials] == [True] + [False] * 5
     assert complete(sqlite, file, seed=1, start_from_defaults=False).trials[0].params != defaults
 
@@ -52,7 +50,7 @@ def test_a_users_objective_is_pruned_only_on_request(sqlite, tmp_path):
 
 def test_the_sampler_knows_the_space_from_the_first_trial(sqlite, small_dam):
     stored = complete(sqlite, dam_study(small_dam, start_from_defaults=False))
-    assert all(name in str(stored.trials[0].system_attrs) for name in stored.objective().space)
+    assert all(name in str(stored.trials[0].system_attrs) for name in objective_of(stored).space)
 
 
 def test_one_seed_gives_one_search(sqlite, small_dam):
@@ -63,7 +61,7 @@ def test_one_seed_gives_one_search(sqlite, small_dam):
 
 def test_a_small_space_is_tried_once_and_ends(db, small_dam):
     assert len(complete(db, dam_study(small_dam, model="persistence")).trials) == 1
-    fixed = complete(db, dam_study(small_dam)).objective().default_params
+    fixed = objective_of(complete(db, dam_study(small_dam))).default_params
     grid = {"degree": [2, 3, 4], "level_floor": {"low": 0.0, "high": 0.3, "step": 0.1}}
     file = dam_study(small_dam, seed=1, ranges=fixed | grid)
     for trials, expected in (5, 5), (50, 12), (60, 12):
@@ -84,14 +82,14 @@ def test_a_changed_study_is_refused_with_the_difference_named(sqlite, small_dam)
     for difference, file in others.items():
         with pytest.raises(InputError, match=difference):
             submit(sqlite, [file.plan(sampler="ga"), file.plan()], file.record)
-    assert [study.evaluated for study in progress(sqlite)] == [4]
+    assert [study.evaluated for study in sqlite.progress()] == [4]
 
 
 def test_a_study_without_results_is_replaced_only_while_no_worker_lives(sqlite, tmp_path, capsys):
     file = user_study(tmp_path)
     assert open_study(sqlite, file).uid != open_study(sqlite, file, pruner="median").uid
     assert 'starts afresh: search.pruner was "none"' in capsys.readouterr().err
-    sqlite.write(beat, [("starting up", 0, None)])
+    sqlite.beat([("starting up", 0, None)])
     with pytest.raises(InputError, match="pruner"):
         open_study(sqlite, file)
 
@@ -99,7 +97,7 @@ def test_a_study_without_results_is_replaced_only_while_no_worker_lives(sqlite, 
 def test_a_new_time_limit_counts_from_the_resume(sqlite, tmp_path):
     file = user_study(tmp_path)
     open_study(sqlite, file)
-    sqlite.write(sql, "UPDATE optsvc_studies SET started = NOW - 86400")
+    sqlite._db.write(sql, "UPDATE optsvc_studies SET started = NOW - 86400")
     assert complete(sqlite, file, time_limit="1h").progress.state == "finished"
 
 
@@ -128,9 +126,9 @@ def test_a_study_of_stock_optuna_is_left_alone(db, tmp_path):
 
 def test_a_name_stays_text(db, tmp_path):
     file = replace(user_study(tmp_path), name="坝 '; DROP TABLE trials; -- :x %s NOW")
-    assert complete(db, file).plan.group == file.name
+    assert complete(db, file).spec.group == file.name
     with pytest.raises(InputError, match="Did you mean"):
-        load(db, file.name[:-1])
+        db.load(file.name[:-1])
 
 
 @pytest.mark.parametrize(
@@ -146,4 +144,4 @@ def test_a_name_stays_text(db, tmp_path):
 def test_mistakes_are_reported_before_anything_is_stored(sqlite, small_dam, search, message):
     with pytest.raises(InputError, match=message):
         open_study(sqlite, dam_study(small_dam, **search))
-    assert not progress(sqlite)
+    assert not sqlite.progress()

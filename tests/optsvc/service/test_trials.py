@@ -10,8 +10,7 @@ from sqlalchemy import event
 
 from objectives.errors import InputError
 from optsvc.config.search import PRUNERS
-from optsvc.storage.progress import HOPELESS_FAILURES, read_best
-from optsvc.storage.studies import load, progress, stop_study
+from optsvc.storage.progress import HOPELESS_FAILURES
 from optsvc.workers import publisher
 from tests.optsvc.studies import complete, open_study, states, stock, user_study, work
 
@@ -33,7 +32,7 @@ def test_stock_optuna_reads_what_workers_write(db, tmp_path, monkeypatch):
     time.tzset()
     try:
         stored = complete(db, user_study(tmp_path, EVERYTHING))
-        trials = stock(db, stored.plan.name).trials
+        trials = stock(db, stored.spec.name).trials
     finally:
         monkeypatch.undo()
         time.tzset()
@@ -48,7 +47,7 @@ def test_stock_optuna_reads_what_workers_write(db, tmp_path, monkeypatch):
         assert theirs.user_attrs["note"] == {"é": [1, None], "nul": "\0"}
         assert {"generation", "group"} <= set(theirs.user_attrs)
     assert trials[0].value == trials[0].params["x"] + trials[0].params["it's n"]
-    assert stock(db, stored.plan.name).best_trial.number == stored.best.number
+    assert stock(db, stored.spec.name).best_trial.number == stored.best.number
 
 
 def test_a_running_trial_shows_its_parameters_and_curve(db, storage, tmp_path, monkeypatch):
@@ -124,7 +123,7 @@ def test_an_objective_may_name_its_attributes_as_the_service_does(sqlite, tmp_pa
     file = user_study(tmp_path, body, trials=1)
     study = open_study(sqlite, file)
     assert work(sqlite, file.code, log_trials=True) == [f"{study.name}: trial 0 scored 1"]
-    assert len(load(sqlite, study.name).evaluated) == 1
+    assert len(sqlite.load(study.name).evaluated) == 1
 
 
 def test_a_trial_that_breaks_a_constraint_is_never_the_best(db, tmp_path):
@@ -133,7 +132,7 @@ def test_a_trial_that_breaks_a_constraint_is_never_the_best(db, tmp_path):
         return trial.number
     """
     stored = complete(db, user_study(tmp_path, body))
-    assert stored.best.value == db.read(read_best, stored.progress) == 2
+    assert stored.best.value == db.best_value(stored.progress) == 2
 
 
 @pytest.mark.parametrize("sampler", ["sao", "pso", "tpe", "random"])
@@ -152,7 +151,7 @@ def test_a_worker_neither_copies_nor_rereads_the_history(sqlite, tmp_path, monke
         optuna.trial.FrozenTrial, "__deepcopy__", lambda t, _: copies.append(t) or t, False
     )
 
-    @event.listens_for(sqlite.engine, "before_cursor_execute")
+    @event.listens_for(sqlite._db.engine, "before_cursor_execute")
     def count(_connection, _cursor, statement, values, *_):
         sizes.append(len(json.loads(values[0])) if "UNION ALL" in statement else 0)
 
@@ -174,15 +173,15 @@ def test_an_objective_can_enqueue_annotate_and_stop_its_study(db, tmp_path):
     stored = complete(db, user_study(tmp_path, body))
     assert (stored.progress.state, len(stored.trials)) == ("stopped", 3)
     assert stored.trials[1].value == 0.125
-    assert stock(db, stored.plan.name).user_attrs["seen"] == [1]
+    assert stock(db, stored.spec.name).user_attrs["seen"] == [1]
 
 
 def test_a_stopped_study_waits_and_is_continued(db, tmp_path):
     file = user_study(tmp_path)
     study = open_study(db, file)
-    db.write(stop_study, study.uid)
+    db.stop(study.uid)
     work(db, file.code)
-    assert (progress(db)[0].state, progress(db)[0].created) == ("stopped", 0)
+    assert (db.progress()[0].state, db.progress()[0].created) == ("stopped", 0)
     assert complete(db, file).progress.evaluated == 5
 
 
@@ -191,7 +190,7 @@ def test_the_time_limit_runs_from_the_first_trial_and_anew_on_resuming(db, tmp_p
     study = open_study(db, file)
     time.sleep(0.3)
     work(db, file.code)
-    assert (progress(db)[0].state, len(load(db, study.name).trials)) == ("out of time", 1)
+    assert (db.progress()[0].state, len(db.load(study.name).trials)) == ("out of time", 1)
     assert complete(db, file).progress.evaluated == 2
 
 
@@ -207,13 +206,13 @@ def test_a_worker_runs_only_the_code_that_it_was_given(sqlite, tmp_path, monkeyp
     with pytest.raises(InputError, match="needs --objective"):
         work(sqlite, study=study.name)
     assert not (tmp_path / "imported").exists()
-    assert progress(sqlite)[0].created == 0
+    assert sqlite.progress()[0].created == 0
 
 
 def test_a_worker_serves_all_studies_or_the_named_one(sqlite, tmp_path):
     file = user_study(tmp_path, trials=2)
     names = [open_study(sqlite, file, seed=seed).name for seed in range(3)]
     work(sqlite, file.code, study=names[1])
-    assert [study.evaluated for study in progress(sqlite)] == [0, 2, 0]
+    assert [study.evaluated for study in sqlite.progress()] == [0, 2, 0]
     work(sqlite, file.code)
-    assert [study.evaluated for study in progress(sqlite)] == [2, 2, 2]
+    assert [study.evaluated for study in sqlite.progress()] == [2, 2, 2]

@@ -1,0 +1,229 @@
+"""The one way in to the database. Each method is a transaction that is safe to repeat."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import optuna
+from optuna.trial import FrozenTrial, TrialState
+
+from objectives.errors import InputError, unknown
+from optsvc.config.specification import StudySpec
+from optsvc.events import Reporter
+from optsvc.problems import Submission
+from optsvc.storage import heartbeats, leases, studies, submit
+from optsvc.storage.address import hide_passwords, parse_address
+from optsvc.storage.database import Database, DatabaseError
+from optsvc.storage.heartbeats import grace_seconds
+from optsvc.storage.leases import Lease
+from optsvc.storage.progress import Progress, read_best, read_progress
+from optsvc.storage.trial_rows import read_trials
+from samplers.core.ranking import best_trial
+
+__all__ = [
+    "DatabaseError",
+    "Lease",
+    "Progress",
+    "Store",
+    "StoredStudy",
+    "grace_seconds",
+]
+
+
+class Store:
+    def __init__(
+        self,
+        storage: str | None,
+        create: bool = False,
+        *,
+        reporter: Reporter | None = None,
+        joining: bool = False,
+    ) -> None:
+        """Open a database.
+
+        Args:
+            storage: A PostgreSQL address or a SQLite file's path. None is `runs/optsvc.db`.
+            create: Whether to set up a database that holds no studies yet, or else refuse it.
+            reporter: Is told of outages, and of studies that start afresh.
+            joining: For a worker process, whose parent has opened the database already.
+        """
+        self._reporter = reporter or Reporter()
+        self._db = Database(storage, create, self._reporter, joining=joining)
+        self.shown_url = self._db.shown_url
+        """The address without its password."""
+        self.secret_url = self._db.secret_url
+        self.is_default = self._db.url == parse_address(None)
+        self.has_password = bool(self._db.url.password)
+
+    def close(self) -> None:
+        self._db.engine.dispose()
+
+    def optuna_storage(self) -> optuna.storages.RDBStorage:
+        """The same database for stock Optuna and its dashboard."""
+        return self._db.optuna_storage()
+
+    # Studies
+
+    def submit(self, submissions: Sequence[Submission]) -> list[Progress]:
+        """Create, resume or extend each study. If one is refused, none is submitted."""
+        by_name = {submission.spec.name: submission for submission in submissions}
+        for study in self.named(list(by_name)):
+            differs = by_name[study.name].spec.differences(study.spec)
+            is_given_up = study.state == "failed" or (differs and not self.live_workers())
+            if is_given_up and not study.has_results and not study.running:
+                why = "; ".join(differs) or "all its trials failed"
+                self._reporter.note(f"Study {study.name} has no result and starts afresh: {why}.")
+                self._delete(study)  # or its failures would use up the new budget
+        uids = self._db.write(submit.store_studies, list(by_name.values()))
+        stored = {study.name: study for study in self.progress(uids)}
+        return [stored[submission.spec.name] for submission in submissions]
+
+    def progress(self, uids: Sequence[str] | None = None) -> list[Progress]:
+        """How far these studies, or all, have come. Oldest first."""
+        return self._db.read(read_progress, uids)
+
+    def named(self, names: Sequence[str]) -> list[Progress]:
+        """Those of these studies that exist, in the order of `names`."""
+        by_name = {study.name: study for study in self.progress()}
+        return [by_name[name] for name in names if name in by_name]
+
+    def find(self, name: str | None) -> list[Progress]:
+        """The study of that name, or else those of that study file, or all. Never none."""
+        if not (every := self.progress()):
+            raise InputError(f"{self.shown_url} holds no studies.")
+        if name is None:
+            return every
+        exact = [study for study in every if study.name == name]
+        if found := exact or [study for study in every if study.spec.is_called(name)]:
+            return found
+        names = [called for study in every for called in (study.spec.group, study.name)]
+        raise unknown("study", hide_passwords(name), names)
+
+    def load(self, name: str | None) -> "StoredStudy":
+        """The one study that `find` gives, with its trials."""
+        study, *others = self.find(name)
+        if others:
+            names = ", ".join(each.name for each in (study, *others))
+            raise InputError(f"name one of these studies with --study: {names}.")
+        return StoredStudy(self, study, self.changes(study.study_id))
+
+    def stop(self, uid: str) -> None:
+        """Start no more trials of a study until it is submitted again."""
+        self._db.write(studies.stop_study, uid)
+
+    def best_value(self, study: Progress) -> float | None:
+        return self._db.read(read_best, study)
+
+    def attributes(self, study_id: int) -> dict[str, Any]:
+        """A study's user attributes."""
+        return self._db.read(studies.read_attributes, study_id)
+
+    def data(self, digest: str) -> bytes:
+        """The data that were submitted with a study."""
+        if (content := self._db.read(studies.read_data, digest)) is None:
+            lack = f"the study's data are missing from {self.shown_url}"
+            raise InputError(f"{lack}. Submit it again.")
+        return content
+
+    def _delete(self, study: Progress) -> None:
+        storage = self.optuna_storage()
+        with suppress(KeyError):
+            optuna.delete_study(study_name=study.name, storage=storage)
+        storage.engine.dispose()
+
+    # Trials
+
+    def claim(self, uid: str, worker: str) -> tuple[Lease, Progress] | None:
+        """Take a trial and its share of the budget together. None if the study has no room."""
+        return self._db.write(leases.claim, uid, worker)
+
+    def changes(self, study_id: int, known: Sequence[FrozenTrial] = ()) -> list[FrozenTrial]:
+        """The trials that are new or may have changed since `known` was read, by number."""
+        return self._db.read(read_trials, study_id, known)
+
+    def try_changes(self, study_id: int, known: Sequence[FrozenTrial]) -> list[FrozenTrial]:
+        """Like `changes`, but none during an outage."""
+        return self._db.try_write(read_trials, study_id, known) or []
+
+    def publish(self, lease: Lease, trial: FrozenTrial, saved: FrozenTrial | None) -> bool:
+        """Show what a running trial has gained since `saved`. False if that failed."""
+        return bool(self._db.try_write(leases.publish, lease, trial, saved))
+
+    def finish(self, lease: Lease, trial: FrozenTrial) -> bool:
+        """Whether the result was kept: it is if it is the trial's first, from whichever worker."""
+        return self._db.write(leases.finish, lease, trial)
+
+    def drop(self, lease: Lease) -> None:
+        """Give up the lease of a trial that has ended elsewhere."""
+        self._db.write(leases.drop, lease)
+
+    def amend(
+        self,
+        uid: str,
+        stop: bool,
+        enqueued: Sequence[Mapping[str, Any]],
+        attributes: Mapping[str, Any],
+    ) -> None:
+        """What an objective asked of its study: to stop, to try parameters, to keep attributes."""
+        self._db.write(studies.amend_study, uid, stop, enqueued, attributes)
+
+    # Workers
+
+    def beat(self, workers: Sequence[tuple[str, int, str | None]]) -> None:
+        """Send a heartbeat for each (worker, process id, device)."""
+        self._db.write(heartbeats.beat, workers)
+
+    def choose_study(self, worker: str, among: Sequence[Progress]) -> Progress | None:
+        """Join the study with the fewest other workers. A tie goes to the first."""
+        return self._db.write(heartbeats.choose_study, worker, among)
+
+    def live_workers(self) -> list[dict[str, Any]]:
+        """Each with `worker`, `host`, `pid`, `device`, and `study` and `trial` or None."""
+        return self._db.read(heartbeats.live_workers)
+
+    def silent_workers(self) -> list[str]:
+        return self._db.read(heartbeats.silent_workers)
+
+    def release(self, worker: str, death: str | None = None, failure: str | None = None) -> None:
+        """Forget a worker and hand its trial back.
+
+        `death` says how the worker was lost, and counts against the trial. `failure` ends it.
+        """
+        self._db.write(leases.release, worker, death, failure)
+
+    def try_release(self, workers: Sequence[str]) -> None:
+        """On the way out. In an outage their heartbeats run out, and others free their trials."""
+        self._db.try_write(leases.release_all, workers)
+
+
+def _is_abandoned(trial: FrozenTrial) -> bool:
+    return trial.state == TrialState.FAIL and "abandoned" in trial.user_attrs
+
+
+@dataclass(frozen=True)
+class StoredStudy:
+    """A study and its trials, as they were when it was loaded."""
+
+    store: Store
+    progress: Progress
+    trials: list[FrozenTrial]
+
+    @property
+    def spec(self) -> StudySpec:
+        return self.progress.spec
+
+    @property
+    def evaluated(self) -> list[FrozenTrial]:
+        return [t for t in self.trials if t.state.is_finished() and not _is_abandoned(t)]
+
+    @property
+    def best(self) -> FrozenTrial | None:
+        return best_trial(self.trials, "maximize" if self.spec.maximize else "minimize")
+
+    def failures(self) -> str:
+        """The commonest reasons why trials failed."""
+        failed = (trial for trial in self.trials if trial.state == TrialState.FAIL)
+        reasons = Counter(trial.user_attrs.get("failure", "no reason given") for trial in failed)
+        return "; ".join(f"{count} × {reason}" for reason, count in reasons.most_common(3))
