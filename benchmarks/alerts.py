@@ -13,7 +13,7 @@ import pandas as pd
 
 from benchmarks.cache import Cache
 from benchmarks.watching import Watch, count_spells, coverage, tuned
-from objectives.features.factors import YEAR
+from objectives.record import YEAR
 from objectives.settings import TaskSettings
 from objectives.simulation import simulate_dam
 from objectives.task import Task

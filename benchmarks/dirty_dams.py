@@ -13,9 +13,8 @@ import pandas as pd
 
 from benchmarks.cache import Cache
 from benchmarks.watching import Watch, count_spells, tuned
-from objectives.features.factors import YEAR
 from objectives.forecasting.forecaster import Forecaster
-from objectives.record import Record
+from objectives.record import YEAR, Record
 from objectives.settings import TaskSettings
 from objectives.simulation import simulate_dam
 from objectives.task import Task

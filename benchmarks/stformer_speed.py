@@ -14,7 +14,10 @@ import numpy as np
 import torch
 
 from objectives.model import Params, Setup
-from objectives.models.neural.layers.stformer import Architecture, SpatiotemporalTransformer
+from objectives.models.neural.layers.spatiotemporal_transformer import (
+    Architecture,
+    SpatiotemporalTransformer,
+)
 from objectives.models.neural.stformer import AS_IN_THE_PAPER, STformer
 from objectives.models.neural.trainer import Trainer
 from objectives.models.neural.windows import Shape

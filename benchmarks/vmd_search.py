@@ -14,8 +14,8 @@ import numpy as np
 import pandas as pd
 
 from objectives.models.neural.decomposition.entropy import permutation_entropy
-from objectives.models.neural.decomposition.search import choose_modes, fitness
-from objectives.models.neural.decomposition.splitter import Series
+from objectives.models.neural.decomposition.mode_search import choose_modes, fitness
+from objectives.models.neural.decomposition.splitter import PointReadings
 from objectives.models.neural.decomposition.vmd import vmd
 from objectives.settings import TaskSettings
 from objectives.simulation import simulate_dam
@@ -27,7 +27,7 @@ GRID = list(product(range(3, 11), (2000, 3500, 6000, 10_000)))
 
 def choices(readings):
     days = np.flatnonzero(~np.isnan(readings))
-    spans = Series.of(days, readings[days]).search_spans(256)
+    spans = PointReadings.of(days, readings[days]).search_spans(256)
     scores = {}
     for count, alpha in GRID:
         parts = vmd(spans, np.zeros(count), alpha).parts

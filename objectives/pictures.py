@@ -27,5 +27,5 @@ class Panels(Picture):
 
 
 @dataclass(frozen=True)
-class Table(Picture):
-    pass
+class PlainTable(Picture):
+    """Shown as its numbers, and not drawn."""

@@ -11,10 +11,12 @@ import numpy as np
 import pandas as pd
 import safetensors.numpy
 
+from objectives import units
 from objectives.errors import InputError
 from objectives.settings import Settings
 
 FORMAT_VERSION = 1
+YEAR = 365.25
 
 
 class Roles(Settings):
@@ -75,19 +77,15 @@ class Record:
 
     def unit_of(self, point: str) -> str:
         """The unit that its name states, or else `unit`. Empty for a flow of unknown unit."""
-        from objectives.reading import units  # the reader imports this module
-
         return units.point_unit(point, self.unit)
 
     @property
     def shared_unit(self) -> str | None:
         """None where the points' units differ."""
-        units = set(map(self.unit_of, self.roles.points))
-        return units.pop() if len(units) == 1 else None
+        found = set(map(self.unit_of, self.roles.points))
+        return found.pop() if len(found) == 1 else None
 
     def is_flow(self, point: str) -> bool:
-        from objectives.reading import units
-
         return units.is_flow(point, self.unit)
 
     def until(self, stop: int) -> Record:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from objectives.features.factors import YEAR, smooth
-from objectives.record import Record, Roles
+from objectives.lags import smooth
+from objectives.record import YEAR, Record, Roles
 
 LEAD_IN = 730
 """Days simulated and dropped, so that the slow lags have settled on the first day."""

@@ -2,34 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from objectives.record import Record
+from objectives.lags import lagged
+from objectives.record import YEAR, Record
 
-YEAR = 365.25
 THERMAL_MODES = 4
 THERMAL_LAGS = (3, 10, 30, 90, 180)
 AGEING_COLUMNS = {"none": [], "linear": [0], "log": [1], "both": [0, 1]}
-
-
-def smooth(series: np.ndarray, days: float, before: np.ndarray | float = 0.0) -> np.ndarray:
-    """A first-order lag of [day, column], as heat and creep follow their cause.
-
-    `before` stands for the unknown past. The default suits standardised series.
-    """
-    # Each pass doubles the days summed. scipy.signal would add a second to every process's start.
-    lag, reach = (1 - np.exp(-1 / days)) * (series - before), 1
-    while reach < len(lag):
-        lag[reach:] += np.exp(-reach / days) * lag[:-reach]
-        reach *= 2
-    return lag + before
-
-
-def lagged(series: np.ndarray, lags: Sequence[float]) -> np.ndarray:
-    return np.hstack([smooth(series, days) for days in lags])
 
 
 def season(record: Record, harmonics: int = 2) -> np.ndarray:

@@ -8,7 +8,7 @@ from functools import reduce
 
 import numpy as np
 
-from objectives.features.factors import smooth
+from objectives.lags import smooth
 from objectives.record import Record
 
 LEVEL_MARGIN = 0.02

@@ -7,8 +7,9 @@ from typing import ClassVar
 import numpy as np
 from optuna.distributions import FloatDistribution
 
-from objectives.features.factors import Factors, smooth
+from objectives.features.factors import Factors
 from objectives.features.latest_readings import latest
+from objectives.lags import smooth
 from objectives.model import Model, OnEpoch, Params, Space, State, nest, unnest
 from objectives.record import Record
 

@@ -110,7 +110,7 @@ class ModelRegistry:
         name = self.variant(name).use
         if name in MODELS:
             return resolve_name(f"{__package__}.{MODELS[name]}")
-        from objectives.models.plugins import as_model_class
+        from objectives.models.user_classes import as_model_class
 
         return as_model_class(name, self._plugin(name))
 

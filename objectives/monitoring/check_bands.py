@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from objectives.errors import InputError
-from objectives.features.factors import YEAR, Factors
+from objectives.features.factors import Factors
 from objectives.forecasting.bands import DEFAULT_LEVEL
 from objectives.forecasting.forecaster import Forecaster
 from objectives.monitoring.alerts import WARNING_WIDTHS
 from objectives.monitoring.components import time_effect
 from objectives.monitoring.jumps import JumpView
-from objectives.record import Record
+from objectives.record import YEAR, Record
 from objectives.screening.changes import Terms, resolution
 from objectives.screening.faults import Fault, mend
 

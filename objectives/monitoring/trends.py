@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import theilslopes
 
-from objectives.features.factors import YEAR
+from objectives.record import YEAR
 
 SHORTEST_DAYS, LONGEST_DAYS = 365, 1096
 LEAST_READINGS = 6

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from objectives.errors import InputError
+from objectives.names import as_text, bare_key, name_key, split_unit, unit_of
 from objectives.reading.limits import check_limit
-from objectives.reading.names import as_text, bare_key, name_key, split_unit, unit_of
 from objectives.reading.notes import quoted
 from objectives.reading.numbers import STRAY, habits_of, is_number, read_numbers
 from objectives.reading.table import Table

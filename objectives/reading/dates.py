@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from objectives.errors import InputError
-from objectives.reading.names import as_text
+from objectives.names import as_text
 from objectives.reading.notes import Notes, iso, quoted
 from objectives.reading.settings import FileForm
 from objectives.reading.year_order import Calendar, Order, year_place

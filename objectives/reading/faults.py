@@ -6,10 +6,10 @@ from collections.abc import Callable, Collection
 import numpy as np
 
 from objectives.errors import InputError
+from objectives.names import as_text, bare_key, names_a_date
 from objectives.reading.dates import looks_like_date, resembles_date
 from objectives.reading.grid import Grid
 from objectives.reading.header import Header
-from objectives.reading.names import as_text, bare_key, names_a_date
 from objectives.reading.notes import counted, iso, quoted
 from objectives.reading.numbers import is_number
 

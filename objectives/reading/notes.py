@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from objectives.reading.names import as_text
+from objectives.names import as_text
 
 
 class Notes:

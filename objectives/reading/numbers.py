@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from objectives.errors import InputError
-from objectives.reading.names import name_key
+from objectives.names import name_key
 from objectives.reading.notes import quoted
 
 NO_VALUE = re.compile(

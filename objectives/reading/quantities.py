@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 
 from objectives.errors import InputError
+from objectives.names import LENGTH_UNITS, TEMPERATURE_UNITS, name_key, split_unit
 from objectives.reading.columns import Column
-from objectives.reading.names import LENGTH_UNITS, TEMPERATURE_UNITS, name_key, split_unit
 from objectives.reading.notes import Notes, counted, listing, quoted
 from objectives.reading.series import Series
 from objectives.reading.settings import DataSettings
 from objectives.reading.sources import find_columns
 from objectives.reading.suspects import Kind, is_carried_forward, is_running_total
-from objectives.reading.units import is_length, is_other_than_length, point_unit, standard_spelling
 from objectives.record import Roles
+from objectives.units import is_length, is_other_than_length, point_unit, standard_spelling
 
 
 class Quantity(NamedTuple):

@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from objectives.errors import InputError, unknown
-from objectives.reading.names import name_key
+from objectives.names import name_key
 from objectives.record import Record, Roles
 from objectives.settings import Settings
 

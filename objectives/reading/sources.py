@@ -7,11 +7,11 @@ from typing import TypeAlias
 import pandas as pd
 
 from objectives.errors import InputError, unknown
+from objectives.names import bare_key, name_key
 from objectives.reading.columns import Column, columns_of
 from objectives.reading.grid import Grid, frame_grid
 from objectives.reading.header import find_header
 from objectives.reading.limits import check_limit
-from objectives.reading.names import bare_key, name_key
 from objectives.reading.notes import Notes, quoted
 from objectives.reading.numbers import is_number
 from objectives.reading.settings import FileForm

@@ -14,8 +14,9 @@ import numpy as np
 from scipy.linalg import lapack
 from scipy.special import ndtri
 
-from objectives.features.factors import YEAR, Factors, lagged, season, smooth
-from objectives.record import Record
+from objectives.features.factors import Factors, season
+from objectives.lags import lagged, smooth
+from objectives.record import YEAR, Record
 
 WALK_SHARES = (1e-4, 3e-3, 0.03, 0.2, 1.0, 5.0, 50.0)
 """The random walk's variance over a usual interval, as a multiple of the noise's."""

@@ -7,8 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from objectives.features.factors import YEAR
-from objectives.record import Record
+from objectives.record import YEAR, Record
 from objectives.settings import Settings
 
 Kind = Literal["spike", "excursion", "alert", "step", "creep"]

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from objectives.features.factors import YEAR
+from objectives.record import YEAR
 from objectives.screening.changes import robust_scale
 
 LOGARITHMIC_DAYS, EXPONENTIAL_DAYS = (100, 300, 1000), (200, 600)

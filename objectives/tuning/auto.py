@@ -14,7 +14,7 @@ from objectives.model import Model, Params, Space
 from objectives.models import ModelRegistry, Supplied
 from objectives.models.blend import choose_weights
 from objectives.models.registry import AUTO
-from objectives.pictures import Picture, Table
+from objectives.pictures import Picture, PlainTable
 from objectives.record import Record
 from objectives.screening.task import ScreenedTask
 from objectives.task import Task
@@ -207,12 +207,12 @@ def _tables(
         for name, best in leaders.items()
     }
     return [
-        Table(
+        PlainTable(
             "Model families tried",
             "Each family is tried once untuned. The better it ranks, the more trials follow.",
             pd.DataFrame.from_dict(rows, orient="index").rename_axis(FAMILY),
         ),
-        Table(
+        PlainTable(
             "Weights of the blend",
             "Chosen for each point on the validation period. The test period played no part.",
             weights.T.rename_axis("point"),

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from objectives.names import LENGTH_UNITS, as_text
 from objectives.reading.dates import shows_day_first
-from objectives.reading.names import LENGTH_UNITS, as_text
 from objectives.reading.notes import quoted
 from objectives.reading.settings import FileForm
 from objectives.reading.survey import Survey

@@ -7,7 +7,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from objectives.features.factors import YEAR
 from objectives.monitoring import Check
 from objectives.monitoring.alerts import (
     ALARM,
@@ -19,6 +18,7 @@ from objectives.monitoring.alerts import (
     WARNING,
     WARNING_WIDTHS,
 )
+from objectives.record import YEAR
 from objectives.screening.naming import amount
 from optsvc.reports.figures import (
     BLACK,

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from objectives.errors import InputError
-from objectives.features.factors import smooth
 from objectives.forecasting.bands import Bands
 from objectives.forecasting.forecaster import Forecaster
+from objectives.lags import smooth
 from objectives.model import Setup
 from objectives.models import model_class
 from objectives.record import Record, Roles

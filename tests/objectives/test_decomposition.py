@@ -9,7 +9,7 @@ import pywt
 from vmdpy import VMD
 
 from objectives.features.latest_readings import latest
-from objectives.models.neural.decomposition import search
+from objectives.models.neural.decomposition import mode_search
 from objectives.models.neural.decomposition.clusters import correlations, regular_parts
 from objectives.models.neural.decomposition.denoise import (
     THRESHOLDS,
@@ -123,9 +123,9 @@ def test_parts_that_follow_a_factor_are_regular_whatever_the_sign(rng):
 def test_the_wolves_give_every_tone_a_mode_and_stop_short_of_the_bounds(rng):
     angles = 2 * np.pi * np.outer(np.linspace(0.01, 0.2, 6), np.arange(128))
     spans = np.sin(angles + rng.uniform(0, 6, (4, 6, 1))).sum(axis=1) + rng.normal(0, 0.1, (4, 128))
-    chosen, corners = search.choose_modes(spans), product((3, 10), (2000, 10_000))
+    chosen, corners = mode_search.choose_modes(spans), product((3, 10), (2000, 10_000))
     ours, *others = (
-        search.fitness(spans, vmd(spans, np.zeros(count), alpha).parts)
+        mode_search.fitness(spans, vmd(spans, np.zeros(count), alpha).parts)
         for count, alpha in (chosen, *corners)
     )
     assert 6 <= chosen[0] < 10

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from objectives.features.factors import smooth
+from objectives.lags import smooth
 
 
 @pytest.mark.parametrize("shape", [(1, 2), (5, 0), (64,), (65, 3), (3000, 2)])

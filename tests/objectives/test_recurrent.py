@@ -5,7 +5,12 @@ import torch
 from torch import nn
 
 from objectives.models.neural.layers.branches import BranchGRU
-from objectives.models.neural.layers.recurrent import LAYERS, Dropout, RecurrentStack, SelfAttention
+from objectives.models.neural.layers.recurrent_stack import (
+    LAYERS,
+    Dropout,
+    RecurrentStack,
+    SelfAttention,
+)
 
 SIZES = {"units1": 6, "units2": 5, "dropout1": 0.0, "dropout2": 0.0}
 

@@ -5,7 +5,10 @@ from optuna.trial import FixedTrial
 from torch.utils.flop_counter import FlopCounterMode
 
 from objectives.model import Setup
-from objectives.models.neural.layers.stformer import Architecture, SpatiotemporalTransformer
+from objectives.models.neural.layers.spatiotemporal_transformer import (
+    Architecture,
+    SpatiotemporalTransformer,
+)
 from objectives.models.neural.stformer import STformer
 from objectives.models.neural.windows import Shape
 from objectives.objective import DamObjective

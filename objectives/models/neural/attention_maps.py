@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from objectives.models.neural.variables import COMPONENTS
-from objectives.pictures import Heatmap, Picture, Table
+from objectives.pictures import Heatmap, Picture, PlainTable
 
 SOURCE = "From the first encoder layer, averaged over heads and origins."
 NOT_CAUSE = "Attention shows where the network looks. It is not cause, nor a share of the movement."
@@ -63,7 +63,7 @@ class AttentionMaps:
                 "Each variable's temporal attention is summed over time and averaged within its "
                 f"component, and a point's shares are scaled to sum to 1. {caveat}"
             )
-            pictures.append(Table("Attention by component", caption, self.shares()))
+            pictures.append(PlainTable("Attention by component", caption, self.shares()))
         caption = (
             "The weight that a variable gives each router, times the weight that the router gives "
             f"each variable, summed over routers and averaged over patches. {SOURCE} "

@@ -8,7 +8,7 @@ from torch import nn
 
 from objectives.model import Params, Space
 from objectives.models.neural.correcting import CorrectingNetwork
-from objectives.models.neural.layers.recurrent import RecurrentForecaster, RecurrentStack
+from objectives.models.neural.layers.recurrent_stack import RecurrentForecaster, RecurrentStack
 from objectives.models.neural.network import TRAINING_DEFAULTS
 from objectives.models.neural.windows import Shape
 from objectives.record import Record

@@ -11,7 +11,10 @@ from torch import nn
 from objectives.model import Space
 from objectives.models.neural.attention import ATTENTION_DEFAULTS, ATTENTION_SPACE, AttentionNetwork
 from objectives.models.neural.attention_maps import AttentionMaps
-from objectives.models.neural.layers.stformer import Architecture, SpatiotemporalTransformer
+from objectives.models.neural.layers.spatiotemporal_transformer import (
+    Architecture,
+    SpatiotemporalTransformer,
+)
 from objectives.models.neural.windows import Shape
 from objectives.pictures import Picture
 from objectives.record import Record

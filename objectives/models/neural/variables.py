@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from objectives.features.factors import Factors, season, smooth
+from objectives.features.factors import Factors, season
+from objectives.lags import smooth
 from objectives.record import Record
 
 COMPONENTS = WATER, TEMPERATURE, AGEING = "water", "temperature", "ageing"

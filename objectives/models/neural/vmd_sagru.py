@@ -14,10 +14,10 @@ from objectives.features.latest_readings import latest
 from objectives.model import Setup, Space, State, nest, unnest
 from objectives.models.neural.decomposition.clusters import hst_factors
 from objectives.models.neural.decomposition.denoise import check_denoising
-from objectives.models.neural.decomposition.pictures import point_pictures
-from objectives.models.neural.decomposition.splitter import Denoising, Series, Splitter
+from objectives.models.neural.decomposition.mode_pictures import point_pictures
+from objectives.models.neural.decomposition.splitter import Denoising, PointReadings, Splitter
 from objectives.models.neural.layers.modes import Branches, ModeForecaster, ModeWindows
-from objectives.models.neural.layers.recurrent import LAYERS
+from objectives.models.neural.layers.recurrent_stack import LAYERS
 from objectives.models.neural.network import PREDICTION_BATCH
 from objectives.models.neural.recurrent import LAPTOP_SPACE, RECURRENT_DEFAULTS, SAGRU, TABLE_1
 from objectives.models.neural.windows import Shape
@@ -106,9 +106,9 @@ class VMDSAGRU(SAGRU):
         parts, pasts = self._decompose(record, origins)
         every_past = np.zeros((origins.max() + 1, *pasts.shape[1:]), np.float32)
         every_past[origins] = pasts / self.part_scales
-        loads, blend = self.load_channels(record), self.network.blend
+        loads, with_sums = self.load_channels(record), self.network.with_sums
         return ModeWindows(
-            loads, parts / self.part_scales, every_past, blend, self.shape, self.device
+            loads, parts / self.part_scales, every_past, with_sums, self.shape, self.device
         )
 
     def predict(self, record: Record, origins: np.ndarray) -> np.ndarray:
@@ -128,7 +128,7 @@ class VMDSAGRU(SAGRU):
             days = np.flatnonzero(~np.isnan(readings))
             if not len(days):
                 continue
-            span = Series.of(days, readings[days]).spans(np.array([-1]), splitter.span)
+            span = PointReadings.of(days, readings[days]).spans(np.array([-1]), splitter.span)
             stages = np.concatenate(splitter.split(span, self.denoising)) * self.scale[index]
             stages[:, 0] += self.mean[index]
             dates = pd.date_range(end=record.dates[days[-1]], periods=splitter.span)

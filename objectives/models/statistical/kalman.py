@@ -6,7 +6,8 @@ import numpy as np
 from optuna.distributions import CategoricalDistribution, FloatDistribution
 from scipy.spatial.distance import cdist
 
-from objectives.features.factors import AGEING_COLUMNS, lagged, season, smooth, spread
+from objectives.features.factors import AGEING_COLUMNS, season, spread
+from objectives.lags import lagged, smooth
 from objectives.model import State
 from objectives.models.load_response import LoadResponse
 from objectives.models.statistical.state_space import DRIFT_DAYS, estimate_variances, run_filter

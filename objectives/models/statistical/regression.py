@@ -6,7 +6,8 @@ from typing import ClassVar
 import numpy as np
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
-from objectives.features.factors import AGEING_COLUMNS, THERMAL_LAGS, lagged, season, smooth, spread
+from objectives.features.factors import AGEING_COLUMNS, THERMAL_LAGS, season, spread
+from objectives.lags import lagged, smooth
 from objectives.model import Params, Space, State
 from objectives.models.load_response import RESIDUAL_DEFAULTS, RESIDUAL_SPACE, LoadResponse
 from objectives.record import Record

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from objectives.features.factors import YEAR
 from objectives.forecasting.forecaster import Forecaster
 from objectives.monitoring import Check
+from objectives.record import YEAR
 from objectives.screening.faults import mend
 from objectives.screening.search import find_faults
 from objectives.screening.task import ScreenedTask

@@ -101,7 +101,7 @@ def test_every_kind_of_picture_is_drawn(tmp_path):
     kinds = [
         pictures.Heatmap("Attention", "", grid, "Weight"),
         pictures.Panels("Modes", "", curves, "mm"),
-        pictures.Table("Families", "", grid),
+        pictures.PlainTable("Families", "", grid),
     ]
     Page("", [], [Section("", picture_blocks(kinds))], "").write(tmp_path)
     assert {"_a", "$b^$", "From", "Weight"} <= set(svg_text(tmp_path, "model-1"))

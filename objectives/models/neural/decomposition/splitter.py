@@ -15,7 +15,7 @@ import numpy as np
 from objectives.model import State
 from objectives.models.neural.decomposition.clusters import correlations, regular_parts
 from objectives.models.neural.decomposition.denoise import denoise, noise_level
-from objectives.models.neural.decomposition.search import choose_modes
+from objectives.models.neural.decomposition.mode_search import choose_modes
 from objectives.models.neural.decomposition.vmd import Modes, vmd
 
 SEARCH_SPANS, CLUSTER_SPANS = 12, 256
@@ -31,14 +31,14 @@ class Denoising(NamedTuple):
     levels: int
 
 
-class Series(NamedTuple):
+class PointReadings(NamedTuple):
     """One point's readings, as bytes so that they can key a cache."""
 
     days: bytes
     values: bytes
 
     @classmethod
-    def of(cls, days: np.ndarray, values: np.ndarray) -> Series:
+    def of(cls, days: np.ndarray, values: np.ndarray) -> PointReadings:
         return cls(days.astype(float).tobytes(), values.astype(float).tobytes())
 
     def arrays(self) -> tuple[np.ndarray, np.ndarray]:
@@ -71,7 +71,7 @@ class Splitter:
     def fit(cls, readings: np.ndarray, factors: np.ndarray, span: int) -> Splitter:
         """From [day], NaN where unread, and the HST factors [day, factor]."""
         days = np.flatnonzero(~np.isnan(readings))
-        return _fit(Series.of(days, readings[days]), factors[days].tobytes(), span)
+        return _fit(PointReadings.of(days, readings[days]), factors[days].tobytes(), span)
 
     def split(self, spans: np.ndarray, denoising: Denoising) -> tuple[np.ndarray, np.ndarray]:
         """[span, part, day] twice: adding up to the spans, and with the random parts denoised."""
@@ -101,7 +101,7 @@ class Splitter:
         for start in np.unique(last[known] // size) * size:
             block = days[start : start + size]
             reach = days[max(np.searchsorted(days, block[0] - self.span) - 1, 0) : start + size]
-            series = Series.of(reach - reach[0], readings[reach])
+            series = PointReadings.of(reach - reach[0], readings[reach])
             targets[block], tails = _block(self, series, len(block), kept, denoising)
             served = np.flatnonzero(last // size * size == start)
             waited = origins[served] - 1 - days[last[served]]
@@ -137,7 +137,7 @@ def _evenly(total: int, count: int) -> np.ndarray:
 
 
 @lru_cache(maxsize=256)
-def _fit(series: Series, factors: bytes, span: int) -> Splitter:
+def _fit(series: PointReadings, factors: bytes, span: int) -> Splitter:
     days, values = series.arrays()
     spans = series.search_spans(span)
     count, alpha = choose_modes(spans)
@@ -157,7 +157,7 @@ def _fit(series: Series, factors: bytes, span: int) -> Splitter:
 
 @lru_cache(maxsize=1024)
 def _block(
-    splitter: Splitter, series: Series, count: int, kept: int, denoising: Denoising
+    splitter: Splitter, series: PointReadings, count: int, kept: int, denoising: Denoising
 ) -> tuple[np.ndarray, np.ndarray]:
     """For the last `count` readings: their parts' newest values, and their denoised tails."""
     parts, denoised = splitter.split(series.spans(np.arange(-count, 0), splitter.span), denoising)

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from objectives.models.neural.layers.mechanisms import Attention
-from objectives.models.neural.layers.spatiotemporal import FeedForward
+from objectives.models.neural.layers.spatiotemporal_blocks import FeedForward
 from objectives.models.neural.windows import Shape
 
 

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from objectives.models.neural.layers.spatiotemporal import MultiHead
+from objectives.models.neural.layers.spatiotemporal_blocks import MultiHead
 
 SELF_PENALTY = 1e4
 

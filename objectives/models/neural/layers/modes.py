@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from objectives.model import Params
-from objectives.models.neural.layers.recurrent import RecurrentStack
+from objectives.models.neural.layers.recurrent_stack import RecurrentStack
 from objectives.models.neural.windows import Shape, Windows
 
 
@@ -22,7 +22,7 @@ class Branches:
     """The part's usual change, in standard deviations of its point. A branch works in these."""
 
 
-class Blend(nn.Module):
+class PartsAndSums(nn.Module):
     """Appends each point's sum to its parts, weighted so that a squared error counts the parts
     by `mode_weight` and the sum by the rest."""
 
@@ -50,20 +50,20 @@ class ModeWindows(Windows):
         loads: np.ndarray,
         parts: np.ndarray,
         pasts: np.ndarray,
-        blend: Blend,
+        with_sums: PartsAndSums,
         shape: Shape,
         device: torch.device,
     ) -> None:
         """`parts` is [day, branch], NaN where unread. `pasts` is [origin, window, branch]."""
         super().__init__(loads, parts, shape, True, device)
-        self._pasts, self._blend = self.tensor(pasts), blend
+        self._pasts, self._with_sums = self.tensor(pasts), with_sums
 
     def inputs(self, origins: Tensor) -> tuple[Tensor, ...]:
         loads, _, freshness = super().inputs(origins)
         return loads, self._pasts[origins], freshness
 
     def targets(self, origins: Tensor) -> Tensor:
-        return self._blend(super().targets(origins))
+        return self._with_sums(super().targets(origins))
 
 
 class ModeForecaster(nn.Module):
@@ -74,14 +74,14 @@ class ModeForecaster(nn.Module):
         self.regular = _constant(np.flatnonzero(branches.regular))
         self.random = _constant(np.flatnonzero(~branches.regular))
         self.scales = _constant(branches.scales[branches.regular])
-        self.blend = Blend(branches, params["mode_weight"])
+        self.with_sums = PartsAndSums(branches, params["mode_weight"])
         kind = params["network"]
         self.with_loads = RecurrentStack(kind, params, len(self.regular), shape.loads + 3, 1)
         if len(self.random):
             self.alone = RecurrentStack(kind, params, len(self.random), 2, shape.horizon)
 
     def forward(self, loads: Tensor, past: Tensor, freshness: Tensor) -> Tensor:
-        return self.blend(self.parts(loads, past, freshness))
+        return self.with_sums(self.parts(loads, past, freshness))
 
     def parts(self, loads: Tensor, past: Tensor, freshness: Tensor) -> Tensor:
         """[batch, horizon, branch]."""

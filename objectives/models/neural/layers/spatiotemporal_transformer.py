@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from objectives.models.neural.layers.spatiotemporal import (
+from objectives.models.neural.layers.spatiotemporal_blocks import (
     FeedForward,
     SpatioTemporal,
     TemporalAttention,
@@ -75,7 +75,7 @@ class Merge(nn.Linear):
         return super().forward(tokens.unflatten(0, (-1, 2)).movedim(1, -2).flatten(-2))
 
 
-class DecoderLayer(nn.Module):
+class PatchDecoderLayer(nn.Module):
     """Eq. 19, and eq. 20's projection."""
 
     def __init__(self, size: Architecture, patches: int, routers: int, patch_length: int) -> None:
@@ -108,7 +108,7 @@ class SpatiotemporalTransformer(nn.Module):
         # Eq. 19's E(dec), which starts out looking for the horizon's own patches.
         self.start = nn.Parameter(embedding.position.detach()[embedding.past :].clone())
         self.decoder = nn.ModuleList(
-            DecoderLayer(size, embedding.future, routers, embedding.length)
+            PatchDecoderLayer(size, embedding.future, routers, embedding.length)
             for _ in range(size.layers + 1)
         )
         # Without routers no load would reach a point, so all variables' outputs are mixed.

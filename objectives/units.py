@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from objectives.reading.names import FLOW_UNIT, OTHER_UNIT, name_key, words_of
+from objectives.names import FLOW_UNIT, OTHER_UNIT, name_key, words_of
 
 _LENGTH = re.compile(
     r"[μucmd]?m|in|ft|m\.?a\.?s\.?l\.?|[毫厘]?米|(micro|milli|centi)?m[eè]t(re|er)s?|inch(es)?|feet"
