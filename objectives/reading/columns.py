@@ -33,6 +33,8 @@ class Column:
     rows: np.ndarray
     """Positions among the table's dated rows."""
     is_long: bool = False
+    unit_cell: object = ""
+    """In a long table, what its first row has in the column of units."""
 
     @property
     def qualified_name(self) -> str:
@@ -55,6 +57,15 @@ class Column:
         near = [self.name, *cells[: self.table.rows[0], self.index], *cells[first]]
         texts = (text for cell in near for text in re.split(r"[()\[\]]", as_text(cell)))
         return next((text.strip() for text in texts if name_key(text) == self.unit), self.unit)
+
+    @property
+    def unit_places(self) -> list[str]:
+        """The texts that could state its unit: in brackets, in a row of units or in a column."""
+        table = self.table
+        below_names = table.grid.cells[table.header.body : table.rows[0], self.index]
+        names = (self.name, table.header.names[self.index])
+        bracketed = [text for name in names for text in re.findall(r"[(\[]([^()\[\]]*)", name)]
+        return [as_text(cell) for cell in (*bracketed, *below_names, self.unit_cell)]
 
     def cells(self, rows: np.ndarray) -> np.ndarray:
         return self.table.grid.cells[self.table.rows[rows], self.index]
@@ -89,7 +100,7 @@ def columns_of(table: Table, wanted: Collection[str]) -> list[Column]:
         for i in values:
             unit = unit_of(stated) or split_unit(name)[1] or table.units[i]
             title = name if len(values) == 1 else f"{name} {names[i]}"
-            columns.append(Column(title, unit, table, i, rows, is_long=True))
+            columns.append(Column(title, unit, table, i, rows, is_long=True, unit_cell=stated))
     return columns
 
 

@@ -23,6 +23,8 @@ class Grid:
     widths: np.ndarray | None = None
     """For text, the cells that each line held before it was padded."""
     by_spaces: bool = False
+    encoding: str | None = None
+    """For text, the codec that it was read with."""
 
     def place(self, row: int) -> str:
         return f"{self.label}, {'row' if self.widths is None else 'line'} {self.lines[row]}"

@@ -9,6 +9,7 @@ import pandas as pd
 from objectives.errors import InputError
 from objectives.names import LENGTH_UNITS, TEMPERATURE_UNITS, name_key, split_unit
 from objectives.reading.columns import Column
+from objectives.reading.garbling import encoding_advice, refuse_garbled_unit
 from objectives.reading.notes import Notes, counted, listing, quoted
 from objectives.reading.series import Series
 from objectives.reading.settings import DataSettings
@@ -51,10 +52,11 @@ def read_quantities(
         for name in kinds
         if (parts := find_columns(name, columns, kinds))
     ]
-    if strays := [str(stray) for series in found for stray in series.strays]:
+    if strays := [stray for series in found for stray in series.strays]:
         raise InputError(
-            f"text stands where a number belongs: {listing(strays)}. Correct it, or if it means "
-            "that there is no value, add it to `missing` under [data]."
+            f"text stands where a number belongs: {listing(map(str, strays))}. Correct it, or if "
+            "it means that there is no value, add it to `missing` under [data]."
+            + encoding_advice((stray.grid, stray.cell) for stray in strays)
         )
     used = {id(part) for series in found for part in series.parts}
     # A mistyped name loses its row, so the rarest names come first.
@@ -101,6 +103,7 @@ def _check_units(series: Series, kind: Kind, study_unit: str) -> None:
         source = "`unit` under [data]" if label == study_unit else source
         unit = units.get(name_key(label))
     for part in series.parts:
+        refuse_garbled_unit(part)
         stated = units.get(part.unit)
         if stated and unit and stated != unit:
             raise InputError(

@@ -10,6 +10,7 @@ import pandas as pd
 
 from objectives.errors import InputError
 from objectives.reading.columns import Column
+from objectives.reading.grid import Grid
 from objectives.reading.notes import Notes, counted, iso, quoted
 from objectives.reading.settings import Exclusion
 from objectives.reading.suspects import LEAST_LOAD_SPREAD, Kind, are_codes, are_spikes, bulk_of
@@ -25,6 +26,7 @@ _ENTRY = np.dtype([("day", "i8"), ("second", "i4"), ("value", "f8"), ("part", "i
 
 @dataclass
 class Stray:
+    grid: Grid
     place: str
     cell: object
 
@@ -56,7 +58,7 @@ class Series:
             values, stray = part.numbers(rows, missing)
             stray = stray[:MOST_STRAYS]
             self.strays += [
-                Stray(part.place(row), cell)
+                Stray(table.grid, part.place(row), cell)
                 for row, cell in zip(stray, part.cells(stray), strict=True)
             ]
             chunk = np.empty(len(rows), _ENTRY)

@@ -9,8 +9,9 @@ import pandas as pd
 from objectives.errors import InputError, unknown
 from objectives.names import bare_key, name_key
 from objectives.reading.columns import Column, columns_of
+from objectives.reading.garbling import encoding_advice, note_unmatched_names
 from objectives.reading.grid import Grid, frame_grid
-from objectives.reading.header import find_header
+from objectives.reading.header import TOP, find_header
 from objectives.reading.limits import check_limit
 from objectives.reading.notes import Notes, quoted
 from objectives.reading.numbers import is_number
@@ -60,6 +61,7 @@ def read_columns(
             raise InputError(
                 f"{label} has no column of dates. Expected is a table with one row for each "
                 "date, such as 1986-10-31, 31.10.1986 or 19861031."
+                + encoding_advice((g, cell) for g in undated for cell in g.cells[:TOP].ravel())
             )
         for grid in undated:
             notes.add("Left out for having no dated rows", grid.label)
@@ -68,6 +70,7 @@ def read_columns(
             raise unknown("sheet", sheet, sheets_seen)
     if not columns:
         raise InputError("the input has no column of values beside its dates.")
+    note_unmatched_names(columns, wanted, notes)
     return columns
 
 
@@ -103,9 +106,8 @@ def no_such_column(name: str, columns: Sequence[Column], known: Iterable[str] = 
                 f"{message} {table.grid.label} has no header row: list its names in order as "
                 "`columns` under [data]. If it has one, write its dates as 1986-10-31 06:00."
             )
-    if not name.isascii():
-        message += " If names look garbled, set `encoding` under [data]."
-    return InputError(message)
+    headings = ((c.table.grid, text) for c in columns for text in (c.name, *c.table.header.names))
+    return InputError(message + encoding_advice(headings))
 
 
 def _grids(source: Source, label: str, form: FileForm, sheets_seen: list[str]) -> Iterator[Grid]:

@@ -1,5 +1,6 @@
 """CSV, TSV and space-separated text."""
 
+import codecs
 import csv
 import io
 import re
@@ -15,13 +16,16 @@ import numpy as np
 from objectives.errors import InputError
 from objectives.reading.dates import looks_like_date
 from objectives.reading.grid import Grid
+from objectives.reading.header import TOP
 from objectives.reading.limits import check_limit, check_shape
 
 Separator = str | re.Pattern[str]
 
+# Chosen with benchmarks/decoding.py. A table has few words to judge by, so each further encoding
+# takes more Western and Chinese files for its own than it reads right.
 ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1251", "gb18030", "big5", "cp932"),
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "gb18030"),
 )
 LONGEST_LINE = 200_000  # a longer one has too many columns, which its first piece shows
 DELIMITERS = ("\t", ";", "|", ",", "，")
@@ -33,13 +37,21 @@ SPACES: tuple[Separator, ...] = (
 )
 
 
+def encoding_of(content: bytes) -> str | None:
+    """None if it is not text. All of it counts, since the first accent may be in the last row."""
+    return chardet.detect(content, include_encodings=ENCODINGS, max_bytes=len(content))["encoding"]
+
+
 def text_grid(path: Path, encoding: str | None) -> Grid:
     label, content = path.name, path.read_bytes()
     check_limit(label, max(content.count(b"\n"), content.count(b"\r")), "rows")
-    # Numbers say nothing about an encoding, and drown the few words that do.
-    words = re.sub(rb"[-0-9.,;:/\s]{4,}", b" ", content[:2_000_000])
-    encoding = encoding or chardet.detect(words, include_encodings=ENCODINGS)["encoding"] or "utf-8"
-    separator = _separator(list(islice(_lines(content, encoding), 300)))
+    encoding = encoding or encoding_of(content)
+    if encoding is None:
+        raise InputError(
+            f"{label} is neither text nor a workbook. If it is text, set `encoding` under [data] "
+            "(for optsvc init: --encoding)."
+        )
+    separator = _separator(list(islice(_lines(content, encoding), TOP)))
     if separator in DELIMITERS[:-1]:
         check_limit(label, content.count(str(separator).encode()), "cells")
     rows, lines, width = [], [], 0
@@ -55,7 +67,8 @@ def text_grid(path: Path, encoding: str | None) -> Grid:
     for target, row in zip(cells, rows, strict=True):
         target[: len(row)] = row
     widths = np.array([len(row) for row in rows])
-    return Grid(label, path.stem, cells, np.array(lines), widths, separator in SPACES)
+    codec = codecs.lookup(encoding).name
+    return Grid(label, path.stem, cells, np.array(lines), widths, separator in SPACES, codec)
 
 
 def _lines(content: bytes, encoding: str) -> Iterator[str]:

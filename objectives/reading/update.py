@@ -19,6 +19,10 @@ from objectives.reading.sources import Source, no_such_column, read_columns
 from objectives.record import Record
 
 LONGEST_SILENCE = 330  # days without any value; a mistyped year leaves more
+WHERE_DATA_IS = (
+    'For a saved model, [data] is "data" in its model.json, with keys written as "KEY": VALUE.'
+)
+"""The reader's messages speak of a study file, which `predict`, `check` and `refit` do not read."""
 _EMPTY = pd.Series([], np.empty(0, np.int64), float)
 
 
@@ -53,8 +57,23 @@ def update_record(
 ) -> Update:
     """The record with the new values in place of its own, and extended as far as they reach.
 
-    With `bridge_gaps`, a load that stops early or has a long gap gets stand-ins, not an error.
+    Args:
+        record: What is known so far.
+        settings: How the files are read. Its `files` are ignored.
+        sources: Paths and DataFrames.
+        bridge_gaps: Give stand-ins, not an error, for a load that stops early or has a long gap.
     """
+    try:
+        return _laid_over(record, settings, sources, bridge_gaps)
+    except InputError as error:
+        if "[data]" not in str(error):
+            raise
+        raise InputError(f"{error} {WHERE_DATA_IS}") from None
+
+
+def _laid_over(
+    record: Record, settings: DataSettings, sources: Sequence[Source], bridge_gaps: bool
+) -> Update:
     notes, roles, stored_days = Notes(), record.roles, record.days
     names = (*roles.points, *roles.loads)
     values = np.column_stack([record.readings, record.loads])

@@ -149,7 +149,7 @@ def test_a_comma_that_may_mark_thousands_is_not_guessed(tmp_path):
         ("", {}, "is empty"),
         (synthetic_table(), {"files": "."}, "is a folder"),
         (synthetic_table(), {"encoding": "utf-16"}, "not in the `encoding` given"),
-        ("%PDF-1.4" + "\x01\x02\x03 stream" * 99, {}, "no column of dates"),
+        ("%PDF-1.4" + "\x01\x02\x03 stream" * 99, {}, "neither text nor a workbook"),
         ("\n\n", {}, "no column of dates"),
         ("Date,Level,P1\n", {}, "no column of dates"),
         ("PK\x03\x04 cut short", {}, "cannot be opened as a workbook"),

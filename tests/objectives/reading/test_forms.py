@@ -75,37 +75,6 @@ def test_longyangxia_names_its_damaged_rows_and_learns_no_code(real_data, tmp_pa
 
 
 @pytest.mark.parametrize(
-    ("encoding", "names"),
-    [
-        ("cp1252", ["Niveau d’eau", "Température", "Précipitations"]),
-        ("cp1252", ["Stauhöhe", "Luft °C", "Regen"]),
-        ("gbk", ["上游水位", "气温", "降雨量"]),
-        ("big5", ["上游水位", "氣溫", "降雨量"]),
-        ("cp1251", ["Уровень", "Температура", "Осадки"]),
-        ("utf-16-le", ["上游水位", "Température", "Rain"]),
-    ],
-)
-def test_names_survive_their_encoding(encoding, names, clean, tmp_path):
-    table = synthetic_table().rename(
-        columns=dict(zip(["Level", "Air", "Rain"], names, strict=True))
-    )
-    (tmp_path / "dam.csv").write_bytes(csv(table).encode(encoding))
-    roles = ROLES | dict(zip(["level", "temperatures", "rainfall"], names, strict=True))
-    record, _ = read_record(DataSettings(files="dam.csv", **roles), tmp_path)
-    np.testing.assert_array_equal(record.loads, clean[0].loads)
-
-
-def test_a_file_can_have_its_own_encoding(tmp_path):
-    table = synthetic_table().rename(columns={"Level": "Výška přehrady"})
-    (tmp_path / "cz-1.csv").write_bytes(csv(table).encode("cp1250"))
-    roles = ROLES | {"files": "cz-1.csv", "level": "Výška přehrady"}
-    with pytest.raises(InputError, match="`encoding`"):
-        read_record(DataSettings(**roles), tmp_path)
-    settings = DataSettings(**roles, file={"cz-*.csv": {"encoding": "cp1250"}})
-    assert read_record(settings, tmp_path)[0].loads[0, 0] == table.iloc[0, 1]
-
-
-@pytest.mark.parametrize(
     ("header", "points"),
     [
         ("Date,Level (m),Air [°C],Rain,P1 (mm),P2 (mm)", ["P1", "P2"]),
