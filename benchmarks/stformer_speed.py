@@ -14,6 +14,7 @@ import numpy as np
 import torch
 
 from objectives.model import Params, Setup
+from objectives.models.neural.attention import AttentionNetwork
 from objectives.models.neural.layers.spatiotemporal_transformer import (
     Architecture,
     SpatiotemporalTransformer,
@@ -40,12 +41,17 @@ class PlainAdamW:
         self.optimizer.step()
 
 
-class Plain(STformer):
+class PlainNetwork(AttentionNetwork):
     def _trainer(self, record: Record) -> Trainer:
         trainer = super()._trainer(record)
         self.network.network, self.network.bf16 = PlainSTformer(self.network.network), False
         trainer.optimizer = PlainAdamW(trainer.weights, self.params["weight_decay"])
         return trainer
+
+
+class Plain(STformer):
+    def make_learner(self) -> AttentionNetwork:
+        return PlainNetwork(self.params, self.setup, self.layers)
 
 
 def clock() -> float:
@@ -58,7 +64,7 @@ def clock() -> float:
 
 def steps(task: Task, params: Params, repeats: int) -> None:
     models = [kind(params, Setup(task.settings.horizon, True)) for kind in (Plain, STformer)]
-    trainers = [model._trainer(task.training_record) for model in models]
+    trainers = [model.learner._trainer(task.training_record) for model in models]
     origins = trainers[0].batches()[0]
     seconds = np.zeros((repeats, 2))
     for trainer in trainers:
@@ -71,7 +77,7 @@ def steps(task: Task, params: Params, repeats: int) -> None:
     model, trainer = models[1], trainers[1]
     print(
         f"{sum(weight.numel() for weight in trainer.weights):,} weights, {model.shape}, "
-        f"batch {len(origins)}, bf16 {model.network.bf16}: "
+        f"batch {len(origins)}, bf16 {model.learner.network.bf16}: "
         f"plain {plain * 1e3:.0f} ms, fast {fast * 1e3:.0f} ms, {plain / fast:.2f} times"
     )
 
@@ -80,12 +86,12 @@ def accuracy(task: Task, width: int, seeds: int) -> None:
     for regression, kind in product([True, False], [Plain, STformer]):
         params, r2 = {"regression": regression, "d_model": width}, []
         for seed in range(seeds):
-            model = kind(params, Setup(task.settings.horizon, True, seed))
+            model = kind(params, task.setup(seed))
             model.fit(task.training_record)
             predicted = model.forecast(task.tuning_record, task.validation)
             r2.append(task.score(task.validation, predicted).pooled_r2)
         print(
-            f"{kind.__name__} {params}, bf16 {model.network.bf16}: "
+            f"{kind.__name__} {params}, bf16 {model.learner.network.bf16}: "
             f"validation R² {np.mean(r2):.4f} ({min(r2):.4f} to {max(r2):.4f})"
         )
 

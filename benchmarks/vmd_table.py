@@ -13,7 +13,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from objectives.model import Setup
 from objectives.models import model_class
 from objectives.settings import TaskSettings
 from objectives.simulation import simulate_dam
@@ -34,7 +33,7 @@ METHODS = {
 
 def measure(task, method, seed):
     name, params = METHODS[method]
-    model = model_class(name)(params, Setup(task.settings.horizon, True, seed))
+    model = model_class(name)(params, task.setup(seed))
     started = time.process_time()
     if name == "vmd-sagru":
         model.prepare(task.tuning_record)

@@ -5,19 +5,30 @@ from functools import cached_property
 
 import numpy as np
 
+from objectives.cache import Cache
 from objectives.errors import InputError
 from objectives.metrics import Scores, score
+from objectives.model import Setup
 from objectives.record import Record
 from objectives.settings import TaskSettings
 
 LEAST_READINGS = {"training": 20, "validation": 5}
+SHARE_BEFORE_TEST = 0.8
+TRAINING_SHARE_OF_THAT = 0.75
+LONGEST_FOLD_DAYS = 365
+SHARE_IN_FOLDS = 0.6
 
 
 class Task:
-    """A record split in time. Periods are ranges of its rows."""
+    """A record split in time. Periods are ranges of its rows.
+
+    Args:
+        record: The loads and readings.
+        settings: The `[task]` table. Dates that it leaves out split the readings 6:2:2.
+    """
 
     def __init__(self, record: Record, settings: TaskSettings) -> None:
-        self.record = record
+        self.record, self.cache = record, Cache()
         read_rows = record.read_rows
         if not len(read_rows):
             raise InputError("the record holds no readings of its points.")
@@ -49,6 +60,10 @@ class Task:
         """All that a search may see, and what its winner is refitted on."""
         return self.record.until(self.test.start)
 
+    def setup(self, seed: int = 0) -> Setup:
+        """For a model of this task."""
+        return Setup(self.settings.horizon, self.settings.history, seed, self.cache)
+
     def score(self, period: range, predicted: np.ndarray) -> Scores:
         return score(self.record.readings[period], predicted, self.record.roles.points)
 
@@ -63,8 +78,10 @@ class Task:
         elif validation is not None:
             test = (validation + stop) // 2
         else:
-            test = first + round(0.8 * (stop - first))
-        return first + round(0.75 * (test - first)) if validation is None else validation, test
+            test = first + round(SHARE_BEFORE_TEST * (stop - first))
+        if validation is None:
+            validation = first + round(TRAINING_SHARE_OF_THAT * (test - first))
+        return validation, test
 
     def _check_readings(self) -> None:
         periods = {"training": self.train, "validation": self.validation, "test": self.test}
@@ -91,7 +108,7 @@ def rolling_folds(task: Task, count: int) -> list[TaskSettings]:
     if count < 1:
         raise InputError("the number of folds must be at least 1.")
     first, stop = task.train.start, task.test.stop
-    length = min(365, int(0.6 * (stop - first) / (count + 1)))
+    length = min(LONGEST_FOLD_DAYS, int(SHARE_IN_FOLDS * (stop - first) / (count + 1)))
     return [
         task.settings.model_copy(
             update={

@@ -11,6 +11,14 @@ from objectives.record import YEAR, Record
 
 THERMAL_MODES = 4
 THERMAL_LAGS = (3, 10, 30, 90, 180)
+CONTRAST_LAGS = (30,)
+LEVEL_LAGS = (10, 60)
+RAIN_LAGS = (3, 30)
+DAYS_PER_THETA = 100
+"""Paper 2, eq. 8."""
+ROUNDING_SHARE = 1e-9
+"""A column whose deviation is a smaller share of its size is constant."""
+LEAST_MODE_VARIANCE = 1e-10
 AGEING_COLUMNS = {"none": [], "linear": [0], "log": [1], "both": [0, 1]}
 
 
@@ -23,7 +31,7 @@ def season(record: Record, harmonics: int = 2) -> np.ndarray:
 def spread(values: np.ndarray) -> np.ndarray:
     """Each column's standard deviation, or 1 where it is constant, so that it can divide."""
     deviation = np.nanstd(values, axis=0)
-    return np.where(deviation > 1e-9 * np.nanmax(np.abs(values), axis=0), deviation, 1.0)
+    return np.where(deviation > ROUNDING_SHARE * np.nanmax(np.abs(values), axis=0), deviation, 1.0)
 
 
 @dataclass(frozen=True)
@@ -78,11 +86,11 @@ class Factors:
         return self.standardised(record, *record.roles.temperatures) @ self.thermal_modes
 
     def wetness(self, record: Record) -> np.ndarray:
-        return lagged(self.standardised(record, *record.roles.rainfall), (3, 30))
+        return lagged(self.standardised(record, *record.roles.rainfall), RAIN_LAGS)
 
     def ageing(self, record: Record) -> np.ndarray:
         """θ and ln θ (paper 2, eq. 8), with θ = 1 at the first reading so that ln θ is finite."""
-        theta = 1 + np.maximum(record.days - self.day_range[0], 0) / 100
+        theta = 1 + np.maximum(record.days - self.day_range[0], 0) / DAYS_PER_THETA
         return np.column_stack([theta, np.log(theta)])
 
     def summary(self, record: Record) -> np.ndarray:
@@ -95,11 +103,11 @@ class Factors:
         return np.hstack(
             [
                 level,
-                lagged(level, (10, 60)),
+                lagged(level, LEVEL_LAGS),
                 self.tailwater(record),
                 thermal,
                 lagged(thermal[:, :1], THERMAL_LAGS),
-                lagged(thermal[:, 1:], (30,)),
+                lagged(thermal[:, 1:], CONTRAST_LAGS),
                 self.wetness(record),
                 season(record, 1),
             ]
@@ -113,5 +121,5 @@ def _principal_modes(temperatures: np.ndarray) -> np.ndarray:
     would scale that up, and explode when the mode first moves, so it is dropped.
     """
     variances, modes = np.linalg.eigh(temperatures.T @ temperatures / len(temperatures))
-    modes = modes[:, ::-1][:, : min(THERMAL_MODES, (variances > 1e-10).sum())]
+    modes = modes[:, ::-1][:, : min(THERMAL_MODES, (variances > LEAST_MODE_VARIANCE).sum())]
     return modes * np.where(modes.sum(axis=0) < 0, -1, 1) / np.sqrt(variances.max(initial=0))

@@ -54,8 +54,7 @@ class Forecaster:
             models: Users' classes and variants that `model`, or a blend's members, may name.
         """
         name, registry = ModelRegistry.of(models).including(model)
-        setup = Setup(task.settings.horizon, task.settings.history, seed)
-        unfitted = registry.build(name, params, setup)
+        unfitted = registry.build(name, params, task.setup(seed))
         faults = None if unfitted.is_naive else ScreenedTask.of(task).faults
         fitted = cls.calibrate(name, unfitted, task.record, task.validation, faults)
         return replace(fitted, models=registry)
@@ -113,7 +112,7 @@ class Forecaster:
         description = model_folder.Description(
             model=self.name,
             params=self.model.params,
-            setup=self.model.setup,
+            setup=model_folder.StoredSetup.model_validate(self.model.setup),
             fitted_rows=self.fitted_rows,
             data=data or self.data,
             faults=self.faults,
@@ -131,7 +130,8 @@ class Forecaster:
         """Open a saved model. `models` supplies the classes in it that are not installed."""
         description, arrays, record = model_folder.read(Path(folder))
         registry = _registry_for(Path(folder), description, models)
-        model = registry.build(description.model, description.params, description.setup)
+        setup = Setup(**dict(description.setup))
+        model = registry.build(description.model, description.params, setup)
         model.restore(unnest("model", arrays))
         load_bands = unnest("load_bands", arrays)
         return cls(

@@ -12,12 +12,15 @@ from objectives.lags import smooth
 from objectives.record import Record
 
 LEVEL_MARGIN = 0.02
-"""A share of the fitted range. A reservoir that fills a hand higher is the same load."""
+"""A share of the fitted range. A level this little beyond it is not yet an extrapolation."""
 OTHER_MARGIN = 0.15
-"""Wider, since among dozens of thermometers some record falls every year."""
+"""Wider, since among dozens of thermometers one passes its old extreme every year."""
 WEATHER_DAYS = 7
 RAIN_DAYS = 30
 AFTERMATH_DAYS = 30
+"""How long a dam takes to recover from a load outside the range."""
+ROUNDING = 1e-9
+LOADS_NAMED = 4
 
 
 @dataclass(frozen=True)
@@ -51,10 +54,11 @@ class LoadEnvelope:
                 f" ({levels.min():g} to {levels.max():g}; every point is fitted on "
                 f"{self.low[:, 0].max():g} to {self.high[:, 0].min():g})"
             )
-        more = f" and {len(names) - 4} more" if len(names) > 4 else ""
+        more = f" and {len(names) - LOADS_NAMED} more" if len(names) > LOADS_NAMED else ""
         return [
             f"Loads are unprecedented on {len(days)} of the days from {days[0]:%Y-%m-%d} to "
-            f"{days[-1]:%Y-%m-%d}: {', '.join(names[:4])}{more}. The bands do not hold there."
+            f"{days[-1]:%Y-%m-%d}: {', '.join(names[:LOADS_NAMED])}{more}. "
+            "The bands do not hold there."
         ]
 
     def _by_point(self, record: Record, period: range) -> Iterator[np.ndarray]:
@@ -64,7 +68,7 @@ class LoadEnvelope:
         lowest, highest = np.minimum(felt, lingering)[period], np.maximum(felt, lingering)[period]
         share = np.where(np.arange(felt.shape[1]) == 0, LEVEL_MARGIN, OTHER_MARGIN)
         for low, high in zip(self.low, self.high, strict=True):
-            margin = share * (high - low) + 1e-9
+            margin = share * (high - low) + ROUNDING
             yield (lowest < low - margin) | (highest > high + margin)
 
 

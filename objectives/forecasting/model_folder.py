@@ -9,7 +9,7 @@ import safetensors.numpy
 from pydantic import BaseModel, ValidationError
 
 from objectives.errors import InputError
-from objectives.model import Params, Setup, State
+from objectives.model import Params, State
 from objectives.reading import DataSettings
 from objectives.record import Record
 from objectives.screening.faults import Fault
@@ -18,10 +18,16 @@ FORMAT_VERSION = 2
 DESCRIPTION, ARRAYS, RECORD = "model.json", "arrays.safetensors", "record.safetensors"
 
 
+class StoredSetup(BaseModel, from_attributes=True):
+    horizon: int
+    history: bool
+    seed: int = 0
+
+
 class Description(BaseModel):
     model: str
     params: Params
-    setup: Setup
+    setup: StoredSetup
     fitted_rows: int
     data: DataSettings | None
     faults: tuple[Fault, ...] | None = None

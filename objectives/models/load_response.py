@@ -7,9 +7,10 @@ from typing import ClassVar
 import numpy as np
 from optuna.distributions import FloatDistribution
 
-from objectives.features.factors import Factors
+from objectives.features.factors import AGEING_COLUMNS, Factors
 from objectives.features.latest_readings import latest
 from objectives.lags import smooth
+from objectives.limits import POSITIVE, Limit
 from objectives.model import Model, OnEpoch, Params, Space, State, nest, unnest
 from objectives.record import Record
 
@@ -24,6 +25,11 @@ class LoadResponse(Model):
     """With history on, the recent residual is carried forward and fades."""
 
     history_params: ClassVar = tuple(RESIDUAL_SPACE)
+    limits: ClassVar = {
+        "residual_memory": POSITIVE,
+        "residual_smoothing": POSITIVE,
+        "ageing": Limit(choices=AGEING_COLUMNS),
+    }
 
     @abstractmethod
     def learn(self, record: Record) -> State:

@@ -21,7 +21,11 @@ class ScreenedTask(Task):
 
     @classmethod
     def of(cls, task: Task) -> ScreenedTask:
-        return task if isinstance(task, cls) else cls(task.record, task.settings)
+        if isinstance(task, cls):
+            return task
+        screened = cls(task.record, task.settings)
+        screened.cache = task.cache
+        return screened
 
     @cached_property
     def faults(self) -> tuple[Fault, ...] | None:

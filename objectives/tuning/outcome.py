@@ -10,7 +10,7 @@ import pandas as pd
 
 from objectives.forecasting.forecaster import Forecaster
 from objectives.metrics import Scores
-from objectives.model import Params, Setup
+from objectives.model import Params
 from objectives.models import Supplied, model_class
 from objectives.pictures import Picture
 from objectives.screening.faults import mend
@@ -72,7 +72,7 @@ class Outcome:
 
     def _untuned(self, name: str) -> Outcome:
         task = ScreenedTask.of(self.task)
-        model = model_class(name)({}, Setup(task.settings.horizon, task.settings.history))
+        model = model_class(name)({}, task.setup())
         model.fit(task.training_record)
         scores = task.validate(model.forecast(task.tuning_record, task.validation))
         return Outcome.of(task, name, {}, 0, scores.pooled_r2, "Untuned, as a baseline.")

@@ -10,8 +10,10 @@ from optuna.trial import FrozenTrial, TrialState
 EPOCHS = "epochs"
 """The user attribute that holds how long a trial would train."""
 FAR_BEHIND = 10
+"""A trial ends at any epoch if its 1 - R² is this many times the best rival's."""
 SETTLED_SHARE = 0.5
 LAGGING_QUANTILE = 0.25
+"""From `SETTLED_SHARE` of its epochs on, it also ends if it is below this quantile of rivals."""
 
 
 class HopelessPruner(BasePruner):

@@ -1,7 +1,6 @@
 """A model's search space, with the study file's ranges laid over it."""
 
 from collections.abc import Mapping
-from math import inf
 from typing import Any
 
 from optuna.distributions import (
@@ -11,25 +10,12 @@ from optuna.distributions import (
     IntDistribution,
 )
 from optuna.trial import BaseTrial
-from pandas import Interval
 
 from objectives.errors import InputError, unknown
 from objectives.model import Model, Params, Space
 
 RANGE_KEYS = ("low", "high", "log", "step")
-POSITIVE = Interval(0, inf, "neither")
-LIMITS = {
-    name: limit
-    for limit, names in {
-        Interval(0, inf, "left"): ("ridge", "weight_decay", "l2_leaf_reg", "epsilon", "levels"),
-        Interval(0, 1, "left"): ("level_floor", "dropout1", "dropout2"),
-        Interval(0, 1, "right"): ("feature_share",),
-        Interval(0, 1, "both"): ("mode_weight",),
-        Interval(0, 2, "both"): ("products",),
-    }.items()
-    for name in names
-}
-"""What a parameter can be, in every model that has it. Any other number must be positive."""
+KINDS = {bool: "true or false", int: "a whole number", float: "a number"}
 
 
 def resolve_space(
@@ -43,9 +29,9 @@ def resolve_space(
         if parameter not in model.defaults:
             raise unknown("parameter", parameter, model.defaults)
         try:
-            space[parameter] = _distribution(given, model.defaults[parameter], space.get(parameter))
-            for value in extremes(space[parameter]):
-                _check_limits(model, parameter, value)
+            space[parameter] = _distribution(given, _kind(model, parameter), space.get(parameter))
+            for value in extremes(space[parameter]) if parameter in model.limits else ():
+                model.limits[parameter].check(value)
         except ValueError as error:
             raise InputError(f"the range of '{parameter}': {error}") from None
     if not history:
@@ -68,6 +54,8 @@ def suggest(trial: BaseTrial, name: str, distribution: BaseDistribution) -> Any:
 def nearest_inside(distribution: Any, value: Any) -> Any:
     if isinstance(distribution, CategoricalDistribution):
         return value if value in distribution.choices else distribution.choices[0]
+    if not isinstance(value, int | float):
+        return middle(distribution)
     low, step = distribution.low, distribution.step
     value = low + step * round((value - low) / step) if step else value
     return min(max(value, low), distribution.high)
@@ -88,40 +76,39 @@ def extremes(distribution: Any) -> tuple[Any, ...]:
     return distribution.choices if is_choice else (distribution.low, distribution.high)
 
 
-def _check_limits(model: type[Model], parameter: str, value: Any) -> None:
-    if isinstance(value, str):
-        known = getattr(model.spaces["default"].get(parameter), "choices", None)
-        if known and value not in known:
-            raise unknown("choice", value, known)
-    elif type(value) in (int, float) and value not in (limit := LIMITS.get(parameter, POSITIVE)):
-        allowed = f"{'at least' if limit.closed_left else 'above'} {limit.left:g}"
-        if limit.right < inf:
-            allowed += f" and {'at most' if limit.closed_right else 'under'} {limit.right:g}"
-        raise ValueError(f"it must be {allowed}, and {value:g} is not.")
-
-
-def _distribution(given: Any, default: Any, usual: BaseDistribution | None) -> BaseDistribution:
+def _distribution(
+    given: Any, kind: type | None, usual: BaseDistribution | None
+) -> BaseDistribution:
     if not isinstance(given, Mapping):
         choices = given if isinstance(given, list | tuple) else [given]
-        return CategoricalDistribution([_checked(choice, default) for choice in choices])
+        return CategoricalDistribution([_checked(choice, kind) for choice in choices])
     for key in given:
         if key not in RANGE_KEYS:
             raise unknown("key", key, RANGE_KEYS)
-    if isinstance(default, bool | str):
+    if kind is bool:
         raise ValueError("give one value or a list of choices.")
     if "low" not in given or "high" not in given:
         raise ValueError("give both low and high.")
-    bounds = {key: _checked(given[key], default) for key in given if key != "log"}
+    bounds = {key: given[key] for key in given if key != "log"}
+    kind = kind or (int if all(type(bound) is int for bound in bounds.values()) else float)
+    bounds = {key: _checked(bound, kind) for key, bound in bounds.items()}
     stays_log = getattr(usual, "log", False) and "step" not in given and bounds["low"] > 0
-    kind = IntDistribution if isinstance(default, int) else FloatDistribution
-    return kind(**bounds, log=_checked(given.get("log", stays_log), True))
+    log = _checked(given.get("log", stays_log), bool)
+    return (IntDistribution if kind is int else FloatDistribution)(**bounds, log=log)
 
 
-def _checked(value: Any, default: Any) -> Any:
-    """The value, if it is of the default's kind."""
-    if type(default) is float and type(value) is int:
+def _kind(model: type[Model], parameter: str) -> type | None:
+    """The default's type. None where that says nothing of other values, as in scikit-learn's
+    `max_depth=None` and `gamma="scale"`."""
+    kind = type(model.defaults[parameter])
+    return kind if kind in KINDS else None
+
+
+def _checked(value: Any, kind: type | None) -> Any:
+    if kind is float and type(value) is int:
         value = float(value)
-    if type(value) is not type(default):
-        kind = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
-        raise ValueError(f"{value!r} is not {kind[type(default)]}.")
+    if kind and type(value) is not kind:
+        raise ValueError(f"{value!r} is not {KINDS[kind]}.")
+    if not isinstance(value, bool | int | float | str | None):
+        raise ValueError(f"{value!r} is not a number, text, true or false.")
     return value

@@ -9,7 +9,7 @@ from optuna.trial import BaseTrial, FrozenTrial, TrialState
 
 from objectives.errors import InputError
 from objectives.metrics import Scores
-from objectives.model import Model, Params, Setup
+from objectives.model import Model, Params
 from objectives.models import ModelRegistry, Supplied
 from objectives.screening.task import ScreenedTask
 from objectives.task import Task
@@ -33,7 +33,7 @@ class TunableModel:
         definition: SearchDefinition | None = None,
     ) -> None:
         self.task = ScreenedTask.of(task)
-        self.setup = Setup(task.settings.horizon, task.settings.history, seed)
+        self.setup = task.setup(seed)
         self.model, self.models = ModelRegistry.of(models).including(model)
         self.model_class = kind = self.models[self.model]
         self.defaults, self.first_guess, self.revision = (
@@ -95,7 +95,7 @@ class TunableModel:
 
         def report(epoch: int) -> None:
             trial.report(self._validate(model).pooled_r2, epoch)
-            if epoch < model.params["epochs"] and trial.should_prune():
+            if epoch < model.params.get("epochs", 0) and trial.should_prune():
                 raise TrialPruned
 
         model.fit(self.task.training_record, report)

@@ -8,6 +8,7 @@ import pytest
 import pywt
 from vmdpy import VMD
 
+from objectives.cache import Cache
 from objectives.features.latest_readings import latest
 from objectives.models.neural.decomposition import mode_search
 from objectives.models.neural.decomposition.clusters import correlations, regular_parts
@@ -138,7 +139,7 @@ def test_an_origin_gets_what_decomposing_its_own_past_gives(length, rng):
     denoising = Denoising("improved", "db2", 2)
     readings = np.where(rng.random(700) < 0.5, rng.normal(size=700).cumsum(), np.nan)
     readings[:5] = readings[300:390] = np.nan
-    targets, inputs = splitter.windows(readings, np.arange(701), length, denoising)
+    targets, inputs = splitter.windows(readings, np.arange(701), length, denoising, Cache())
     np.testing.assert_allclose(targets.sum(axis=1), readings, atol=1e-4)
     last_readings = np.nan_to_num(latest(readings[:, None])[0][:, 0])
     np.testing.assert_allclose(inputs[:, -1].sum(axis=1), last_readings, atol=1e-4)

@@ -107,3 +107,21 @@ def test_a_model_that_needs_thermometers_says_so(small_dam):
     bare = replace(small_dam, roles=roles, loads=small_dam.load_columns(*roles.loads))
     with pytest.raises(InputError, match="temperatures"):
         DamObjective(Task(bare, TaskSettings()), "htt")
+
+
+@pytest.mark.parametrize("name", [name for name in MODELS if name != "auto"])
+def test_a_built_in_model_limits_every_parameter_but_its_switches(name):
+    model = model_class(name)
+    assert {key for key in model.defaults if type(model.defaults[key]) is not bool} <= {
+        *model.limits
+    }
+
+
+def test_the_trials_of_a_task_share_one_regression_and_another_task_has_its_own(task):
+    def regression(task, model):
+        built = DamObjective(task, model).build({"regression": True})
+        built.fit_regression(record)
+        return built.regression
+
+    record, other = task.training_record, Task(task.record, task.settings)
+    assert regression(task, "stformer") is regression(task, "gru") is not regression(other, "gru")

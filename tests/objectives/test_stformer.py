@@ -110,7 +110,7 @@ def test_a_paper_trial_has_every_instrument_as_a_variable_and_no_regression(smal
     assert model.regression is None
     assert "regression" not in model.inputs
     assert "kalman regression" in STformer({}, model.setup).inputs
-    names = [variable.name for variable in model.variables(small_dam)]
+    names = [variable.name for variable in model.learner.variables(small_dam)]
     assert names == [*small_dam.roles.loads, "θ", "ln θ"]
 
 
@@ -119,7 +119,7 @@ def test_bf16_is_for_wide_networks_on_hardware_that_has_it_and_trains_alike(smal
         monkeypatch.setattr(
             "objectives.models.neural.attention.has_fast_bf16", lambda device: hardware
         )
-        model = STformer({"d_model": width}, Setup(20, history=True))
+        model = STformer({"d_model": width}, Setup(20, history=True)).learner
         model.prepare(small_dam)
         return model, model.build(model.shape)
 

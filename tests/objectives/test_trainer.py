@@ -44,8 +44,9 @@ def test_only_large_steps_use_threads(small_dam, request, monkeypatch, batch_siz
     torch.set_num_threads(3)
     model = Transformer({"epochs": 1, "batch_size": batch_size}, Setup(30, history=True))
     if limit is None:
-        model.prepare(small_dam)
-        limit = sum(weight.nbytes for weight in model.build(model.shape).parameters())
+        learner = model.learner
+        learner.prepare(small_dam)
+        limit = sum(weight.nbytes for weight in learner.build(learner.shape).parameters())
     monkeypatch.setattr("objectives.models.neural.trainer.THREADED_BYTES", limit)
     during = []
     model.fit(small_dam.until(200), lambda _: during.append(torch.get_num_threads()))

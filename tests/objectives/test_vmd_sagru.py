@@ -112,7 +112,7 @@ def test_pictures_show_modes_that_add_up_their_clusters_and_the_denoising(dam, m
         ({"wavelet": "sym77"}, "Did you mean 'sym7'"),
         ({"levels": 5}, "0 to 4 levels"),
         ({"window": 300}, "hold the window"),
-        ({"mode_weight": 2.0}, "from 0 to 1"),
+        ({"mode_weight": 2.0}, "at least 0 and at most 1"),
     ],
 )
 def test_bad_parameters_are_named(params, message):

@@ -1,15 +1,15 @@
 """What paper 1's four attention models share, so that they differ only in their layers."""
 
-from abc import abstractmethod
+from collections.abc import Callable
 
 import numpy as np
 from optuna.distributions import CategoricalDistribution, FloatDistribution
 from torch import nn
 
-from objectives.model import Params, Space
-from objectives.models.neural.correcting import CorrectingNetwork
+from objectives.limits import POSITIVE
+from objectives.model import Params, Setup, Space
 from objectives.models.neural.layers.anchored import BF16_WIDTH, Anchored, has_fast_bf16
-from objectives.models.neural.network import TRAINING_DEFAULTS
+from objectives.models.neural.network import TRAINING_DEFAULTS, TRAINING_LIMITS, Network
 from objectives.models.neural.variables import Variable, condensed, measured
 from objectives.models.neural.windows import Shape
 from objectives.record import Record
@@ -22,6 +22,7 @@ ATTENTION_DEFAULTS: Params = TRAINING_DEFAULTS | {
     "every_instrument": False,
     "regression": True,
 }
+ATTENTION_LIMITS = TRAINING_LIMITS | {"heads": POSITIVE, "layers": POSITIVE, "d_model": POSITIVE}
 ATTENTION_SPACE: Space = {
     "learning_rate": FloatDistribution(1e-3, 2e-2, log=True),
     "heads": CategoricalDistribution([1, 2, 4]),
@@ -29,12 +30,14 @@ ATTENTION_SPACE: Space = {
 }
 
 
-class AttentionNetwork(CorrectingNetwork):
+class AttentionNetwork(Network):
+    """`layers` builds a module from `Windows.inputs` to [batch, horizon, point]."""
+
     load_inputs = "levels, temperatures, rain, time"
 
-    @abstractmethod
-    def layers(self, shape: Shape) -> nn.Module:
-        """A module from `Windows.inputs` to [batch, horizon, point]."""
+    def __init__(self, params: Params, setup: Setup, layers: Callable[[Shape], nn.Module]) -> None:
+        super().__init__(params, setup)
+        self.layers = layers
 
     def build(self, shape: Shape) -> nn.Module:
         bf16 = self.params["d_model"] >= BF16_WIDTH and has_fast_bf16(self.device)

@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, astuple
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 import torch
 from torch import nn
 
 from objectives.features.factors import Factors, spread
+from objectives.limits import NOT_NEGATIVE, POSITIVE
 from objectives.model import Model, OnEpoch, Params, State, nest, unnest
 from objectives.models.neural.trainer import Trainer, pick_device, seeded
 from objectives.models.neural.windows import Shape, Windows
@@ -24,10 +26,21 @@ TRAINING_DEFAULTS: Params = {
     "learning_rate": 5e-3,
     "weight_decay": 0.01,
 }
+TRAINING_LIMITS = {
+    "window": POSITIVE,
+    "epochs": POSITIVE,
+    "batch_size": POSITIVE,
+    "learning_rate": POSITIVE,
+    "weight_decay": NOT_NEGATIVE,
+}
 PREDICTION_BATCH = 64
 
 
 class Network(Model):
+    """A torch module over a window of loads and readings, which predicts the whole horizon."""
+
+    defaults: ClassVar = TRAINING_DEFAULTS
+    limits: ClassVar = TRAINING_LIMITS
     load_inputs = "levels, temperatures, rain and season, with their lags"
     _latest: tuple[Record, Windows] | None = None
     """A trial predicts from the same record after every epoch."""
@@ -90,7 +103,9 @@ class Network(Model):
         self.factors, self._latest = Factors(**unnest("factors", state)), None
         self.mean, self.scale = state["mean"], state["scale"]
         self.shape = Shape(*state["shape"].tolist())
-        self.network = self.build(self.shape).to(self.device)
+        # Seeded as in the fit, for a module that draws constants which it does not store.
+        with seeded(self.setup.seed, self.device):
+            self.network = self.build(self.shape).to(self.device)
         weights = unnest("weights", state)
         self.network.load_state_dict({name: torch.tensor(weights[name]) for name in weights})
 

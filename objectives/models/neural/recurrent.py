@@ -6,11 +6,13 @@ import numpy as np
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 from torch import nn
 
+from objectives.features.factors import Factors
+from objectives.limits import POSITIVE, UNDER_ONE
 from objectives.model import Params, Space
-from objectives.models.neural.correcting import CorrectingNetwork
 from objectives.models.neural.layers.recurrent_stack import RecurrentForecaster, RecurrentStack
-from objectives.models.neural.network import TRAINING_DEFAULTS
+from objectives.models.neural.network import TRAINING_DEFAULTS, TRAINING_LIMITS, Network
 from objectives.models.neural.windows import Shape
+from objectives.models.residual import Residual
 from objectives.record import Record
 
 USUAL_LN_THETA = 2.5
@@ -44,10 +46,35 @@ RECURRENT_DEFAULTS: Params = TRAINING_DEFAULTS | {
     "dropout2": 0.05,
     "ageing": False,
 }
+RECURRENT_LIMITS = TRAINING_LIMITS | {
+    "units1": POSITIVE,
+    "units2": POSITIVE,
+    "dropout1": UNDER_ONE,
+    "dropout2": UNDER_ONE,
+}
 
 
-class GRU(CorrectingNetwork):
+def recurrent_channels(factors: Factors, record: Record, ageing: bool) -> np.ndarray:
+    """ln θ helps where a dam creeps, and misleads where it has settled, so it is searched."""
+    log_theta = [factors.ageing(record)[:, 1:] - USUAL_LN_THETA] * ageing
+    return np.hstack([factors.summary(record), *log_theta])
+
+
+class RecurrentNetwork(Network):
+    """Its parameter `network` names the kind of layer."""
+
+    def load_channels(self, record: Record) -> np.ndarray:
+        return recurrent_channels(self.factors, record, self.params["ageing"])
+
+    def build(self, shape: Shape) -> nn.Module:
+        inputs = shape.loads + 2 * shape.points
+        stack = RecurrentStack(self.params["network"], self.params, 1, inputs, shape.points)
+        return RecurrentForecaster(stack)
+
+
+class GRU(Residual):
     defaults: ClassVar = RECURRENT_DEFAULTS | {"regression": False}
+    limits: ClassVar = RECURRENT_LIMITS
     first_guess: ClassVar = {"regression": True, "ageing": True}
     spaces: ClassVar = {
         "default": LAPTOP_SPACE | {"regression": CategoricalDistribution([False, True])},
@@ -55,14 +82,8 @@ class GRU(CorrectingNetwork):
     }
     kind: ClassVar[str] = "gru"
 
-    def load_channels(self, record: Record) -> np.ndarray:
-        """ln θ helps where a dam creeps, and misleads where it has settled, so it is searched."""
-        ageing = [self.factors.ageing(record)[:, 1:] - USUAL_LN_THETA] * self.params["ageing"]
-        return np.hstack([super().load_channels(record), *ageing])
-
-    def build(self, shape: Shape) -> nn.Module:
-        inputs = shape.loads + 2 * shape.points
-        return RecurrentForecaster(RecurrentStack(self.kind, self.params, 1, inputs, shape.points))
+    def make_learner(self) -> RecurrentNetwork:
+        return RecurrentNetwork(self.params | {"network": self.kind}, self.setup)
 
 
 class LSTM(GRU):

@@ -8,14 +8,21 @@ import torch
 from optuna.distributions import CategoricalDistribution, IntDistribution
 from torch import nn
 
+from objectives.limits import POSITIVE
 from objectives.model import Space
-from objectives.models.neural.attention import ATTENTION_DEFAULTS, ATTENTION_SPACE, AttentionNetwork
+from objectives.models.neural.attention import (
+    ATTENTION_DEFAULTS,
+    ATTENTION_LIMITS,
+    ATTENTION_SPACE,
+    AttentionNetwork,
+)
 from objectives.models.neural.attention_maps import AttentionMaps
 from objectives.models.neural.layers.spatiotemporal_transformer import (
     Architecture,
     SpatiotemporalTransformer,
 )
 from objectives.models.neural.windows import Shape
+from objectives.models.residual import Residual
 from objectives.pictures import Picture
 from objectives.record import Record
 
@@ -35,14 +42,15 @@ TABLE_2: Space = {
 AS_IN_THE_PAPER = {
     "every_instrument": True,
     "regression": False,
-    # The paper gives neither. The laptop's rate is too high for a deep, wide network.
+    # The paper gives neither. The default rate is too high for a deep, wide network.
     "window": 30,
     "learning_rate": 2e-4,
 }
 WINDOWS_AT_ONCE = 8
 
 
-class STformer(AttentionNetwork):
+class STformer(Residual):
+    learner: AttentionNetwork
     defaults: ClassVar = ATTENTION_DEFAULTS | {
         "window": 15,
         "patch_length": 15,
@@ -51,11 +59,15 @@ class STformer(AttentionNetwork):
         "spatial_attention": True,
         "scale_fusion": True,
     }
+    limits: ClassVar = ATTENTION_LIMITS | {"patch_length": POSITIVE, "routers": POSITIVE}
     spaces: ClassVar = {
         "default": LAPTOP_SPACE,
         "paper": TABLE_2
         | {name: CategoricalDistribution([value]) for name, value in AS_IN_THE_PAPER.items()},
     }
+
+    def make_learner(self) -> AttentionNetwork:
+        return AttentionNetwork(self.params, self.setup, self.layers)
 
     def layers(self, shape: Shape) -> nn.Module:
         size = {field.name: self.params[field.name] for field in fields(Architecture)}
@@ -63,12 +75,12 @@ class STformer(AttentionNetwork):
 
     def attention(self, record: Record, origins: np.ndarray) -> AttentionMaps:
         """The first encoder layer's attention, averaged over heads and origins."""
-        network = cast(SpatiotemporalTransformer, self.network.network)
-        embedding, windows = network.embedding, self.windows(record)
+        network = cast(SpatiotemporalTransformer, self.learner.network.network)
+        embedding, windows = network.embedding, self.learner.windows(self.departures(record))
         points = record.roles.points
         temporal, spatial = [], []
         with torch.no_grad():
-            for batch in torch.as_tensor(origins, device=self.device).split(WINDOWS_AT_ONCE):
+            for batch in torch.as_tensor(origins, device=windows.device).split(WINDOWS_AT_ONCE):
                 in_time, in_space = network.first_attention(*windows.inputs(batch))
                 in_time = in_time[embedding.past :]
                 if in_space is None:
@@ -77,7 +89,7 @@ class STformer(AttentionNetwork):
                     of_points = in_space[embedding.past :, :, embedding.load_variables :]
                     temporal.append(torch.einsum("qbpv,qkbv->pvk", of_points, in_time))
                     spatial.append(in_space.mean(dim=0).sum(dim=0))
-        loads = [(name, component) for name, component, _ in self.variables(record)]
+        loads = [(name, component) for name, component, _ in self.learner.variables(record)]
         names, components = zip(*(loads if embedding.patched else [("loads", "")]), strict=True)
         return AttentionMaps(
             variables=(*names, *points),

@@ -16,6 +16,7 @@ LOOKS_PER_EPOCH = 4
 """Neighbouring windows share most of their targets, so an epoch draws only enough of them to
 see each reading about this often. With a horizon this short or shorter it takes them all."""
 WARM_UP_SHARE = 0.1
+LARGEST_GRADIENT_NORM = 1.0
 ACTIVATION_BYTES = 500e6
 """A batch that would keep more than this for its backward pass is taken in parts."""
 THREADED_BYTES = 100e6
@@ -84,7 +85,7 @@ class Trainer:
             loss = squared_error(self.network(*self.windows.inputs(part)), wanted) / readings
             loss.backward()
             losses.append(loss.detach())
-        nn.utils.clip_grad_norm_(self.weights, 1.0, foreach=True)
+        nn.utils.clip_grad_norm_(self.weights, LARGEST_GRADIENT_NORM, foreach=True)
         self.optimizer.step(self.params["learning_rate"] * rate)
         return torch.stack(losses).sum()
 

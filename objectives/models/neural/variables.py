@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from objectives.features.factors import Factors, season
+from objectives.features.factors import DAYS_PER_THETA, Factors, season
 from objectives.lags import smooth
 from objectives.record import Record
 
@@ -30,8 +30,9 @@ def measured(factors: Factors, record: Record) -> list[Variable]:
 
 
 def condensed(factors: Factors, record: Record) -> list[Variable]:
-    """A handful, however many thermometers there are. Slow ones remember beyond the window."""
+    """A few variables, however many thermometers there are. Lags reach beyond the window."""
     roles = record.roles
+    # From -2 when empty to 2 when full.
     thrust = 4 * factors.depth(record)[:, 0] ** 2 - 2
     found = [
         Variable("level", WATER, thrust),
@@ -55,7 +56,7 @@ def condensed(factors: Factors, record: Record) -> list[Variable]:
 
 def _ageing(factors: Factors, record: Record) -> list[Variable]:
     """Kept small, from -0.25 to 0.25 while fitted, as every later day lies outside that range."""
-    last = 1 + np.ptp(factors.day_range) / 100
+    last = 1 + np.ptp(factors.day_range) / DAYS_PER_THETA
     theta, log_theta = factors.ageing(record).T
     return [
         Variable("θ", AGEING, (theta / last - 0.5) / 2),

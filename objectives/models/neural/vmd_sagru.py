@@ -8,18 +8,25 @@ import pandas as pd
 import torch
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
-from objectives.errors import InputError, unknown
+from objectives.errors import InputError
 from objectives.features.factors import season
 from objectives.features.latest_readings import latest
+from objectives.limits import NOT_NEGATIVE, Limit
 from objectives.model import Setup, Space, State, nest, unnest
 from objectives.models.neural.decomposition.clusters import hst_factors
-from objectives.models.neural.decomposition.denoise import check_denoising
+from objectives.models.neural.decomposition.denoise import THRESHOLDS, WAVELETS, check_levels
 from objectives.models.neural.decomposition.mode_pictures import point_pictures
 from objectives.models.neural.decomposition.splitter import Denoising, PointReadings, Splitter
 from objectives.models.neural.layers.modes import Branches, ModeForecaster, ModeWindows
 from objectives.models.neural.layers.recurrent_stack import LAYERS
-from objectives.models.neural.network import PREDICTION_BATCH
-from objectives.models.neural.recurrent import LAPTOP_SPACE, RECURRENT_DEFAULTS, SAGRU, TABLE_1
+from objectives.models.neural.network import PREDICTION_BATCH, Network
+from objectives.models.neural.recurrent import (
+    LAPTOP_SPACE,
+    RECURRENT_DEFAULTS,
+    RECURRENT_LIMITS,
+    TABLE_1,
+    recurrent_channels,
+)
 from objectives.models.neural.windows import Shape
 from objectives.pictures import Picture
 from objectives.record import Record
@@ -40,7 +47,7 @@ PAPER_SPACE: Space = TABLE_1 | {
 }
 
 
-class VMDSAGRU(SAGRU):
+class VMDSAGRU(Network):
     network: ModeForecaster
     defaults: ClassVar = RECURRENT_DEFAULTS | {
         "units1": 16,
@@ -53,8 +60,15 @@ class VMDSAGRU(SAGRU):
         "wavelet": "sym7",
         "levels": 4,
     }
+    limits: ClassVar = RECURRENT_LIMITS | {
+        "network": Limit(choices=LAYERS),
+        "mode_weight": Limit(at_least=0, at_most=1),
+        "span": Limit(at_least=SHORTEST_SPAN),
+        "threshold": Limit(choices=THRESHOLDS),
+        "wavelet": Limit(choices=WAVELETS),
+        "levels": NOT_NEGATIVE,
+    }
     spaces: ClassVar = {"default": BRANCH_SPACE, "paper": PAPER_SPACE}
-    first_guess: ClassVar = {}
     needs_history = True
 
     def __init__(self, params: Mapping[str, Any], setup: Setup) -> None:
@@ -65,28 +79,25 @@ class VMDSAGRU(SAGRU):
                 "from the loads alone."
             )
         super().__init__(params, setup)
-        network, span, window = (self.params[name] for name in ("network", "span", "window"))
-        if network not in LAYERS:
-            raise unknown("network", network, LAYERS)
-        if span < max(window, SHORTEST_SPAN):
-            raise InputError(
-                f"span is {span} days, and must be at least {SHORTEST_SPAN} and hold the window "
-                f"of {window}."
-            )
-        if not 0 <= (weight := self.params["mode_weight"]) <= 1:
-            raise InputError(f"mode_weight is {weight:g}, and must be from 0 to 1.")
+        span, window = self.params["span"], self.params["window"]
+        if span < window:
+            raise InputError(f"span is {span} days, and must hold the window of {window}.")
         self.denoising = Denoising(*(self.params[name] for name in Denoising._fields))
-        check_denoising(*self.denoising, span)
+        check_levels(self.denoising.wavelet, self.denoising.levels, span)
 
     def load_channels(self, record: Record) -> np.ndarray:
         """What `sagru` sees, and the HST factors that it lacks."""
         powers = self.factors.hydrostatic(record, 3)[:, 1:]
-        return np.hstack([super().load_channels(record), 2 * powers - 1, season(record)[:, 1::2]])
+        usual = recurrent_channels(self.factors, record, self.params["ageing"])
+        return np.hstack([usual, 2 * powers - 1, season(record)[:, 1::2]])
 
     def prepare(self, record: Record) -> None:
         super().prepare(record)
         factors, span = hst_factors(self.factors, record), self.params["span"]
-        self.splitters = [Splitter.fit(column, factors, span) for column in self._scaled(record).T]
+        self.splitters = [
+            Splitter.fit(column, factors, span, self.setup.cache)
+            for column in self._scaled(record).T
+        ]
         parts, _ = self._decompose(record, np.arange(len(record) + 1))
         half_horizon_before = pd.DataFrame(latest(parts)[0][:-1]).shift(self.setup.horizon // 2)
         self.part_scales = np.fmax((parts - half_horizon_before).std().to_numpy(), LEAST_SCALE)
@@ -101,7 +112,7 @@ class VMDSAGRU(SAGRU):
         return ModeForecaster(self.params, shape, self.branches)
 
     def windows(self, record: Record, origins: np.ndarray | None = None) -> ModeWindows:
-        """For the given origins only, since a decomposition is dear. By default, for all."""
+        """For the given origins only, since a decomposition is slow. By default, for all."""
         origins = np.arange(len(record) + 1) if origins is None else origins
         parts, pasts = self._decompose(record, origins)
         every_past = np.zeros((origins.max() + 1, *pasts.shape[1:]), np.float32)
@@ -154,7 +165,7 @@ class VMDSAGRU(SAGRU):
     def _decompose(self, record: Record, origins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each reading's parts [day, branch], and each origin's past [origin, window, branch]."""
         pairs = [
-            splitter.windows(column, origins, self.shape.window, self.denoising)
+            splitter.windows(column, origins, self.shape.window, self.denoising, self.setup.cache)
             for splitter, column in zip(self.splitters, self._scaled(record).T, strict=True)
         ]
         parts, pasts = (np.concatenate(arrays, axis=-1) for arrays in zip(*pairs, strict=True))

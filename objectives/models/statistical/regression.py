@@ -8,11 +8,13 @@ from optuna.distributions import CategoricalDistribution, FloatDistribution, Int
 
 from objectives.features.factors import AGEING_COLUMNS, THERMAL_LAGS, season, spread
 from objectives.lags import lagged, smooth
+from objectives.limits import NOT_NEGATIVE, POSITIVE, UNDER_ONE
 from objectives.model import Params, Space, State
 from objectives.models.load_response import RESIDUAL_DEFAULTS, RESIDUAL_SPACE, LoadResponse
 from objectives.record import Record
 
 WATER_LAGS = (10, 30, 90)
+HALF_DEPTH = 0.5
 DEFAULTS: Params = {"degree": 4, "level_floor": 0.0, "ageing": "both", "ridge": 1e-6}
 SPACE: Space = {
     "degree": IntDistribution(2, 4),
@@ -24,6 +26,7 @@ SPACE: Space = {
 
 class Regression(LoadResponse):
     defaults: ClassVar = DEFAULTS | RESIDUAL_DEFAULTS
+    limits: ClassVar = {"degree": POSITIVE, "level_floor": UNDER_ONE, "ridge": NOT_NEGATIVE}
     spaces: ClassVar = {"default": SPACE | RESIDUAL_SPACE}
 
     @abstractmethod
@@ -66,12 +69,13 @@ class HTT(Regression):
 class HSTT(Regression):
     load_inputs = "levels, season, lagged temperatures, time"
     needs_thermometers = True
-    defaults: ClassVar = Regression.defaults | {
+    defaults: ClassVar = {
         "ageing": "log",
         "lag_scale": 1.0,
         "delayed_water": False,
         "submersion": False,
     }
+    limits: ClassVar = {"lag_scale": POSITIVE}
     spaces: ClassVar = {
         "default": SPACE
         | RESIDUAL_SPACE
@@ -97,7 +101,9 @@ class HSTT(Regression):
         terms = [season(record), thermal, heat]
         if self.params["submersion"]:
             # The reservoir shields the upstream face, so the thermal response depends on the level.
-            terms.append((self.factors.depth(record, self.params["level_floor"]) - 0.5) * heat)
+            terms.append(
+                (self.factors.depth(record, self.params["level_floor"]) - HALF_DEPTH) * heat
+            )
         return np.hstack(terms)
 
 

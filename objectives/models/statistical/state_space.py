@@ -13,6 +13,10 @@ DRIFT_DAYS = np.array([10.0, 60.0, 1000.0])
 MOST_READINGS = 500
 """The variances are estimated from at most this many readings, since the cost is cubic."""
 ITERATIONS = 12
+# Variances are shares of the readings' own.
+FIRST_GROUP_VARIANCE, FIRST_ERROR_VARIANCE = 0.05, 0.004
+VARIANCE_RANGE = (1e-7, 100)
+LEAST_DIVISOR = 1e-12
 
 
 def estimate_variances(
@@ -29,7 +33,9 @@ def estimate_variances(
     kernels = [group[kept] @ group[kept].T for group in groups]
     kernels += [*(np.exp(-apart / memory) for memory in DRIFT_DAYS), np.eye(count)]
     flat = np.reshape(kernels, (len(kernels), -1))
-    variances = np.array([0.05] * len(groups) + [0.004] * (len(DRIFT_DAYS) + 1))
+    variances = np.array(
+        [FIRST_GROUP_VARIANCE] * len(groups) + [FIRST_ERROR_VARIANCE] * (len(DRIFT_DAYS) + 1)
+    )
     for _ in range(ITERATIONS):
         # The added 1 is the prior variance of the intercept.
         factor, _ = lapack.dpotrf((variances @ flat).reshape(count, count) + 1)
@@ -37,7 +43,7 @@ def estimate_variances(
         precision = triangle + np.triu(triangle, 1).T
         weighted = precision @ values
         seen, expected = flat @ np.outer(weighted, weighted).ravel(), flat @ precision.ravel()
-        variances = np.clip(variances * seen / np.maximum(expected, 1e-12), 1e-7, 100)
+        variances = np.clip(variances * seen / np.maximum(expected, LEAST_DIVISOR), *VARIANCE_RANGE)
     return variances
 
 

@@ -8,8 +8,11 @@ import numpy as np
 from catboost import CatBoostRegressor
 from optuna.distributions import FloatDistribution, IntDistribution
 
+from objectives.limits import NOT_NEGATIVE, POSITIVE
 from objectives.model import State
-from objectives.models.tabular.base import TABULAR_DEFAULTS, TABULAR_SPACE, Tabular, thread_limit
+from objectives.models.tabular.per_point import Tabular, thread_limit
+
+SPLITS_PER_FEATURE = 64
 
 
 class CatBoost(Tabular):
@@ -18,7 +21,13 @@ class CatBoost(Tabular):
         "depth": 4,
         "learning_rate": 0.06,
         "l2_leaf_reg": 3.0,
-    } | TABULAR_DEFAULTS
+    }
+    limits: ClassVar = {
+        "trees": POSITIVE,
+        "depth": POSITIVE,
+        "learning_rate": POSITIVE,
+        "l2_leaf_reg": NOT_NEGATIVE,
+    }
     spaces: ClassVar = {
         "default": {
             "trees": IntDistribution(100, 800, log=True),
@@ -26,7 +35,6 @@ class CatBoost(Tabular):
             "learning_rate": FloatDistribution(0.02, 0.3, log=True),
             "l2_leaf_reg": FloatDistribution(0.3, 30, log=True),
         }
-        | TABULAR_SPACE
     }
 
     def learn_point(self, features: np.ndarray, target: np.ndarray) -> State:
@@ -35,7 +43,7 @@ class CatBoost(Tabular):
             depth=self.params["depth"],
             learning_rate=self.params["learning_rate"],
             l2_leaf_reg=self.params["l2_leaf_reg"],
-            border_count=64,
+            border_count=SPLITS_PER_FEATURE,
             random_seed=self.setup.seed,
             thread_count=thread_limit(),
             allow_const_label=True,

@@ -6,8 +6,9 @@ import numpy as np
 from optuna.distributions import FloatDistribution, IntDistribution
 from sklearn.ensemble import RandomForestRegressor
 
+from objectives.limits import POSITIVE, Limit
 from objectives.model import State
-from objectives.models.tabular.base import TABULAR_DEFAULTS, TABULAR_SPACE, Tabular, thread_limit
+from objectives.models.tabular.per_point import Tabular, thread_limit
 
 
 class RandomForest(Tabular):
@@ -16,7 +17,13 @@ class RandomForest(Tabular):
         "depth": 12,
         "leaf_size": 2,
         "feature_share": 0.5,
-    } | TABULAR_DEFAULTS
+    }
+    limits: ClassVar = {
+        "trees": POSITIVE,
+        "depth": POSITIVE,
+        "leaf_size": POSITIVE,
+        "feature_share": Limit(above=0, at_most=1),
+    }
     spaces: ClassVar = {
         "default": {
             "trees": IntDistribution(50, 200, log=True),
@@ -24,7 +31,6 @@ class RandomForest(Tabular):
             "leaf_size": IntDistribution(1, 16, log=True),
             "feature_share": FloatDistribution(0.2, 1),
         }
-        | TABULAR_SPACE
     }
 
     def learn_point(self, features: np.ndarray, target: np.ndarray) -> State:

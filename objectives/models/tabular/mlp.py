@@ -8,8 +8,9 @@ from optuna.distributions import FloatDistribution, IntDistribution
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPRegressor
 
+from objectives.limits import NOT_NEGATIVE, POSITIVE
 from objectives.model import State
-from objectives.models.tabular.base import TABULAR_DEFAULTS, TABULAR_SPACE, Tabular
+from objectives.models.tabular.per_point import Tabular
 
 
 class MLP(Tabular):
@@ -18,14 +19,19 @@ class MLP(Tabular):
         "layers": 2,
         "weight_decay": 1.0,
         "epochs": 200,
-    } | TABULAR_DEFAULTS
+    }
+    limits: ClassVar = {
+        "units": POSITIVE,
+        "layers": POSITIVE,
+        "weight_decay": NOT_NEGATIVE,
+        "epochs": POSITIVE,
+    }
     spaces: ClassVar = {
         "default": {
             "units": IntDistribution(8, 64, log=True),
             "layers": IntDistribution(1, 3),
             "weight_decay": FloatDistribution(0.01, 30, log=True),
         }
-        | TABULAR_SPACE
     }
 
     def learn_point(self, features: np.ndarray, target: np.ndarray) -> State:

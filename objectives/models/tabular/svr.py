@@ -7,19 +7,20 @@ from optuna.distributions import FloatDistribution
 from scipy.spatial.distance import cdist
 from sklearn import svm
 
+from objectives.limits import NOT_NEGATIVE, POSITIVE
 from objectives.model import State
-from objectives.models.tabular.base import TABULAR_DEFAULTS, TABULAR_SPACE, Tabular
+from objectives.models.tabular.per_point import Tabular
 
 
 class SVR(Tabular):
-    defaults: ClassVar = {"c": 3.0, "gamma": 0.03, "epsilon": 0.05} | TABULAR_DEFAULTS
+    defaults: ClassVar = {"c": 3.0, "gamma": 0.03, "epsilon": 0.05}
+    limits: ClassVar = {"c": POSITIVE, "gamma": POSITIVE, "epsilon": NOT_NEGATIVE}
     spaces: ClassVar = {
         "default": {
             "c": FloatDistribution(0.1, 100, log=True),
             "gamma": FloatDistribution(1e-3, 0.5, log=True),
             "epsilon": FloatDistribution(0.02, 0.5, log=True),
         }
-        | TABULAR_SPACE
     }
 
     def learn_point(self, features: np.ndarray, target: np.ndarray) -> State:

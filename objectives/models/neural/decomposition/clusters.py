@@ -7,6 +7,8 @@ from objectives.features.factors import Factors, season, spread
 from objectives.record import Record
 
 FACTOR_NAMES = ("H", "H²", "H³", "sin ωt", "sin 2ωt", "cos ωt", "cos 2ωt", "θ", "ln θ")
+DIGITS_COMPARED = 6
+RESTARTS = 10
 
 
 def hst_factors(factors: Factors, record: Record) -> np.ndarray:
@@ -27,10 +29,10 @@ def regular_parts(correlated: np.ndarray) -> np.ndarray:
 
     The first part holds the point's level, so it is never taken for noise.
     """
-    strengths = np.abs(correlated).round(6)
+    strengths = np.abs(correlated).round(DIGITS_COMPARED)
     regular = np.zeros(len(strengths), bool)
     if len(np.unique(strengths, axis=0)) > 1:
-        clusters = KMeans(2, n_init=10, random_state=0).fit(strengths)
+        clusters = KMeans(2, n_init=RESTARTS, random_state=0).fit(strengths)
         regular = clusters.labels_ == np.linalg.norm(clusters.cluster_centers_, axis=1).argmax()
     regular[0] = True
     return regular

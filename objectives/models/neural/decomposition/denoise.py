@@ -4,11 +4,11 @@ import numpy as np
 import pywt
 from scipy.stats import median_abs_deviation
 
-from objectives.errors import InputError, unknown
+from objectives.errors import InputError
 
 
 def improved(coefficients: np.ndarray, limit: float) -> np.ndarray:
-    """Eq. 9: as continuous as the soft threshold, and far from the limit as true as the hard."""
+    """Eq. 9: continuous like the soft threshold, and far from the limit unbiased like the hard."""
     size = np.abs(coefficients)
     shrunk = size - limit * np.exp(-np.sqrt(np.maximum(size**2 - limit**2, 0)))
     return np.sign(coefficients) * np.maximum(shrunk, 0)
@@ -23,13 +23,10 @@ def hard(coefficients: np.ndarray, limit: float) -> np.ndarray:
 
 
 THRESHOLDS = {"improved": improved, "soft": soft, "hard": hard}
+WAVELETS = pywt.wavelist(kind="discrete")
 
 
-def check_denoising(threshold: str, wavelet: str, levels: int, length: int) -> None:
-    if threshold not in THRESHOLDS:
-        raise unknown("threshold", threshold, THRESHOLDS)
-    if wavelet not in (wavelets := pywt.wavelist(kind="discrete")):
-        raise unknown("wavelet", wavelet, wavelets)
+def check_levels(wavelet: str, levels: int, length: int) -> None:
     if not 0 <= levels <= (most := pywt.dwt_max_level(length, wavelet)):
         raise InputError(
             f"levels is {levels}, and a span of {length} days allows 0 to {most} levels of "

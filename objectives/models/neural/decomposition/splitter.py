@@ -7,11 +7,11 @@ reading, no later one shapes it, and it serves every origin until the next readi
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from objectives.cache import Cache
 from objectives.model import State
 from objectives.models.neural.decomposition.clusters import correlations, regular_parts
 from objectives.models.neural.decomposition.denoise import denoise, noise_level
@@ -23,6 +23,7 @@ TAIL_STEP = 32
 """Tails are cached in multiples of this many days, so trials with other windows share them."""
 DAYS_PER_BLOCK = 4096
 """Of each part, in one cached block: with ten modes, under 200 kB."""
+SPLITTERS_CACHED, BLOCKS_CACHED = 256, 1024
 
 
 class Denoising(NamedTuple):
@@ -45,7 +46,8 @@ class PointReadings(NamedTuple):
         return np.frombuffer(self.days), np.frombuffer(self.values)
 
     def spans(self, readings: np.ndarray, length: int) -> np.ndarray:
-        """[reading, day] for the readings with these numbers. The first is held backwards."""
+        """[reading, day] for the readings with these numbers. Days before the first
+        reading take its value."""
         days, values = self.arrays()
         return np.interp(days[readings, None] + np.arange(1 - length, 1), days, values)
 
@@ -68,10 +70,11 @@ class Splitter:
     regular: tuple[bool, ...]
 
     @classmethod
-    def fit(cls, readings: np.ndarray, factors: np.ndarray, span: int) -> Splitter:
+    def fit(cls, readings: np.ndarray, factors: np.ndarray, span: int, cache: Cache) -> Splitter:
         """From [day], NaN where unread, and the HST factors [day, factor]."""
         days = np.flatnonzero(~np.isnan(readings))
-        return _fit(PointReadings.of(days, readings[days]), factors[days].tobytes(), span)
+        fit = cache.remembering(_fit, SPLITTERS_CACHED)
+        return fit(PointReadings.of(days, readings[days]), factors[days].tobytes(), span)
 
     def split(self, spans: np.ndarray, denoising: Denoising) -> tuple[np.ndarray, np.ndarray]:
         """[span, part, day] twice: adding up to the spans, and with the random parts denoised."""
@@ -83,7 +86,12 @@ class Splitter:
         return parts, denoised
 
     def windows(
-        self, readings: np.ndarray, origins: np.ndarray, length: int, denoising: Denoising
+        self,
+        readings: np.ndarray,
+        origins: np.ndarray,
+        length: int,
+        denoising: Denoising,
+        cache: Cache,
     ) -> tuple[np.ndarray, np.ndarray]:
         """Targets and inputs, from readings [day] that are NaN where unread.
 
@@ -98,11 +106,12 @@ class Splitter:
         size = -(-DAYS_PER_BLOCK // kept)
         targets = np.outer(0 * readings, self.regular)
         inputs = np.zeros((len(origins), length, len(self.regular)), np.float32)
+        split_block = cache.remembering(_block, BLOCKS_CACHED)
         for start in np.unique(last[known] // size) * size:
             block = days[start : start + size]
             reach = days[max(np.searchsorted(days, block[0] - self.span) - 1, 0) : start + size]
             series = PointReadings.of(reach - reach[0], readings[reach])
-            targets[block], tails = _block(self, series, len(block), kept, denoising)
+            targets[block], tails = split_block(self, series, len(block), kept, denoising)
             served = np.flatnonzero(last // size * size == start)
             waited = origins[served] - 1 - days[last[served]]
             columns = np.minimum(np.arange(kept - length, kept) + waited[:, None], kept - 1)
@@ -136,7 +145,6 @@ def _evenly(total: int, count: int) -> np.ndarray:
     return np.unique(np.linspace(total - 1, 0, count, endpoint=False).astype(int))
 
 
-@lru_cache(maxsize=256)
 def _fit(series: PointReadings, factors: bytes, span: int) -> Splitter:
     days, values = series.arrays()
     spans = series.search_spans(span)
@@ -155,7 +163,6 @@ def _fit(series: PointReadings, factors: bytes, span: int) -> Splitter:
     )
 
 
-@lru_cache(maxsize=1024)
 def _block(
     splitter: Splitter, series: PointReadings, count: int, kept: int, denoising: Denoising
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -8,8 +8,9 @@ from objectives.models.neural.windows import Shape
 BF16_WIDTH = 128
 """Narrower networks spend their time between the matrix products, and casts only add to it."""
 SHORT_LEAD_DAYS = 15
+FIRST_SHARE = 0.6
 ANCHOR_FADING = 0.1
-"""A power of the freshness: an old reading's pull fades ten times more slowly."""
+"""A power of the freshness: an old reading's share fades ten times more slowly than that."""
 
 
 def has_fast_bf16(device: torch.device) -> bool:
@@ -29,7 +30,8 @@ class Anchored(nn.Module):
     def __init__(self, network: nn.Module, shape: Shape, bf16: bool) -> None:
         super().__init__()
         self.network, self.bf16 = network, bf16
-        self.share = nn.Parameter(torch.full((2, shape.points), 0.6))  # At long and short leads.
+        # One row for long leads, and one for short.
+        self.share = nn.Parameter(torch.full((2, shape.points), FIRST_SHARE))
         lead = torch.exp(-torch.arange(shape.horizon)[:, None] / SHORT_LEAD_DAYS)
         self.register_buffer("lead", lead, persistent=False)
 

@@ -98,7 +98,7 @@ class _Recurrence(torch.autograd.Function):
         del ctx.steps  # They are overwritten, so a second backward pass must fail.
         units, batch = states.shape[2:]
         with torch.inference_mode():
-            # Each gate gives way to the state's slope in its input, and then to its gradient.
+            # Each gate is overwritten by the state's slope in its input, then by its gradient.
             reset, update, recalled = gates.split(units, dim=2)
             kept, admitted = update.clone(), 1 - update
             torch.mul(states.sub_(candidate), admitted, out=update)

@@ -10,6 +10,9 @@ from objectives.models.neural.layers.mechanisms import Attention
 from objectives.models.neural.layers.spatiotemporal_blocks import FeedForward
 from objectives.models.neural.windows import Shape
 
+LONGEST_WAVE = 10_000
+"""Of the positional encoding (eq. 6), in days over 2π."""
+
 
 class Distil(nn.Conv1d):
     """Informer halves the sequence between encoder layers."""
@@ -81,5 +84,5 @@ class EncoderDecoder(nn.Module):
 
 
 def sinusoids(length: int, width: int) -> Tensor:
-    angles = torch.arange(length)[:, None] / 10_000 ** (torch.arange(0, width, 2) / width)
+    angles = torch.arange(length)[:, None] / LONGEST_WAVE ** (torch.arange(0, width, 2) / width)
     return torch.stack([angles.sin(), angles.cos()], dim=-1).flatten(1)[:, :width]

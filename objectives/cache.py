@@ -1,0 +1,24 @@
+"""Slow results that many trials of one task need."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, TypeVar
+
+Value = TypeVar("Value")
+
+
+class Cache:
+    """A task owns one, and lends it to its models in their `Setup`. It ends when they do."""
+
+    def __init__(self) -> None:
+        self._functions: dict[Callable[..., Any], Callable[..., Any]] = {}
+
+    def remembering(self, function: Callable[..., Value], size: int) -> Callable[..., Value]:
+        """The function with its last `size` results kept. It may depend only on its arguments."""
+        if function not in self._functions:
+            self._functions[function] = lru_cache(size)(function)
+        return self._functions[function]
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        """A copy of a task or a model starts with an empty one."""
+        return Cache, ()
