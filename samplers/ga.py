@@ -6,25 +6,28 @@ from typing import NamedTuple
 import numpy as np
 
 from samplers.adapter import OptionallyDualSampler
-from samplers.core.plan import Group
-from samplers.core.population import Move, Population, Turn
+from samplers.plan import Group
+from samplers.population import Move, Population, Turn
 
 CROSSOVER_RATE = 0.9
+MEMBERS_PER_ELITE, LEAST_ELITE = 5, 2
+LAST_SPREAD, SPREAD_LOST = 0.02, 0.4
+"""Of a mutation: at the end of the search, and how much more at its start."""
 
 
 class Breeding(NamedTuple):
     tournament: int
     overshoot: float  # the alpha of BLX-alpha
     mutations: float  # genes changed in a child, on average
-    spread: float
+    spread: float  # the standard deviation of a mutation
 
 
 def breeding(progress: float, group: Group | None) -> Breeding:
-    spread = 0.4 * (1 - progress) + 0.02
+    spread = SPREAD_LOST * (1 - progress) + LAST_SPREAD
     return {
-        None: Breeding(3, 0.5, 1.0, spread),
-        "explore": Breeding(2, 0.5, 2.0, 0.5),
-        "exploit": Breeding(4, 0.3, 1.0, spread / 2),
+        None: Breeding(tournament=3, overshoot=0.5, mutations=1.0, spread=spread),
+        "explore": Breeding(tournament=2, overshoot=0.5, mutations=2.0, spread=0.5),
+        "exploit": Breeding(tournament=4, overshoot=0.3, mutations=1.0, spread=spread / 2),
     }[group]
 
 
@@ -46,7 +49,7 @@ class GASampler(OptionallyDualSampler):
     """Each trial is a child of two tournament winners. The elite survive without a new trial."""
 
     def moves(self, population: Population, turn: Turn, rng: np.random.Generator) -> Iterator[Move]:
-        elite = population.history.ranked[: max(turn.size // 5, 2)]
+        elite = population.trials.ranked[: max(turn.size // MEMBERS_PER_ELITE, LEAST_ELITE)]
         pool = {result.rank: result for result in elite + population.members()}
         parents = population.positions(pool[rank] for rank in sorted(pool)[: turn.size])
         settings, width = breeding(turn.progress, turn.group), len(parents[0])

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from samplers.adapter import OptionallyDualSampler
-from samplers.core.plan import Group
-from samplers.core.population import Move, Population, Turn
+from samplers.plan import Group
+from samplers.population import Move, Population, Turn
 
 
 def reach(progress: float, group: Group | None) -> float:
@@ -28,7 +28,7 @@ class GWOSampler(OptionallyDualSampler):
 
     def moves(self, population: Population, turn: Turn, rng: np.random.Generator) -> Iterator[Move]:
         leaders = population.leaders(3)
-        position, _, _ = population.member(turn.slot, rng)
+        position = population.member(turn.slot, rng).position
         while True:
             r1, r2 = rng.random((2, *leaders.shape))
             yield Move(hunt(position, leaders, reach(turn.progress, turn.group), r1, r2))

@@ -15,7 +15,7 @@ from optuna.trial import FrozenTrial, TrialState, create_trial
 
 from samplers.core.encoding import Space
 from samplers.core.internals import given_params, read_trials, write_attributes
-from samplers.core.plan import Plan
+from samplers.core.member_state import MemberState
 from samplers.core.ranking import rank
 
 FAMILY = "family"
@@ -26,6 +26,13 @@ FAVOURITISM = 1.5
 
 @dataclass(frozen=True)
 class Family:
+    """One kind of model.
+
+    Args:
+        space: The parameters that are searched for it.
+        first_params: Their values in its first trial.
+    """
+
     space: Space
     first_params: Mapping[str, Any]
 
@@ -33,8 +40,12 @@ class Family:
 class PortfolioSampler(BaseSampler):
     """Tries each family once, in order, and then favours those that have done best.
 
-    `build` makes a family's sampler from the keywords `seed`, `n_trials` and `search_space`.
-    That sampler sees a study of the family's trials alone.
+    Args:
+        families: By name, in the order in which they are first tried.
+        build: Makes a family's sampler from the keywords `seed`, `n_trials` and `search_space`.
+            That sampler sees a study of the family's trials alone.
+        n_trials: The length of the whole study, over all families and workers.
+        seed: Every worker may use the same one.
     """
 
     def __init__(
@@ -64,8 +75,8 @@ class PortfolioSampler(BaseSampler):
         others = [t for t in read_trials(study) if FAMILY in t.params and t.number != trial.number]
         shares = self._shares(others, study.direction)
         counts = Counter(other.params[FAMILY] for other in others)
-        neediest = max(shares, key=lambda name: shares[name] / max(counts[name], 1))
-        name = given_params(trial).get(FAMILY, neediest)
+        furthest_behind = max(shares, key=lambda name: shares[name] / max(counts[name], 1))
+        name = given_params(trial).get(FAMILY, furthest_behind)
         planned = 1 + round(shares[name] * max(self._n_trials - len(names), 0))
         own = [other for other in others if other.params[FAMILY] == name]
         return {FAMILY: name, **self._ask(study, trial, self._families[name].space, own, planned)}
@@ -97,8 +108,8 @@ class PortfolioSampler(BaseSampler):
         inner = optuna.create_study(direction=study.direction, sampler=sampler)
         inner.add_trials(_within(space, other) for other in own)
         params = inner.ask(dict(space)).params
-        if plan := Plan.of(read_trials(inner)[-1]):
-            write_attributes(study, trial, plan.system_attributes(), plan.user_attributes())
+        if state := MemberState.of(read_trials(inner)[-1]):
+            write_attributes(study, trial, state.system_attributes(), state.user_attributes())
         return params
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from samplers.adapter import OptionallyDualSampler
-from samplers.core.plan import Group
-from samplers.core.population import Move, Population, Turn
+from samplers.plan import Group
+from samplers.population import Move, Population, Turn
 
 
 class Flight(NamedTuple):
@@ -19,9 +19,9 @@ class Flight(NamedTuple):
 
 def flight(progress: float, group: Group | None) -> Flight:
     return {
-        None: Flight(0.7 - 0.3 * progress, 1.5, 1.5, 0.5),
-        "explore": Flight(0.8, 2.0, 1.0, 1.0),
-        "exploit": Flight(0.4, 1.0, 2.0, 0.4),
+        None: Flight(inertia=0.7 - 0.3 * progress, cognitive=1.5, social=1.5, speed_limit=0.5),
+        "explore": Flight(inertia=0.8, cognitive=2.0, social=1.0, speed_limit=1.0),
+        "exploit": Flight(inertia=0.4, cognitive=1.0, social=2.0, speed_limit=0.4),
     }[group]
 
 

@@ -6,12 +6,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from samplers.adapter import PopulationSampler
-from samplers.core.population import Move, Population, Turn
+from samplers.population import Move, Population, Turn
+
+FIRST_DEGREE_DAY, DEGREE_DAY_RISE = 0.35, 0.25
+"""Eq. 25's degree-day factor rises from 0.35 to 0.6."""
 
 
 def melt_rate(progress: float) -> float:
     """Eq. 25 with exp(-u/u_max). As printed, with a plus sign, the rate would grow past 1."""
-    degree_day_factor = 0.35 + 0.25 * math.expm1(progress) / (math.e - 1)
+    degree_day_factor = FIRST_DEGREE_DAY + DEGREE_DAY_RISE * math.expm1(progress) / (math.e - 1)
     return degree_day_factor * math.exp(-progress)
 
 
@@ -42,7 +45,7 @@ class SAOSampler(PopulationSampler):
     def moves(self, population: Population, turn: Turn, rng: np.random.Generator) -> Iterator[Move]:
         members = population.positions(population.members())
         best, centroid = population.leaders(1)[0], members.mean(axis=0)
-        position, _, _ = population.member(turn.slot, rng)
+        position = population.member(turn.slot, rng).position
         while True:
             if turn.group == "explore":  # eq. 24
                 origin, theta = rng.choice(elite_pool(best, members)), rng.uniform(0, 1)

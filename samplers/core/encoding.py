@@ -15,8 +15,10 @@ from optuna.distributions import (
 
 Space = Mapping[str, BaseDistribution]
 
+TIE_JITTER = 1e-9
 
-class Scale:
+
+class NumberAxis:
     """A number on one axis. Each step owns an equal share of it, or of its logarithm."""
 
     width = 1
@@ -31,7 +33,7 @@ class Scale:
         self.count = round((self._high - self._low) / self._step) + 1 if self._step else math.inf
 
     def decode(self, coordinates: np.ndarray) -> Any:
-        if abs(coordinates[0]) == 1 and not self._step:  # exp(log(bound)) misses by a hair
+        if abs(coordinates[0]) == 1 and not self._step:  # exp(log(bound)) is not exactly bound
             return self._high if coordinates[0] > 0 else self._low
         value = float(self._unscale(coordinates[0]))
         if self._step:
@@ -58,28 +60,28 @@ class Scale:
         return np.exp(value) if self._log else value
 
 
-class Ladder:
+class OrderedChoices:
     """Choices with an order (numbers, or only two of them) on one axis."""
 
     width = 1
 
     def __init__(self, choices: list[Any]) -> None:
         self._choices = choices
-        self._rungs = Scale(IntDistribution(0, len(choices) - 1))
+        self._indices = NumberAxis(IntDistribution(0, len(choices) - 1))
         self.count = len(choices)
-        self.snap = self._rungs.snap
+        self.snap = self._indices.snap
 
     def decode(self, coordinates: np.ndarray) -> Any:
-        return self._choices[self._rungs.decode(coordinates)]
+        return self._choices[self._indices.decode(coordinates)]
 
     def encode(self, value: Any) -> np.ndarray:
-        return self._rungs.encode(_index(self._choices, value))
+        return self._indices.encode(_index(self._choices, value))
 
     def value(self, index: int) -> Any:
         return self._choices[index]
 
 
-class Labels:
+class UnorderedChoices:
     """Choices with no order: one axis each, and the highest coordinate wins."""
 
     def __init__(self, choices: list[Any]) -> None:
@@ -103,15 +105,19 @@ def _index(choices: list[Any], value: Any) -> int:
     return int(CategoricalDistribution(choices).to_internal_repr(value))
 
 
-def codec(distribution: BaseDistribution) -> Scale | Ladder | Labels:
+Codec = NumberAxis | OrderedChoices | UnorderedChoices
+
+
+def codec(distribution: BaseDistribution) -> Codec:
+    """What turns one parameter's values into coordinates and back."""
     if isinstance(distribution, FloatDistribution | IntDistribution):
-        return Scale(distribution)
+        return NumberAxis(distribution)
     if not isinstance(distribution, CategoricalDistribution):
         raise TypeError(f"cannot search a {type(distribution).__name__}")
     choices: list[Any] = list(distribution.choices)
     if all(isinstance(choice, int | float) for choice in choices):
-        return Ladder(sorted(choices))
-    return Ladder(choices) if len(choices) <= 2 else Labels(choices)
+        return OrderedChoices(sorted(choices))
+    return OrderedChoices(choices) if len(choices) <= 2 else UnorderedChoices(choices)
 
 
 def random_coordinates(name: str, width: int, *seed: int) -> np.ndarray:
@@ -135,7 +141,7 @@ class Encoding:
         self.owners = np.repeat(np.arange(len(parts)), np.array([p.width for p in parts], int))
         """For each column, the index of its parameter."""
 
-    def __iter__(self) -> Iterator[tuple[str, Scale | Ladder | Labels, slice]]:
+    def __iter__(self) -> Iterator[tuple[str, Codec, slice]]:
         return ((name, part, self.columns[name]) for name, part in self.codecs.items())
 
     def decode(self, position: np.ndarray) -> dict[str, Any]:
@@ -150,11 +156,13 @@ class Encoding:
         return position
 
     def confine(self, positions: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """Clip to the bounds. Labels that meet there are parted, or the first would always win."""
+        """Clip to the bounds. Tied choices are jittered, or the first would always win."""
         positions = positions.clip(-1, 1)
         for _, part, columns in self:
             if part.width > 1:
-                positions[..., columns] *= 1 - 1e-9 * rng.random(positions[..., columns].shape)
+                positions[..., columns] *= 1 - TIE_JITTER * rng.random(
+                    positions[..., columns].shape
+                )
         return positions
 
     def snap(self, positions: np.ndarray) -> np.ndarray:

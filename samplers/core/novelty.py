@@ -12,16 +12,20 @@ from optuna.trial import FrozenTrial
 
 from samplers.core.encoding import Encoding, Space
 from samplers.core.internals import given_params
-from samplers.core.plan import Plan
+from samplers.core.member_state import MemberState
 
 # A scan of a plain grid ends within one step of the number of trials. This bounds the rest.
 LONGEST_SCAN = 100_000
+DETOUR_SPREADS = np.geomspace(0.02, 2, 40)
+"""Standard deviations of the steps away from a taken position, up to an axis's whole length."""
+STEP_DECIMALS = 6
+"""Enough to tell steps apart, while 0.1 + 0.2 equals 0.3."""
 
 
 def _fingerprint(value: Any, distribution: BaseDistribution) -> float:
     number = distribution.to_internal_repr(value)
     step = getattr(distribution, "step", None)
-    return round(number / step, 6) if step else number
+    return round(number / step, STEP_DECIMALS) if step else number
 
 
 def _fingerprints(params: Mapping[str, Any], space: Space) -> dict[str, float]:
@@ -57,6 +61,7 @@ class Configurations:
         ]
 
     def has_shape_of(self, trial: FrozenTrial) -> bool:
+        """Whether the trial has as full a set of parameters as some configuration here."""
         return tuple(sorted(_fingerprints(trial.params, trial.distributions))) in self.shapes()
 
     def holds(self, params: Mapping[str, Any], space: Space) -> bool:
@@ -69,9 +74,9 @@ class Configurations:
 
 def intended_params(trial: FrozenTrial, encoding: Encoding) -> dict[str, Any]:
     """The values that an unfinished trial has chosen or is about to."""
-    plan = Plan.of(trial)
-    planned = encoding.decode(encoding.vector(plan.position)) if plan else {}
-    known = {name: value for name, value in planned.items() if plan and name in plan.position}
+    state = MemberState.of(trial)
+    planned = encoding.decode(encoding.vector(state.position)) if state else {}
+    known = {name: value for name, value in planned.items() if state and name in state.position}
     return known | given_params(trial)
 
 
@@ -111,7 +116,7 @@ def detours(
     start: np.ndarray, encoding: Encoding, rng: np.random.Generator
 ) -> Iterator[np.ndarray]:
     """Positions ever further from `start`, and at last every point of the grid."""
-    for spread in np.geomspace(0.02, 2, 40):
+    for spread in DETOUR_SPREADS:
         yield encoding.confine(start + rng.normal(0, spread, encoding.width), rng)
     grid = {name: part for name, part, _ in encoding if part.count < math.inf}
     indices = (

@@ -14,7 +14,10 @@ class ReseededSampler(BaseSampler):
     """Gives each trial a sampler of its own, seeded from (seed, trial number).
 
     A sampler seeded once replays its first draws in every worker and after every resume.
-    `build` is called with the keyword `seed`, so a sampler class will do.
+
+    Args:
+        build: Makes a sampler from the keyword `seed`, so a sampler class will do.
+        seed: The study's. Without one, the draws differ from run to run.
     """
 
     def __init__(self, build: Callable[..., BaseSampler], seed: int | None = None) -> None:

@@ -1,17 +1,16 @@
-"""How large the population is, how far the search has come, and who explores."""
+"""How large the population is, and how far the search has come."""
 
 import math
 
-import numpy as np
-
-from samplers.core.plan import Group
-
 USUAL_TRIALS = 100
+DEFAULT_SIZES = (5, 30)
+"""The least and the most."""
 
 
 def default_size(n_trials: int) -> int:
     """About as many members as generations."""
-    return min(max(round(math.sqrt(n_trials)), 5), 30)
+    least, most = DEFAULT_SIZES
+    return min(max(round(math.sqrt(n_trials)), least), most)
 
 
 def progress(turn: int, n_trials: int) -> float:
@@ -20,14 +19,3 @@ def progress(turn: int, n_trials: int) -> float:
     while turn >= n_trials:
         n_trials *= 2
     return turn / n_trials
-
-
-def dwindling_explorers(size: int, progress: float) -> int:
-    """Half the population at first, and nobody at the end."""
-    return round(size / 2 * (1 - progress))
-
-
-def group(slot: int, size: int, generation: int, explorers: int) -> Group:
-    """Each generation is split afresh. The seed plays no part, so all workers split it alike."""
-    order = np.random.default_rng(generation).permutation(size)
-    return "explore" if order[slot] < explorers else "exploit"

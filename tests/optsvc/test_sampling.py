@@ -6,7 +6,7 @@ import pytest
 
 from objectives.errors import InputError
 from optsvc.config.sampling import DEFAULT_SAMPLER, SAMPLERS, make_sampler
-from tests.samplers.studies import bowl, configurations, run
+from samplers.testing.studies import bowl, configurations, run
 
 
 @pytest.mark.parametrize("name", SAMPLERS)

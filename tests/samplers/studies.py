@@ -1,52 +1,20 @@
-"""Small objectives, and ways to run them."""
+"""What the tests of the samplers share."""
 
-import math
-from collections import deque
+from functools import partial
 
 import optuna
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
+from samplers import GASampler, GuidedSAOSampler, GWOSampler, PSOSampler, SAOSampler
+
+TEXTBOOK = [GWOSampler, GASampler, PSOSampler]
+ALL = [SAOSampler, GuidedSAOSampler, *TEXTBOOK]
+DUAL = [partial(kind, dual_population=True) for kind in TEXTBOOK]
 GRID = {
     "n": IntDistribution(1, 4),
     "share": FloatDistribution(0.1, 0.3, step=0.2),
     "label": CategoricalDistribution(["a", "b", None]),
 }
-
-
-def bowl(trial):
-    return (trial.suggest_float("x", -5, 5) - 3) ** 2 + (trial.suggest_float("y", -5, 5) + 2) ** 2
-
-
-def grid(trial):
-    size = trial.suggest_int("n", 1, 4) * trial.suggest_float("share", 0.1, 0.3, step=0.2)
-    return size + (trial.suggest_categorical("label", ["a", "b", None]) == "a")
-
-
-def mixed(trial):
-    value = math.log10(trial.suggest_float("rate", 1e-4, 1, log=True) * 50) ** 2
-    if trial.suggest_categorical("kind", ["a", "b", "c"]) == "b":
-        return value + trial.suggest_int("depth", 1, 9) / 10
-    return value + 1
-
-
-def run(sampler, objective, trials, **options):
-    study = optuna.create_study(sampler=sampler, **options)
-    study.optimize(objective, trials)
-    return study
-
-
-def in_flight(sampler, objective, trials, running):
-    study, started = optuna.create_study(sampler=sampler), deque()
-    for number in range(trials):
-        trial = study.ask()
-        started.append((trial, objective(trial)))
-        while started and (len(started) == running or number == trials - 1):
-            study.tell(*started.popleft())
-    return study
-
-
-def configurations(study):
-    return [tuple(sorted(trial.params.items())) for trial in study.trials]
 
 
 def work_on_each(url, kinds, objective, trials, space=None):

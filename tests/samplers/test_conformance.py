@@ -1,4 +1,4 @@
-"""What every sampler must do, whatever an Optuna user asks of it."""
+"""What our samplers do beyond the shipped contract, whatever an Optuna user asks of them."""
 
 import copy
 import math
@@ -18,21 +18,9 @@ import optuna
 import pytest
 from optuna.trial import TrialState
 
-from samplers import GASampler, GuidedSAOSampler, GWOSampler, PSOSampler, SAOSampler
-from tests.samplers.studies import (
-    GRID,
-    bowl,
-    configurations,
-    grid,
-    in_flight,
-    mixed,
-    run,
-    work_on_each,
-)
-
-TEXTBOOK = [GWOSampler, GASampler, PSOSampler]
-ALL = [SAOSampler, GuidedSAOSampler, *TEXTBOOK]
-DUAL = [partial(kind, dual_population=True) for kind in TEXTBOOK]
+from samplers import SAOSampler
+from samplers.testing.studies import bowl, configurations, grid, in_flight, mixed, run
+from tests.samplers.studies import ALL, DUAL, GRID, TEXTBOOK, work_on_each
 
 
 @pytest.fixture(params=ALL)
@@ -40,7 +28,7 @@ def kind(request):
     return request.param
 
 
-def plans(study):
+def states(study):
     return [trial.system_attrs["population"] for trial in study.trials]
 
 
@@ -85,11 +73,6 @@ def test_a_conditional_parameter_is_searched(kind):
     assert np.median([trial.value for trial in study.trials[-15:]]) < 0.1
 
 
-def test_maximizing_mirrors_minimizing(kind):
-    up = run(kind(seed=1, n_trials=20), lambda trial: -mixed(trial), 20, direction="maximize")
-    assert configurations(up) == configurations(run(kind(seed=1, n_trials=20), mixed, 20))
-
-
 @pytest.mark.parametrize("trouble", ["fail", "prune", "infinite", "infeasible"])
 def test_keeps_away_from_trouble(kind, trouble):
     def objective(trial):
@@ -104,21 +87,6 @@ def test_keeps_away_from_trouble(kind, trouble):
 
     study = run(kind(seed=0, n_trials=40), objective, 40)
     assert np.mean([trial.params["x"] > 0 for trial in study.trials[-15:]]) > 0.7
-
-
-@pytest.mark.filterwarnings("error::RuntimeWarning")
-@pytest.mark.parametrize(
-    "values",
-    [[1.0], [math.nan], [math.inf], [-math.inf, 1, math.inf, 2, 3], [1e308, -1e308, 0, 5e-324]],
-    ids=str,
-)
-def test_survives_degenerate_values(kind, values):
-    def objective(trial):
-        mixed(trial)
-        return values[trial.number % len(values)]
-
-    study = run(kind(seed=0, population_size=3), objective, 12)
-    assert len(set(configurations(study))) == 12
 
 
 def test_an_enqueued_trial_joins_the_population(kind):
@@ -140,17 +108,14 @@ def test_a_retry_keeps_its_place_and_uses_no_turn(kind):
         study, study.tell(dying, state=TrialState.FAIL)
     )
     study.optimize(bowl, 3)
-    stored = plans(study)
+    stored = states(study)
     assert stored[7] == stored[6]
     assert study.trials[7].params["y"] == pytest.approx(5 * stored[6]["position"]["y"][0])
-    assert [(plan["generation"], plan["slot"]) for plan in stored[7:]] == [(1, 2), (1, 3), (2, 0)]
-
-
-@pytest.mark.parametrize("running", [1, 5])
-def test_no_configuration_repeats_until_all_are_tried(kind, running):
-    study = in_flight(kind(seed=0), grid, 28, running)
-    assert len(set(configurations(study)[:24])) == 24
-    assert len(study.trials) == 28
+    assert [(state["generation"], state["slot"]) for state in stored[7:]] == [
+        (1, 2),
+        (1, 3),
+        (2, 0),
+    ]
 
 
 def test_no_repeats_in_a_conditional_space(kind):
@@ -245,7 +210,7 @@ def test_a_longer_budget_keeps_the_population_size(kind):
     study = run(kind(seed=0, n_trials=25), bowl, 7)
     study.sampler = kind(seed=0, n_trials=400)
     study.optimize(bowl, 4)
-    assert [plan["slot"] for plan in plans(study)] == [n % 5 for n in range(11)]
+    assert [state["slot"] for state in states(study)] == [n % 5 for n in range(11)]
 
 
 @pytest.mark.parametrize(
@@ -298,9 +263,9 @@ def test_processes_resume_exactly_and_share_a_grid(tmp_path):
     for kind in ALL:
         resumed = optuna.load_study(storage=url, study_name=f"{kind.__name__} mixed")
         unbroken = run(kind(seed=0, n_trials=18), mixed, 18)
-        assert (configurations(resumed), plans(resumed)) == (
+        assert (configurations(resumed), states(resumed)) == (
             configurations(unbroken),
-            plans(unbroken),
+            states(unbroken),
         )
         shared = optuna.load_study(storage=url, study_name=f"{kind.__name__} grid")
         assert len(set(configurations(shared))) == 18

@@ -6,10 +6,10 @@ from scipy.stats import norm
 
 from samplers import GuidedSAOSampler
 from samplers.core.evidence import informative
-from samplers.core.history import History
 from samplers.core.surrogate import Surrogate, log_expected_improvement
-from samplers.guided import tether
-from tests.samplers.studies import bowl, run
+from samplers.core.trial_index import TrialIndex
+from samplers.guided import limit_step
+from samplers.testing.studies import bowl, run
 
 
 def fitted(noise):
@@ -40,8 +40,8 @@ def test_expected_improvement():
     assert -np.inf < hopeless[1] < hopeless[0]
 
 
-def test_tether():
-    drawn = tether(np.array([[4.0, 5.0], [1.1, 1.0]]), np.ones(2), radius=0.5)
+def test_limit_step():
+    drawn = limit_step(np.array([[4.0, 5.0], [1.1, 1.0]]), np.ones(2), radius=0.5)
     assert drawn == pytest.approx(np.array([[1.3, 1.4], [1.1, 1.0]]))
 
 
@@ -78,9 +78,9 @@ def test_damping_keeps_noise_from_driving_it_to_the_bounds(monkeypatch):
 
 def test_a_long_study_feeds_the_surrogate_a_bounded_share():
     study = run(optuna.samplers.RandomSampler(seed=0), bowl, 300)
-    history = History(study.direction)
-    history.update(study.trials)
-    numbers = [result.trial.number for result in informative(history)]
+    trials = TrialIndex(study.direction)
+    trials.update(study.trials)
+    numbers = [result.trial.number for result in informative(trials)]
     assert len(numbers) <= 100
     assert numbers[0] == study.best_trial.number
     assert 299 in numbers

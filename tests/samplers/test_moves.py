@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 from samplers import SAOSampler, ga, gwo, pso, sao
 from samplers.core import schedule
-from samplers.core.population import Turn
+from samplers.population import Member, Turn
 
 MEMBERS = np.array([[0.5, -0.5], [0.1, 0.3], [-0.2, 0.6], [0.4, 0.4]])
 
@@ -24,7 +24,7 @@ class Rigged:
         return np.array([[0.6, -0.4]])
 
     def member(self, slot, rng):
-        return MEMBERS[slot], None, None
+        return Member(MEMBERS[slot], None, None)
 
     def choice(self, pool):
         return pool[3]

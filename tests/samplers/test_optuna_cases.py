@@ -5,13 +5,13 @@ from functools import partial
 import pytest
 from optuna.testing import pytest_samplers as cases
 
-import samplers
+from tests.samplers.studies import ALL
 
 
 class TestOptunaCases(
     cases.BasicSamplerTestCase, cases.RelativeSamplerTestCase, cases.SingleOnlySamplerTestCase
 ):
-    @pytest.fixture(params=samplers.__all__)
+    @pytest.fixture(params=ALL)
     def sampler(self, request):
         # A small population, so that these short studies get past the first generation.
-        return partial(getattr(samplers, request.param), population_size=3, seed=0)
+        return partial(request.param, population_size=3, seed=0)

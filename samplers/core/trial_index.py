@@ -1,4 +1,4 @@
-"""A study's trials, digested. Each finished trial is read once, however long the study runs."""
+"""A study's trials by rank and by member. Each finished trial is read only once."""
 
 from bisect import bisect_left, insort
 from dataclasses import dataclass
@@ -7,58 +7,59 @@ from optuna.distributions import BaseDistribution
 from optuna.trial import FrozenTrial, TrialState
 
 from samplers.core.internals import is_retry
+from samplers.core.member_state import MemberState
 from samplers.core.novelty import Configurations
-from samplers.core.plan import Plan
 from samplers.core.ranking import Direction, Rank, Standing, rank
 
 
 @dataclass(frozen=True)
-class Result:
-    """A finished trial. A lower rank is better."""
+class FinishedTrial:
+    """A trial with its stored state and its rank, of which the lower is the better."""
 
     trial: FrozenTrial
-    plan: Plan | None
+    state: MemberState | None
     rank: Rank
 
 
-class History:
+class TrialIndex:
     """A cache: what it holds depends on the trials alone, not on the order they were seen in."""
 
     def __init__(self, direction: Direction) -> None:
         self.direction = direction
-        self.results: dict[int, Result] = {}
-        self.ranked: list[Result] = []  # best first, without the failed
+        self.results: dict[int, FinishedTrial] = {}  # by trial number
+        self.ranked: list[FinishedTrial] = []  # best first, without the failed
         self.unfinished: list[FrozenTrial] = []
         self.tried = Configurations()
         self.retried = Configurations()
-        self.first_size: int | None = None
+        self.first_size: int | None = None  # of the population that the study began with
         self._retries: list[int] = []
         self._distributions: dict[str, tuple[int, BaseDistribution]] = {}
-        self._latest: dict[int, Result] = {}
-        self._best: dict[int, Result] = {}
+        self._latest: dict[int, FinishedTrial] = {}
+        self._best: dict[int, FinishedTrial] = {}
         self._size = 0
 
     def describes(self, trials: list[FrozenTrial], direction: Direction) -> bool:
         """False when the sampler has been handed to another study."""
         if not self.results or direction != self.direction:
             return False
-        witness = self.results[next(reversed(self.results))].trial
-        return witness in trials[witness.number : witness.number + 1]
+        last_read = self.results[next(reversed(self.results))].trial
+        return last_read in trials[last_read.number : last_read.number + 1]
 
     def update(self, trials: list[FrozenTrial]) -> None:
+        """Take in what is new among all the study's trials."""
         self.unfinished = []
         for trial in [trial for trial in trials if trial.number not in self.results]:
             self._note(trial)
             if not trial.state.is_finished():
                 self.unfinished.append(trial)
                 continue
-            result = Result(trial, Plan.of(trial), rank(trial, self.direction))
+            result = FinishedTrial(trial, MemberState.of(trial), rank(trial, self.direction))
             self.results[trial.number] = result
             if result.rank.standing != Standing.FAILED:
                 insort(self.ranked, result, key=lambda entry: entry.rank)
             self.tried.add(trial.params, trial.distributions, trial.state == TrialState.COMPLETE)
             if self._size:
-                self._seat(result)
+                self._assign_to_member(result)
 
     def space(self) -> dict[str, BaseDistribution]:
         """Every parameter that any trial has used, with its latest range."""
@@ -68,12 +69,12 @@ class History:
         """A trial's place in the schedule. A retry shares the place of the trial it repeats."""
         return number - bisect_left(self._retries, number)
 
-    def members(self, size: int) -> tuple[dict[int, Result], dict[int, Result]]:
+    def members(self, size: int) -> tuple[dict[int, FinishedTrial], dict[int, FinishedTrial]]:
         """The latest result and the best result of each slot."""
         if size != self._size:
             self._size, self._latest, self._best = size, {}, {}
             for result in self.results.values():
-                self._seat(result)
+                self._assign_to_member(result)
         return self._latest, self._best
 
     def _note(self, trial: FrozenTrial) -> None:
@@ -87,12 +88,12 @@ class History:
             self.retried.add(trial.params, trial.distributions)
             if trial.number not in self._retries:
                 insort(self._retries, trial.number)
-        if self.first_size is None and (plan := Plan.of(trial)):
-            self.first_size = plan.size
+        if self.first_size is None and (state := MemberState.of(trial)):
+            self.first_size = state.size
 
-    def _seat(self, result: Result) -> None:
-        number, plan = result.trial.number, result.plan
-        slot = plan.slot if plan and plan.size == self._size else self.turn(number) % self._size
+    def _assign_to_member(self, result: FinishedTrial) -> None:
+        number, state = result.trial.number, result.state
+        slot = state.slot if state and state.size == self._size else self.turn(number) % self._size
         if number >= self._latest.get(slot, result).trial.number:
             self._latest[slot] = result
         if result.rank <= self._best.get(slot, result).rank:

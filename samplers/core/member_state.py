@@ -1,18 +1,23 @@
 """What a sampler stores on each trial. There is no other state."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from optuna.trial import FrozenTrial
+
+from samplers.plan import Group
 
 KEY = "population"
 VERSION = 1
 
-Group = Literal["explore", "exploit"]
-
 
 @dataclass(frozen=True)
-class Plan:
+class MemberState:
+    """Whose turn a trial was, and where it went. The fields' names are those of the stored format.
+
+    `position` and `velocity` hold coordinates by parameter, so they outlast a change of space.
+    """
+
     size: int
     slot: int
     generation: int
@@ -22,6 +27,7 @@ class Plan:
 
     @classmethod
     def of(cls, trial: FrozenTrial) -> Self | None:
+        """None for a trial that no population sampler has moved."""
         stored = trial.system_attrs.get(KEY)
         if stored is None:
             return None
