@@ -17,8 +17,7 @@ import optuna_dashboard
 
 from objectives.errors import InputError
 from optsvc.console import say
-from optsvc.storage.database import cause_of
-from optsvc.storage.store import Store
+from optsvc.storage.store import Store, cause_of
 
 PASSWORD_VARIABLE = "OPTSVC_DASHBOARD_PASSWORD"
 

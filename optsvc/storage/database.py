@@ -2,26 +2,32 @@
 
 import logging
 import sqlite3
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 import optuna
 import tenacity
-from filelock import FileLock
-from sqlalchemy import Connection, create_engine, event, inspect
+from sqlalchemy import Connection, create_engine, event
 from sqlalchemy.exc import DBAPIError, OperationalError
 
 from objectives.errors import InputError
 from optsvc.events import Reporter
 from optsvc.storage.address import parse_address, without_password
-from optsvc.storage.sql import FORMAT_VERSION, TABLES, sql
+from optsvc.storage.dialects import begin_writing
+from optsvc.storage.versions import FORMAT_VERSION, NewerFormatError, read_version, refuse_newer
 
 T = TypeVar("T")
 
 PATIENCE_SECONDS = 6 * 3600
-_DISK_FULL = "53100"
+"""How long an outage is waited out."""
+_ANNOUNCED_ATTEMPT = 4
+"""Shorter waits are the usual contention of workers, and not worth a line."""
+_DISK_FULL = "53100"  # PostgreSQL's error code
+# SQLite's wait for a lock cannot be interrupted, so it is short and `write` repeats it.
+_SQLITE = {"timeout": 2}
+_SQLITE_FOR_OPTUNA = {"timeout": 60}
 # A connection whose peer has vanished without a word fails within about half a minute.
 _POSTGRESQL = {
     "connect_timeout": 10,
@@ -34,7 +40,7 @@ _POSTGRESQL = {
 
 
 class DatabaseError(InputError):
-    pass
+    """The database cannot be used. Unlike other errors, it is no trial's or study's fault."""
 
 
 class Database:
@@ -46,8 +52,7 @@ class Database:
         self.shown_url = without_password(self.url)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         self._reporter, self._reached = reporter, joining
-        # SQLite's wait for a lock cannot be interrupted, so it is short and `write` repeats it.
-        self._options: dict[str, Any] = {"timeout": 2}
+        self._options: dict[str, Any] = _SQLITE
         if not self.is_sqlite:
             self._options = {k: v for k, v in _POSTGRESQL.items() if k not in self.url.query}
             logging.getLogger("psycopg").setLevel(logging.ERROR)  # it logs what it also raises
@@ -74,11 +79,11 @@ class Database:
         """One attempt, for what can wait or be done without."""
         try:
             return self._attempt(work, args, write=True)
-        except DBAPIError:
+        except (DBAPIError, NewerFormatError):
             return None
 
     def optuna_storage(self, create: bool = False) -> optuna.storages.RDBStorage:
-        options = {"timeout": 60} if self.is_sqlite else self._options
+        options = _SQLITE_FOR_OPTUNA if self.is_sqlite else self._options
         return optuna.storages.RDBStorage(
             self.secret_url.replace("{", "{{").replace("}", "}}"),  # Optuna formats the address
             engine_kwargs={"connect_args": options, "pool_pre_ping": True, "pool_size": 2},
@@ -94,11 +99,12 @@ class Database:
             connection.execute("SET idle_in_transaction_session_timeout = '10s'")
 
     def _attempt(self, work: Callable[..., T], args: tuple[Any, ...], write: bool) -> T:
-        with self.engine.begin() as connection:
+        with self.engine.connect() as connection:
             if write:
-                # Without IMMEDIATE, two SQLite transactions can both read a trial as unclaimed.
-                connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN")
-            return work(connection, *args)
+                begin_writing(connection)
+            result = work(connection, *args)
+            connection.commit()
+            return result
 
     def _persist(self, work: Callable[..., T], args: tuple[Any, ...], write: bool) -> T:
         retrying = tenacity.Retrying(
@@ -110,8 +116,19 @@ class Database:
         )
         try:
             return retrying(self._attempt, work, args, write)
-        except DBAPIError as error:
-            raise DatabaseError(f"cannot use {self.shown_url}: {cause_of(error)}") from None
+        except (DBAPIError, NewerFormatError) as error:
+            if isinstance(error, NewerFormatError) or self._is_newer():
+                message = f"{self.shown_url} was written by a newer optsvc. Upgrade to use it."
+            else:
+                message = f"cannot use {self.shown_url}: {cause_of(error)}"
+            raise DatabaseError(message) from None
+
+    def _is_newer(self) -> bool:
+        """A statement also fails because a later release has changed the tables meanwhile."""
+        with suppress(DBAPIError):
+            if self._reached:
+                return (self._attempt(read_version, (), write=False) or 0) > FORMAT_VERSION
+        return False
 
     def _may_pass(self, error: BaseException) -> bool:
         if not isinstance(error, DBAPIError):
@@ -123,7 +140,7 @@ class Database:
         return lost and self._reached and getattr(error.orig, "sqlstate", None) != _DISK_FULL
 
     def _announce(self, state: tenacity.RetryCallState) -> None:
-        if state.attempt_number == 4 and state.outcome:
+        if state.attempt_number == _ANNOUNCED_ATTEMPT and state.outcome:
             self._reporter.note(
                 f"Waiting for {self.shown_url}: {cause_of(state.outcome.exception())}"
             )
@@ -132,44 +149,39 @@ class Database:
         path = Path(str(self.url.database))
         if self.is_sqlite and create:
             path.parent.mkdir(parents=True, exist_ok=True)
-        version = None if self.is_sqlite and not path.exists() else self.read(_format_version)
+        version = None if self.is_sqlite and not path.exists() else self.read(read_version)
         if version is None and not create:
             raise InputError(f"{self.shown_url} holds no studies. Name another with --storage.")
-        if (version or self.read(self._create_schema)) > FORMAT_VERSION:
-            raise InputError(f"{self.shown_url} was written by a newer optsvc. Upgrade to use it.")
+        if version != FORMAT_VERSION:
+            self.read(self._upgrade, version)
 
-    def _create_schema(self, connection: Connection) -> int:
-        with self._schema_lock(connection):
-            if version := _format_version(connection):
-                return version
-            try:
-                self.optuna_storage(create=True).engine.dispose()
-            except optuna.exceptions.StorageInternalError as error:
-                raise error.__cause__ or error from None
-            except RuntimeError as error:  # the tables of another version of Optuna
-                raise DatabaseError(f"cannot use {self.shown_url}: {error}") from None
-            for table in TABLES:
-                sql(connection, f"CREATE TABLE IF NOT EXISTS {table}")
-            sql(connection, "INSERT INTO optsvc_format VALUES (:version)", version=FORMAT_VERSION)
-            return FORMAT_VERSION
+    def _upgrade(self, connection: Connection, version: int | None) -> None:
+        refuse_newer(version)
+        from optsvc.storage import migrations
 
-    @contextmanager
-    def _schema_lock(self, connection: Connection) -> Iterator[None]:
-        if self.is_sqlite:
-            with FileLock(f"{self.url.database}-lock"):
-                yield
-            return
-        sql(connection, "SELECT pg_advisory_lock(hashtext('optsvc schema'))")
+        with migrations.migration_lock(connection):
+            version = read_version(connection)  # another process may have been quicker
+            refuse_newer(version)
+            if version == FORMAT_VERSION:
+                return
+            if version is None:
+                self._create_optunas_tables()
+            elif hosts := migrations.hosts_at_work(connection):
+                raise DatabaseError(
+                    f"{self.shown_url} needs an upgrade that would stop the workers of an older "
+                    f"optsvc on {', '.join(hosts)}. Let them finish or stop them, and try again."
+                )
+            migrations.migrate(connection)
+        if version is not None:
+            self._reporter.note(f"Upgraded {self.shown_url}. An older optsvc can no longer use it.")
+
+    def _create_optunas_tables(self) -> None:
         try:
-            yield
-        finally:
-            sql(connection, "SELECT pg_advisory_unlock(hashtext('optsvc schema'))")
-
-
-def _format_version(connection: Connection) -> int | None:
-    if not inspect(connection).has_table("optsvc_format"):
-        return None
-    return sql(connection, "SELECT version FROM optsvc_format").scalar()
+            self.optuna_storage(create=True).engine.dispose()
+        except optuna.exceptions.StorageInternalError as error:
+            raise error.__cause__ or error from None
+        except RuntimeError as error:  # the tables of another version of Optuna
+            raise DatabaseError(f"cannot use {self.shown_url}: {error}") from None
 
 
 def cause_of(error: BaseException | None) -> str:

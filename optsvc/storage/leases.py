@@ -8,116 +8,157 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from optuna.trial import FrozenTrial, TrialState
-from sqlalchemy import Connection
+from sqlalchemy import (
+    Connection,
+    Integer,
+    Text,
+    and_,
+    bindparam,
+    delete,
+    func,
+    null,
+    select,
+    update,
+)
 
-from optsvc.storage.progress import MOST_DEATHS, Progress, read_progress
-from optsvc.storage.sql import OUR_STUDIES, sql
-from optsvc.storage.trial_rows import add_trial, clear_details, write_details, write_state
-from optsvc.workers.study_copy import blank_trial
+from optsvc.storage.dialects import NOW, ByDialect, Upsert
+from optsvc.storage.progress import MOST_DEATHS, Progress
+from optsvc.storage.studies import UPDATE_STUDY, lock_study
+from optsvc.storage.tables import leases, studies, tagged_studies, trials, workers
+from optsvc.storage.trial_rows import (
+    add_trial,
+    blank_trial,
+    clear_curve,
+    clear_details,
+    write_details,
+    write_state,
+)
+from optsvc.storage.versions import FORMAT_VERSION, STORED_VERSION, refuse_newer
 
-_OWN = "FROM optsvc_leases WHERE uid = :uid AND trial_id = :trial_id AND worker = :worker"
+_UID, _WORKER = bindparam("study_uid", type_=Text), bindparam("holder", type_=Text)
+_TRIAL = bindparam("trial", type_=Integer)
+_IS_OF_TRIAL = and_(leases.c.uid == _UID, leases.c.trial_id == _TRIAL)
+_IS_OF_WORKER = leases.c.worker == _WORKER
+
+_LEASES_OF_WORKER = select(leases.c.uid, leases.c.trial_id).where(_IS_OF_WORKER)
+_HELD_TRIAL = select(leases.c.trial_id).where(leases.c.uid == _UID, _IS_OF_WORKER)
+_LOCK_FIRST_WAITING = (
+    select(trials.c.trial_id)
+    .where(trials.c.study_id == bindparam("study"), trials.c.state == "WAITING")
+    .order_by(trials.c.trial_id)
+    .limit(1)
+    .with_for_update()
+)
+_take = Upsert(leases, ["worker"], deaths=0)
+_START_CLOCK = UPDATE_STUDY.values(started=NOW)
+
+_TRIALS = tagged_studies.join(trials, trials.c.study_id == studies.c.study_id)
+_IS_TRIAL = and_(studies.c.uid == _UID, trials.c.trial_id == _TRIAL)
+_LOCK_TRIAL = (
+    select(trials.c.state, STORED_VERSION)
+    .select_from(_TRIALS)
+    .where(_IS_TRIAL)
+    .with_for_update(of=trials)
+)
+# A crash may lose what was published, but `finish` writes all of it again.
+_SKIP_DISK_WAIT = ByDialect(
+    sqlite=null(), postgresql=func.set_config("synchronous_commit", "off", True)
+)
+_LOCK_TO_PUBLISH = (
+    select(_SKIP_DISK_WAIT)
+    .select_from(_TRIALS.join(leases, _IS_OF_TRIAL))
+    .where(_IS_TRIAL, _IS_OF_WORKER, trials.c.state == "RUNNING", STORED_VERSION == FORMAT_VERSION)
+    .with_for_update(of=[trials, leases])
+)
+
+_DEATHS = select(leases.c.deaths).where(_IS_OF_TRIAL, _IS_OF_WORKER)
+_FREE = update(leases).where(_IS_OF_TRIAL, _IS_OF_WORKER).values(worker=null())
+_DROP_ANY = delete(leases).where(_IS_OF_TRIAL)
+_DROP_OWN = _DROP_ANY.where(_IS_OF_WORKER)
+_FORGET_WORKER = delete(workers).where(workers.c.worker == _WORKER)
 
 
 @dataclass(frozen=True)
 class Lease:
+    """A worker's right to run one trial of the study `uid`."""
+
     uid: str
     trial_id: int
     worker: str
 
 
-def lock_study(connection: Connection, uid: str) -> Progress | None:
-    query = f"""SELECT 1 FROM {OUR_STUDIES} JOIN studies o ON o.study_id = s.study_id
-        WHERE s.uid = :uid FOR UPDATE OF o"""
-    sql(connection, query, uid=uid)
-    return next(iter(read_progress(connection, [uid])), None)
+def _parameters(lease: Lease) -> dict[str, object]:
+    return {"study_uid": lease.uid, "trial": lease.trial_id, "holder": lease.worker}
 
 
 def claim(connection: Connection, uid: str, worker: str) -> tuple[Lease, Progress] | None:
-    """Take a trial and its share of the budget together."""
     if not (study := lock_study(connection, uid)):
         return None
     # A claim whose answer was lost in an outage has left its trial in this worker's name.
-    query = "SELECT trial_id FROM optsvc_leases WHERE uid = :uid AND worker = :worker"
-    if held := sql(connection, query, uid=uid, worker=worker).scalar():
+    if held := connection.scalar(_HELD_TRIAL, {"study_uid": uid, "holder": worker}):
         return Lease(uid, held, worker), study
     if not study.has_room:
         return None
-    if study.waiting:
-        query = """SELECT trial_id FROM trials WHERE study_id = :study AND state = 'WAITING'
-            ORDER BY trial_id LIMIT 1 FOR UPDATE"""
-        if not (trial_id := sql(connection, query, study=study.study_id).scalar()):
-            return None  # its former worker has just finished it
-    else:
+    if not study.waiting:
         trial_id = add_trial(connection, study.study_id, study.created)
+    elif waiting := connection.scalar(_LOCK_FIRST_WAITING, {"study": study.study_id}):
+        trial_id = waiting
+    else:
+        return None  # its former worker has just finished it
     write_state(connection, trial_id, TrialState.RUNNING)
-    query = """INSERT INTO optsvc_leases VALUES (:uid, :id, :worker, 0)
-        ON CONFLICT (uid, trial_id) DO UPDATE SET worker = excluded.worker"""
-    sql(connection, query, uid=uid, id=trial_id, worker=worker)
+    _take(connection, [{"uid": uid, "trial_id": trial_id, "worker": worker}])
     if study.elapsed is None:
-        sql(connection, "UPDATE optsvc_studies SET started = NOW WHERE uid = :uid", uid=uid)
+        connection.execute(_START_CLOCK, {"study_uid": uid})
     return Lease(uid, trial_id, worker), study
 
 
-def publish(connection: Connection, lease: Lease, trial: FrozenTrial, saved: FrozenTrial) -> bool:
-    """Show a running trial's parameters and learning curve to the others."""
-    query = f"""SELECT 1 FROM {OUR_STUDIES} JOIN trials t ON t.study_id = s.study_id
-        JOIN optsvc_leases l ON l.uid = s.uid AND l.trial_id = t.trial_id
-        WHERE s.uid = :uid AND t.trial_id = :trial_id AND t.state = 'RUNNING' AND l.worker = :worker
-        FOR UPDATE OF t, l"""
-    if held := bool(sql(connection, query, **vars(lease)).scalar()):
-        if connection.dialect.name == "postgresql":
-            # No wait for the disk: a crash may lose this, but `finish` writes all of it again.
-            sql(connection, "SET LOCAL synchronous_commit = off")
+def publish(
+    connection: Connection, lease: Lease, trial: FrozenTrial, saved: FrozenTrial | None
+) -> bool:
+    if is_held := connection.execute(_LOCK_TO_PUBLISH, _parameters(lease)).first() is not None:
         write_details(connection, trial, saved)
-    return held
+    return is_held
 
 
 def finish(connection: Connection, lease: Lease, trial: FrozenTrial) -> bool:
-    """Whether the result was kept. It is, even from a worker given up for dead, if it is first."""
     if not _lock_unfinished(connection, lease):
         drop(connection, lease)
         return False
-    if not drop(connection, lease):
+    if not drop(connection, lease):  # the trial has passed to another worker, who is too late
         clear_details(connection, lease.trial_id)
-        query = "DELETE FROM optsvc_leases WHERE uid = :uid AND trial_id = :trial_id"
-        sql(connection, query, **vars(lease))
+        connection.execute(_DROP_ANY, _parameters(lease))
     write_details(connection, trial, None)
-    write_state(connection, lease.trial_id, trial.state, trial.value)
+    write_state(connection, lease.trial_id, trial.state, trial.values or ())
     return True
 
 
 def drop(connection: Connection, lease: Lease) -> bool:
     """Whether the lease was still its worker's."""
-    return sql(connection, f"DELETE {_OWN}", **vars(lease)).rowcount > 0
+    return connection.execute(_DROP_OWN, _parameters(lease)).rowcount > 0
 
 
 def release(
     connection: Connection, worker: str, death: str | None = None, failure: str | None = None
 ) -> None:
-    """Take a worker off the roster and hand its trial back.
-
-    `death` says how the worker was lost, and counts against the trial. `failure` ends the trial.
-    """
-    query = "SELECT uid, trial_id, worker FROM optsvc_leases WHERE worker = :worker"
-    for lease in [Lease(*row) for row in sql(connection, query, worker=worker)]:
+    for uid, trial_id in connection.execute(_LEASES_OF_WORKER, {"holder": worker}).all():
+        lease = Lease(uid, trial_id, worker)
         if not _lock_unfinished(connection, lease):
             drop(connection, lease)
-        elif (deaths := _deaths(connection, lease)) is not None:
+        # Read under the trial's lock, because another process may have released it meanwhile.
+        elif (deaths := connection.scalar(_DEATHS, _parameters(lease))) is not None:
             _hand_back(connection, lease, deaths + bool(death), death, failure)
-    sql(connection, "DELETE FROM optsvc_workers WHERE worker = :worker", worker=worker)
+    connection.execute(_FORGET_WORKER, {"holder": worker})
 
 
-def release_all(connection: Connection, workers: Sequence[str]) -> None:
-    for worker in workers:
+def release_all(connection: Connection, names: Sequence[str]) -> None:
+    for worker in names:
         release(connection, worker)
 
 
 def _hand_back(
     connection: Connection, lease: Lease, deaths: int, death: str | None, failure: str | None
 ) -> None:
-    query = """UPDATE optsvc_leases SET worker = NULL, deaths = :deaths
-        WHERE uid = :uid AND trial_id = :trial_id"""
-    sql(connection, query, deaths=deaths, **vars(lease))
+    connection.execute(_FREE, _parameters(lease) | {"deaths": deaths})
     trial = blank_trial(lease.trial_id, -1, TrialState.FAIL)
     if deaths >= MOST_DEATHS:
         failure = f"abandoned after it lost {deaths} workers. The last one {death}"
@@ -126,16 +167,11 @@ def _hand_back(
         trial.user_attrs["failure"] = failure
         write_details(connection, trial, None)
     else:
-        clear_details(connection, lease.trial_id, ["trial_intermediate_values"])
+        clear_curve(connection, lease.trial_id)
     write_state(connection, lease.trial_id, TrialState.FAIL if failure else TrialState.WAITING)
 
 
 def _lock_unfinished(connection: Connection, lease: Lease) -> bool:
-    query = f"""SELECT t.state FROM {OUR_STUDIES} JOIN trials t ON t.study_id = s.study_id
-        WHERE s.uid = :uid AND t.trial_id = :trial_id FOR UPDATE OF t"""
-    return sql(connection, query, **vars(lease)).scalar() in ("RUNNING", "WAITING")
-
-
-def _deaths(connection: Connection, lease: Lease) -> int | None:
-    """None if the lease has passed from its worker."""
-    return sql(connection, f"SELECT deaths {_OWN}", **vars(lease)).scalar()
+    state, version = connection.execute(_LOCK_TRIAL, _parameters(lease)).first() or (None, None)
+    refuse_newer(version)
+    return state in ("RUNNING", "WAITING")

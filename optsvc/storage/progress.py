@@ -4,45 +4,70 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Select, and_, func, select
 
 from optsvc.config.specification import StudySpec
-from optsvc.storage.sql import OUR_STUDIES, sql
+from optsvc.storage.dialects import NOW, one_of
+from optsvc.storage.tables import leases, studies, tagged_studies, trials
+from optsvc.storage.versions import STORED_VERSION, refuse_newer
 
 MOST_DEATHS = 3
 """A trial is abandoned when it has lost this many workers."""
 HOPELESS_FAILURES = 10
 """A study gives up after this many failed attempts without one result."""
 
-_COUNTS = f"""
-    SELECT s.uid, s.study_id, s.plan, s.budget, s.stopped, NOW - s.started AS elapsed, c.*
-    FROM {OUR_STUDIES} JOIN (
-        SELECT s.uid AS counted,
-            COUNT(*) FILTER (WHERE t.state = 'COMPLETE') AS complete,
-            COUNT(*) FILTER (WHERE t.state = 'PRUNED') AS pruned,
-            COUNT(*) FILTER (WHERE t.state = 'FAIL') AS failed,
-            COUNT(*) FILTER (WHERE t.state = 'FAIL' AND l.deaths >= {MOST_DEATHS}) AS abandoned,
-            COUNT(*) FILTER (WHERE t.state = 'RUNNING' AND l.worker IS NOT NULL) AS running,
-            COUNT(*) FILTER (WHERE t.state = 'WAITING') AS waiting,
-            COUNT(t.trial_id) AS created
-        FROM optsvc_studies s LEFT JOIN trials t ON t.study_id = s.study_id
-        LEFT JOIN optsvc_leases l ON l.uid = s.uid AND l.trial_id = t.trial_id
-        WHERE {{which}} GROUP BY s.uid
-    ) c ON c.counted = s.uid ORDER BY s.study_id"""
+_STATE, _COUNT = trials.c.state, func.count(trials.c.trial_id)
+_COUNTS = (
+    select(
+        studies.c.uid,
+        _COUNT.filter(_STATE == "COMPLETE"),
+        _COUNT.filter(_STATE == "PRUNED"),
+        _COUNT.filter(_STATE == "FAIL"),
+        _COUNT.filter(_STATE == "FAIL", leases.c.deaths >= MOST_DEATHS),
+        _COUNT.filter(_STATE == "RUNNING", leases.c.worker.is_not(None)),
+        _COUNT.filter(_STATE == "WAITING"),
+        _COUNT,
+    )
+    .outerjoin_from(studies, trials, trials.c.study_id == studies.c.study_id)
+    .outerjoin(leases, and_(leases.c.uid == studies.c.uid, leases.c.trial_id == trials.c.trial_id))
+    .group_by(studies.c.uid)
+)
+
+
+def _progress_query(counted: Select) -> Select:
+    counts = counted.subquery()
+    return (
+        select(
+            STORED_VERSION,
+            *studies.c["uid", "study_id", "spec", "budget", "stopped"],
+            NOW - studies.c.started,
+            *counts.c[1:],
+        )
+        .select_from(tagged_studies.join(counts, counts.c.uid == studies.c.uid))
+        .order_by(studies.c.study_id)
+    )
+
+
+_OF_ALL = _progress_query(_COUNTS)
+_OF_SOME = _progress_query(_COUNTS.where(one_of(studies.c.uid, "uids")))
 
 
 @dataclass(frozen=True)
 class Progress:
+    """A study, and how many of its trials are in each state."""
+
     uid: str
     study_id: int
     spec: StudySpec
     budget: int
     stopped: bool
     elapsed: float | None
+    """Seconds since its first trial was claimed, or the first after it was resumed."""
     complete: int
     pruned: int
     failed: int
     abandoned: int
+    """Those of the failed that lost too many workers."""
     running: int
     waiting: int
     created: int
@@ -50,6 +75,10 @@ class Progress:
     @property
     def name(self) -> str:
         return self.spec.name
+
+    @property
+    def direction(self) -> str:
+        return "maximize" if self.spec.maximize else "minimize"
 
     @property
     def evaluated(self) -> int:
@@ -62,6 +91,7 @@ class Progress:
 
     @property
     def state(self) -> str:
+        """One of "open", "finished", "stopped", "out of time" and "failed"."""
         attempts = self.failed + (MOST_DEATHS - 1) * self.abandoned
         spent, limit = self.evaluated >= self.budget, self.spec.search.time_limit
         if not self.has_results and (spent or attempts >= HOPELESS_FAILURES):
@@ -88,26 +118,14 @@ class Progress:
 
 def read_progress(connection: Connection, uids: Sequence[str] | None = None) -> list[Progress]:
     """Of these studies or of all, oldest first."""
-    if uids is None:
-        rows = sql(connection, _COUNTS.format(which="TRUE"))
-    else:
-        rows = sql(connection, _COUNTS.format(which="s.uid IN :uids"), uids=list(uids))
-    return [
-        Progress(uid, study_id, parse_spec(spec), budget, bool(stopped), elapsed, *counts)
-        for uid, study_id, spec, budget, stopped, elapsed, _, *counts in rows
-    ]
-
-
-def read_best(connection: Connection, study: Progress) -> float | None:
-    """Of the trials that break no constraint. Optuna stores those as text, a float each."""
-    query = f"""SELECT {"MAX" if study.spec.maximize else "MIN"}(v.value)
-        FROM trials t JOIN trial_values v ON v.trial_id = t.trial_id
-        WHERE t.study_id = :study AND t.state = 'COMPLETE' AND NOT EXISTS (
-            SELECT 1 FROM trial_system_attributes a WHERE a.trial_id = t.trial_id AND a.key
-            LIKE 'constraints:%' AND a.value_json NOT LIKE '-%' AND a.value_json <> '0.0')"""
-    return sql(connection, query, study=study.study_id).scalar()
+    query = _OF_ALL if uids is None else _OF_SOME
+    found = []
+    for version, uid, study_id, spec, *rest in connection.execute(query, {"uids": uids}).all():
+        refuse_newer(version)
+        found.append(Progress(uid, study_id, _parse_spec(spec), *rest))
+    return found
 
 
 @lru_cache(maxsize=4096)
-def parse_spec(stored: str) -> StudySpec:
+def _parse_spec(stored: str) -> StudySpec:
     return StudySpec.model_validate_json(stored)

@@ -12,23 +12,29 @@ from optuna.trial import FrozenTrial, TrialState
 from objectives.errors import InputError, unknown
 from optsvc.config.specification import StudySpec
 from optsvc.events import Reporter
-from optsvc.problems import Submission
+from optsvc.problems.problem import Submission
 from optsvc.storage import heartbeats, leases, studies, submit
 from optsvc.storage.address import hide_passwords, parse_address
-from optsvc.storage.database import Database, DatabaseError
+from optsvc.storage.best_value import read_best_value
+from optsvc.storage.database import Database, DatabaseError, cause_of
 from optsvc.storage.heartbeats import grace_seconds
 from optsvc.storage.leases import Lease
-from optsvc.storage.progress import Progress, read_best, read_progress
-from optsvc.storage.trial_rows import read_trials
+from optsvc.storage.progress import Progress, read_progress
+from optsvc.storage.records import read_record
+from optsvc.storage.trial_rows import Revision, blank_trial, id_of, read_trials
 from samplers.core.ranking import best_trial
 
 __all__ = [
     "DatabaseError",
     "Lease",
     "Progress",
+    "Revision",
     "Store",
     "StoredStudy",
+    "blank_trial",
+    "cause_of",
     "grace_seconds",
+    "id_of",
 ]
 
 
@@ -58,6 +64,7 @@ class Store:
         self.has_password = bool(self._db.url.password)
 
     def close(self) -> None:
+        """Close the connection. The next call opens another."""
         self._db.engine.dispose()
 
     def optuna_storage(self) -> optuna.storages.RDBStorage:
@@ -107,14 +114,15 @@ class Store:
         if others:
             names = ", ".join(each.name for each in (study, *others))
             raise InputError(f"name one of these studies with --study: {names}.")
-        return StoredStudy(self, study, self.changes(study.study_id))
+        return StoredStudy(self, study, self.changes(study.study_id, Revision()))
 
     def stop(self, uid: str) -> None:
         """Start no more trials of a study until it is submitted again."""
         self._db.write(studies.stop_study, uid)
 
     def best_value(self, study: Progress) -> float | None:
-        return self._db.read(read_best, study)
+        """The value of `StoredStudy.best`, without reading every trial."""
+        return self._db.read(read_best_value, study)
 
     def attributes(self, study_id: int) -> dict[str, Any]:
         """A study's user attributes."""
@@ -122,7 +130,7 @@ class Store:
 
     def data(self, digest: str) -> bytes:
         """The data that were submitted with a study."""
-        if (content := self._db.read(studies.read_data, digest)) is None:
+        if (content := self._db.read(read_record, digest)) is None:
             lack = f"the study's data are missing from {self.shown_url}"
             raise InputError(f"{lack}. Submit it again.")
         return content
@@ -139,13 +147,13 @@ class Store:
         """Take a trial and its share of the budget together. None if the study has no room."""
         return self._db.write(leases.claim, uid, worker)
 
-    def changes(self, study_id: int, known: Sequence[FrozenTrial] = ()) -> list[FrozenTrial]:
-        """The trials that are new or may have changed since `known` was read, by number."""
-        return self._db.read(read_trials, study_id, known)
+    def changes(self, study_id: int, since: Revision) -> list[FrozenTrial]:
+        """The trials that are new or may have changed since that revision, by number."""
+        return self._db.read(read_trials, study_id, since)
 
-    def try_changes(self, study_id: int, known: Sequence[FrozenTrial]) -> list[FrozenTrial]:
+    def try_changes(self, study_id: int, since: Revision) -> list[FrozenTrial]:
         """Like `changes`, but none during an outage."""
-        return self._db.try_write(read_trials, study_id, known) or []
+        return self._db.try_write(read_trials, study_id, since) or []
 
     def publish(self, lease: Lease, trial: FrozenTrial, saved: FrozenTrial | None) -> bool:
         """Show what a running trial has gained since `saved`. False if that failed."""
@@ -184,6 +192,7 @@ class Store:
         return self._db.read(heartbeats.live_workers)
 
     def silent_workers(self) -> list[str]:
+        """Those that are taken for dead, and are to be released."""
         return self._db.read(heartbeats.silent_workers)
 
     def release(self, worker: str, death: str | None = None, failure: str | None = None) -> None:
@@ -220,7 +229,7 @@ class StoredStudy:
 
     @property
     def best(self) -> FrozenTrial | None:
-        return best_trial(self.trials, "maximize" if self.spec.maximize else "minimize")
+        return best_trial(self.trials, self.progress.direction)
 
     def failures(self) -> str:
         """The commonest reasons why trials failed."""

@@ -1,36 +1,50 @@
-"""What belongs to a study as a whole: its attributes, its data, and whether it is stopped."""
+"""What belongs to a study as a whole: its lock, its attributes, and whether it is stopped."""
 
 import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, bindparam, select, update
 
-from optsvc.storage.leases import lock_study
-from optsvc.storage.sql import sql, sql_many
-from optsvc.storage.trial_rows import add_trial
+from optsvc.storage.dialects import Upsert
+from optsvc.storage.progress import Progress, read_progress
+from optsvc.storage.tables import optuna_studies, studies, study_user_attributes, tagged_studies
+from optsvc.storage.trial_rows import add_trial, attribute_rows
+
+_IS_STUDY = studies.c.uid == bindparam("study_uid")
+UPDATE_STUDY = update(studies).where(_IS_STUDY)
+
+# Optuna locks the same row to number a trial.
+_LOCK = (
+    select(studies.c.uid)
+    .select_from(tagged_studies)
+    .join(optuna_studies, optuna_studies.c.study_id == studies.c.study_id)
+    .where(_IS_STUDY)
+    .with_for_update(of=optuna_studies)
+)
+_ATTRIBUTES = select(*study_user_attributes.c["key", "value_json"]).where(
+    study_user_attributes.c.study_id == bindparam("study")
+)
+_set_attributes = Upsert(study_user_attributes, ["value_json"])
+
+
+def lock_study(connection: Connection, uid: str) -> Progress | None:
+    """Hold the study until the transaction ends. None if it has been deleted."""
+    connection.execute(_LOCK, {"study_uid": uid}).close()
+    return next(iter(read_progress(connection, [uid])), None)
 
 
 def stop_study(connection: Connection, uid: str) -> None:
-    sql(connection, "UPDATE optsvc_studies SET stopped = TRUE WHERE uid = :uid", uid=uid)
+    connection.execute(UPDATE_STUDY, {"study_uid": uid, "stopped": True})
 
 
 def read_attributes(connection: Connection, study_id: int) -> dict[str, Any]:
-    query = "SELECT key, value_json FROM study_user_attributes WHERE study_id = :study"
-    return {key: json.loads(text) for key, text in sql(connection, query, study=study_id)}
+    rows = connection.execute(_ATTRIBUTES, {"study": study_id})
+    return {key: json.loads(text) for key, text in rows}
 
 
 def write_attributes(connection: Connection, study_id: int, values: Mapping[str, Any]) -> None:
-    query = """INSERT INTO study_user_attributes (study_id, key, value_json)
-        VALUES (:study, :key, :text)
-        ON CONFLICT (study_id, key) DO UPDATE SET value_json = excluded.value_json"""
-    rows = [{"study": study_id, "key": k, "text": json.dumps(v)} for k, v in values.items()]
-    sql_many(connection, query, rows)
-
-
-def read_data(connection: Connection, digest: str) -> bytes | None:
-    query = "SELECT content FROM optsvc_records WHERE digest = :digest"
-    return sql(connection, query, digest=digest).scalar()
+    _set_attributes(connection, attribute_rows(values, study_id=study_id))
 
 
 def amend_study(

@@ -1,30 +1,38 @@
-"""Putting plans into the database: a new study, or more of one that is there."""
+"""Putting studies into the database: a new one, or more of one that is there."""
 
-import json
 import uuid
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, delete, insert, select
 
 from objectives.errors import InputError
-from optsvc.problems import Submission
-from optsvc.storage.leases import lock_study
+from optsvc.config.specification import StudySpec
+from optsvc.problems.problem import Submission
+from optsvc.storage import tables
+from optsvc.storage.dialects import take_turns
 from optsvc.storage.progress import Progress, read_progress
-from optsvc.storage.sql import OUR_STUDIES, insert, sql, take_turns
-from optsvc.storage.studies import write_attributes
-from optsvc.storage.trial_rows import add_trial, read_trials
+from optsvc.storage.records import keep_record
+from optsvc.storage.studies import UPDATE_STUDY, lock_study, write_attributes
+from optsvc.storage.tables import optuna_studies, studies
+from optsvc.storage.trial_rows import Revision, add_trial, attribute_rows, read_trials
+
+_METRIC_NAMES_KEY = "study:metric_names"
+"""Where Optuna keeps what `study.set_metric_names` is given."""
+
+_LIVING = select(studies.c.uid).select_from(tables.tagged_studies).correlate(None)
+_CLEAR_AFTER_DELETED_STUDIES = [
+    delete(table).where(table.c.uid.not_in(_LIVING)) for table in (tables.leases, studies)
+]
 
 
 def store_studies(connection: Connection, submissions: Sequence[Submission]) -> list[str]:
     take_turns(connection)
-    for table in "optsvc_leases", "optsvc_studies":  # what deleted studies have left
-        sql(connection, f"DELETE FROM {table} WHERE uid NOT IN (SELECT s.uid FROM {OUR_STUDIES})")
-    for digest, data in {s.spec.data: s.data for s in submissions if s.data is not None}.items():
-        query = "SELECT 1 FROM optsvc_records WHERE digest = :digest"
-        if not sql(connection, query, digest=digest).scalar():
-            query = "INSERT INTO optsvc_records VALUES (:digest, :content)"
-            sql(connection, query, digest=digest, content=data)
+    for statement in _CLEAR_AFTER_DELETED_STUDIES:
+        connection.execute(statement)
+    for digest, data in {each.spec.data: each.data for each in submissions}.items():
+        if digest and data is not None:
+            keep_record(connection, digest, data)
     known = {study.name: study.uid for study in read_progress(connection)}
     uids = []
     for submission in submissions:
@@ -36,25 +44,19 @@ def store_studies(connection: Connection, submissions: Sequence[Submission]) -> 
 
 def _create(connection: Connection, submission: Submission) -> str:
     spec = submission.spec
-    if sql(connection, "SELECT 1 FROM studies WHERE study_name = :name", name=spec.name).scalar():
+    if connection.scalar(select(optuna_studies).filter_by(study_name=spec.name)):
         raise InputError(f"'{spec.name}' is a study that optsvc did not make. Use another --name.")
-    query = "INSERT INTO studies (study_name) VALUES (:name)"
-    study_id, uid = insert(connection, query, "study_id", name=spec.name), uuid.uuid4().hex
-    query = "INSERT INTO study_directions (study_id, objective, direction) VALUES (:id, 0, :to)"
-    sql(connection, query, id=study_id, to="MAXIMIZE" if spec.maximize else "MINIMIZE")
-    query = """INSERT INTO study_system_attributes (study_id, key, value_json)
-        VALUES (:id, :key, :text)"""
-    sql(connection, query, id=study_id, key="optsvc_uid", text=json.dumps(uid))
+    added = connection.execute(insert(optuna_studies), {"study_name": spec.name})
+    [[study_id]], uid = added.inserted_primary_key_rows, uuid.uuid4().hex
+    direction = {"objective": 0, "direction": "MAXIMIZE" if spec.maximize else "MINIMIZE"}
+    connection.execute(insert(tables.study_directions), {"study_id": study_id} | direction)
+    system: dict[str, Any] = {tables.UID_KEY: uid}
     if submission.metric_names:
-        sql(
-            connection,
-            query,
-            id=study_id,
-            key="study:metric_names",
-            text=json.dumps(submission.metric_names),
-        )
-    query = "INSERT INTO optsvc_studies VALUES (:uid, :id, :plan, 1, FALSE, NULL)"
-    sql(connection, query, uid=uid, id=study_id, plan=spec.model_dump_json())
+        system[_METRIC_NAMES_KEY] = submission.metric_names
+    rows = attribute_rows(system, study_id=study_id)
+    connection.execute(insert(tables.study_system_attributes), rows)
+    settings = _settings(spec, spec.search.trials)
+    connection.execute(insert(studies), {"uid": uid, "study_id": study_id} | settings)
     write_attributes(connection, study_id, submission.attributes)
     return uid
 
@@ -68,18 +70,21 @@ def _open(connection: Connection, study: Progress, submission: Submission) -> No
         )
     queue = [] if study.created else list(submission.first)
     if submission.grid is not None:
-        trials = read_trials(connection, study.study_id)
+        trials = read_trials(connection, study.study_id, Revision())
         tried = {_point(t.system_attrs.get("fixed_params", t.params)) for t in trials}
         tried |= {_point(params) for params in queue}
         queue += [params for params in submission.grid if _point(params) not in tried]
         budget = min(budget, study.created - study.abandoned + len(queue))
     for number, params in enumerate(queue, study.created):
         add_trial(connection, study.study_id, number, params)
-    same_limit = spec.search.time_limit == study.spec.search.time_limit
-    clock = "started" if study.state == "open" and same_limit else "NULL"
-    query = f"""UPDATE optsvc_studies
-        SET plan = :plan, budget = :budget, stopped = FALSE, started = {clock} WHERE uid = :uid"""
-    sql(connection, query, plan=spec.model_dump_json(), budget=budget, uid=study.uid)
+    settings = _settings(spec, budget)
+    if study.state != "open" or spec.search.time_limit != study.spec.search.time_limit:
+        settings["started"] = None  # the time limit counts anew, from the next trial
+    connection.execute(UPDATE_STUDY, {"study_uid": study.uid} | settings)
+
+
+def _settings(spec: StudySpec, budget: int) -> dict[str, Any]:
+    return {"spec": spec.model_dump_json(), "budget": budget, "stopped": False}
 
 
 def _point(params: Mapping[str, Any]) -> frozenset[tuple[str, Any]]:

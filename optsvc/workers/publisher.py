@@ -39,7 +39,7 @@ class Publisher:
     def exchange(self) -> None:
         """Send, and then see what the others have sent."""
         if self.send():
-            changed = self._store.try_changes(self._study_id, self._local.trials)
+            changed = self._store.try_changes(self._study_id, self._local.revision)
             self._local.update(trial for trial in changed if trial.number != self.saved.number)
 
     def now_and_then(self, action: Callable[[], object]) -> Callable[[], object]:

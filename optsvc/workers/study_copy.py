@@ -12,16 +12,10 @@ from optuna.distributions import BaseDistribution
 from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
+from optsvc.storage.store import Revision
+
 LONGEST_KEY = 512
 """Optuna's columns for the names of parameters and attributes hold no more."""
-
-
-def blank_trial(trial_id: int, number: int, state: TrialState) -> FrozenTrial:
-    return FrozenTrial(number, state, None, None, None, {}, {}, {}, {}, {}, trial_id)
-
-
-def id_of(trial: FrozenTrial | optuna.Trial) -> int:
-    return trial._trial_id
 
 
 class StudyCopy(optuna.storages.InMemoryStorage):
@@ -42,6 +36,10 @@ class StudyCopy(optuna.storages.InMemoryStorage):
     def trials(self) -> list[FrozenTrial]:
         """Not a copy."""
         return self._copy.trials
+
+    @property
+    def revision(self) -> Revision:
+        return Revision.of(self.trials)
 
     @property
     def distributions(self) -> dict[str, BaseDistribution]:

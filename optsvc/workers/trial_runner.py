@@ -16,9 +16,9 @@ from optsvc.config.plugins import LocalCode
 from optsvc.config.search import is_discrete
 from optsvc.config.specification import StudySpec
 from optsvc.problems import problem_for
-from optsvc.storage.store import DatabaseError, Lease, Progress, Store
+from optsvc.storage.store import DatabaseError, Lease, Progress, Store, blank_trial, id_of
 from optsvc.workers.publisher import Publisher
-from optsvc.workers.study_copy import StudyCopy, blank_trial, id_of
+from optsvc.workers.study_copy import StudyCopy
 
 
 class TrialRunner:
@@ -36,7 +36,7 @@ class TrialRunner:
             self.problem = problem_for(spec, self.store.data, self.code)
             self._prepare_search()
         local = self.local
-        changed = self.store.changes(self.study_id, local.trials)
+        changed = self.store.changes(self.study_id, local.revision)
         local.update(changed)
         claimed = next((trial for trial in changed if id_of(trial) == lease.trial_id), None)
         if claimed is None or claimed.state != TrialState.RUNNING:  # overtaken since the claim

@@ -57,5 +57,12 @@ def stock(db, name):
     return optuna.load_study(study_name=name, storage=db.optuna_storage())
 
 
+def execute(db, statement):
+    """Plain SQL on the store's own connection. Returns the first value, if there is any."""
+    with db._db.engine.connect() as connection:
+        result = connection.exec_driver_sql(statement)
+        return result.scalar() if result.returns_rows else None
+
+
 def states(trials):
     return [trial.state.name for trial in trials]

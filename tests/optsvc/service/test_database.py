@@ -5,10 +5,9 @@ import pytest
 
 from objectives.errors import InputError
 from optsvc.storage.address import command_line, parse_address, without_password
-from optsvc.storage.sql import sql
 from optsvc.storage.store import Store
 from tests.optsvc.cli import PATIENCE, optsvc
-from tests.optsvc.studies import dam_study, open_study, user_study, work
+from tests.optsvc.studies import dam_study, execute, open_study, user_study, work
 
 
 def join_at_once(barrier, storage, file):
@@ -64,11 +63,11 @@ def test_a_full_disk_gives_one_line_and_loses_nothing(db, small_dam, tmp_path):
             RAISE disk_full USING MESSAGE = 'No space left on device'; END $$;
             CREATE TRIGGER full_disk BEFORE INSERT ON optsvc_records EXECUTE FUNCTION full_disk()"""
         free = "DROP TRIGGER full_disk ON optsvc_records"
-    db._db.read(lambda connection: sql(connection, fill).close())
+    execute(db, fill)
     with pytest.raises(InputError, match=r"^cannot use .*(disk is full|No space left on device)$"):
         open_study(db, dam_study(small_dam))
     assert len(db.progress()) == 1
-    db._db.read(lambda connection: sql(connection, free).close())
+    execute(db, free)
     assert open_study(db, dam_study(small_dam)).state == "open"
 
 
@@ -80,7 +79,7 @@ def test_what_is_not_our_database_is_refused_and_left_alone(tmp_path, sqlite):
     with pytest.raises(InputError, match="not a database"):
         Store(str(tmp_path / "data.csv"), create=True)
     assert (tmp_path / "data.csv").read_bytes() == b"date,level\n" * 100
-    sqlite._db.write(sql, "UPDATE optsvc_format SET version = 99")
+    execute(sqlite, "UPDATE optsvc_format SET version = 99")
     with pytest.raises(InputError, match="newer optsvc"):
         Store(sqlite.shown_url)
 

@@ -5,8 +5,7 @@ import optuna
 from optuna.trial import TrialState
 
 from optsvc.storage.progress import MOST_DEATHS
-from optsvc.storage.store import Store
-from optsvc.workers.study_copy import blank_trial
+from optsvc.storage.store import Store, blank_trial
 from tests.optsvc.cli import wait_for
 from tests.optsvc.studies import open_study, states, stock, user_study, work
 

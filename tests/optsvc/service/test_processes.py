@@ -12,7 +12,7 @@ from optsvc.storage.store import Store
 from optsvc.workers import processes
 from optsvc.workers.run import run
 from tests.optsvc.cli import send, started, wait_for
-from tests.optsvc.studies import open_study, states, user_study, work
+from tests.optsvc.studies import execute, open_study, states, user_study, work
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
 
@@ -110,9 +110,8 @@ def test_heartbeats_and_a_result_outlast_a_restart(postgres, tmp_path):
             postgres.start()
         wait_for(lambda: db.progress()[0].is_over)
         query = "SELECT MAX(expires) FROM optsvc_workers"
-        expiry = lambda: db._db.read(lambda c: c.exec_driver_sql(query).scalar()) or 0  # noqa: E731
-        before = expiry()
-        wait_for(lambda: expiry() > before)
+        before = execute(db, query) or 0
+        wait_for(lambda: (execute(db, query) or 0) > before)
         shown = [worker.output(), *(" ".join(child.cmdline()) for child in worker.children())]
     assert (tmp_path / "begun").read_bytes() == b"0\n"
     [trial] = db.load(None).trials

@@ -6,9 +6,8 @@ import pytest
 from objectives.errors import InputError
 from objectives.settings import TaskSettings
 from optsvc.preparation import objective_of, submit
-from optsvc.storage.sql import sql
 from optsvc.storage.store import Store
-from tests.optsvc.studies import complete, dam_study, open_study, user_study, work
+from tests.optsvc.studies import complete, dam_study, execute, open_study, user_study, work
 
 
 def test_a_worker_needs_only_the_database_which_holds_the_data_once(db, storage, small_dam):
@@ -18,7 +17,7 @@ def test_a_worker_needs_only_the_database_which_holds_the_data_once(db, storage,
     elsewhere = Store(storage)
     work(elsewhere)
     assert [study.complete for study in db.progress()] == [4] * 4
-    assert db._db.read(lambda c: sql(c, "SELECT COUNT(*) FROM optsvc_records").scalar()) == 1
+    assert execute(db, "SELECT COUNT(*) FROM optsvc_records") == 1
     stored = elsewhere.load("dam-hst-sao-seed0")
     assert objective_of(stored).task.record.digest == small_dam.digest
     assert list(stored.best.user_attrs["rmse"]) == list(small_dam.roles.points)
@@ -97,7 +96,7 @@ def test_a_study_without_results_is_replaced_only_while_no_worker_lives(sqlite, 
 def test_a_new_time_limit_counts_from_the_resume(sqlite, tmp_path):
     file = user_study(tmp_path)
     open_study(sqlite, file)
-    sqlite._db.write(sql, "UPDATE optsvc_studies SET started = NOW - 86400")
+    execute(sqlite, "UPDATE optsvc_studies SET started = strftime('%s', 'now', '-1 day')")
     assert complete(sqlite, file, time_limit="1h").progress.state == "finished"
 
 

@@ -153,7 +153,7 @@ def test_a_worker_neither_copies_nor_rereads_the_history(sqlite, tmp_path, monke
 
     @event.listens_for(sqlite._db.engine, "before_cursor_execute")
     def count(_connection, _cursor, statement, values, *_):
-        sizes.append(len(json.loads(values[0])) if "UNION ALL" in statement else 0)
+        sizes.append(len(json.loads(values[1])) if "UNION ALL" in statement else 0)
 
     work(sqlite, file.code)
     assert len(copies) <= 60
