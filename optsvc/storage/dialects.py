@@ -88,6 +88,12 @@ class Upsert:
         return insert.on_conflict_do_update(index_elements=self._table.primary_key, set_=changes)
 
 
+def insert_for_id(connection: Connection, statement: Executable, row: Mapping[str, Any]) -> int:
+    """The new row's generated id. Older SQLite has no RETURNING."""
+    key: Any = connection.execute(statement, row).inserted_primary_key
+    return key[0]
+
+
 _TAKE_TURNS = select(func.pg_advisory_xact_lock(func.hashtext("optsvc turns")))
 
 

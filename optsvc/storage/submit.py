@@ -10,7 +10,7 @@ from objectives.errors import InputError
 from optsvc.config.specification import StudySpec
 from optsvc.problems.problem import Submission
 from optsvc.storage import tables
-from optsvc.storage.dialects import take_turns
+from optsvc.storage.dialects import insert_for_id, take_turns
 from optsvc.storage.progress import Progress, read_progress
 from optsvc.storage.records import keep_record
 from optsvc.storage.studies import UPDATE_STUDY, lock_study, write_attributes
@@ -46,8 +46,8 @@ def _create(connection: Connection, submission: Submission) -> str:
     spec = submission.spec
     if connection.scalar(select(optuna_studies).filter_by(study_name=spec.name)):
         raise InputError(f"'{spec.name}' is a study that optsvc did not make. Use another --name.")
-    added = connection.execute(insert(optuna_studies), {"study_name": spec.name})
-    [[study_id]], uid = added.inserted_primary_key_rows, uuid.uuid4().hex
+    study_id = insert_for_id(connection, insert(optuna_studies), {"study_name": spec.name})
+    uid = uuid.uuid4().hex
     direction = {"objective": 0, "direction": "MAXIMIZE" if spec.maximize else "MINIMIZE"}
     connection.execute(insert(tables.study_directions), {"study_id": study_id} | direction)
     system: dict[str, Any] = {tables.UID_KEY: uid}

@@ -32,7 +32,7 @@ from sqlalchemy import (
 )
 
 from optsvc.storage import tables
-from optsvc.storage.dialects import Upsert, one_of
+from optsvc.storage.dialects import Upsert, insert_for_id, one_of
 from optsvc.storage.tables import trial_curves, trial_params, trial_values, trials
 
 _ATTRIBUTES = {
@@ -135,7 +135,7 @@ def add_trial(
 ) -> int:
     """A waiting trial. The caller holds the study's lock, as Optuna does to number a trial."""
     row = {"study_id": study_id, "number": number, "state": "WAITING"}
-    [[trial_id]] = connection.execute(_ADD_TRIAL, row).inserted_primary_key_rows
+    trial_id = insert_for_id(connection, _ADD_TRIAL, row)
     if fixed is not None:
         trial = blank_trial(trial_id, number, TrialState.WAITING)
         trial.system_attrs["fixed_params"] = fixed

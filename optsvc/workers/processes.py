@@ -11,7 +11,9 @@ from typing import Any
 import psutil
 
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+DEVICE_VARIABLE = "OPTSVC_DEVICE"
 MOST_DEFAULT_WORKERS = 8
+SIGKILL = 9  # the signal module lacks it on Windows
 
 
 def cores() -> int:
@@ -33,23 +35,8 @@ def thread_limits(workers: int) -> dict[str, str]:
 
 
 @contextmanager
-def inherited(variables: Mapping[str, str]) -> Iterator[None]:
-    """A process started here has these variables from its first import on, and ignores Ctrl-C."""
-    before = {name: os.environ.get(name) for name in variables}
-    os.environ.update(variables)
-    try:
-        with handling({signal.SIGINT: signal.SIG_IGN}):
-            yield
-    finally:
-        for name, value in before.items():
-            if value is None:
-                del os.environ[name]
-            else:
-                os.environ[name] = value
-
-
-@contextmanager
 def handling(handlers: Mapping[signal.Signals, Any]) -> Iterator[None]:
+    """Use these signal handlers in the block. Only the main thread can set any."""
     on_main_thread = threading.current_thread() is threading.main_thread()
     before = {each: signal.signal(each, handlers[each]) for each in handlers if on_main_thread}
     try:
@@ -60,7 +47,7 @@ def handling(handlers: Mapping[signal.Signals, Any]) -> Iterator[None]:
 
 
 def exit_on_signal(number: int, _frame: object) -> None:
-    sys.exit(128 + number)
+    sys.exit(128 + number)  # as a shell reports it
 
 
 def kill_descendants(pid: int) -> None:
@@ -79,5 +66,5 @@ def is_paused(pid: int) -> bool:
 def describe_exit(code: int) -> str:
     if code >= 0:
         return f"exited with code {code}"
-    hint = ", as happens when memory runs out" if code == -9 else ""
+    hint = ", as happens when memory runs out" if code == -SIGKILL else ""
     return f"was killed by signal {-code} ({signal.strsignal(-code)}){hint}"

@@ -11,7 +11,9 @@ from optsvc.storage.store import Lease, Store
 from optsvc.workers.study_copy import StudyCopy
 
 CURVE_SECONDS = 2.0
+"""A learning curve is sent at most this often."""
 PAUSE_AFTER_REFUSAL_SECONDS = 15.0
+"""An attempt during an outage can take long, and the trial waits for it."""
 
 
 class Publisher:
@@ -26,6 +28,7 @@ class Publisher:
         self._lock = threading.Lock()  # an objective may report from several threads
 
     def send(self) -> bool:
+        """Whether the database now holds all that the trial has."""
         with self._lock:
             if time.monotonic() < self._paused_until:
                 return False
@@ -42,7 +45,8 @@ class Publisher:
             changed = self._store.try_changes(self._study_id, self._local.revision)
             self._local.update(trial for trial in changed if trial.number != self.saved.number)
 
-    def now_and_then(self, action: Callable[[], object]) -> Callable[[], object]:
+    def throttled(self, action: Callable[[], object]) -> Callable[[], object]:
+        """The action, skipped while the last sending is recent."""
         return lambda: time.monotonic() >= self._sent_at + CURVE_SECONDS and action()
 
 

@@ -39,7 +39,7 @@ def run(
     try:
         with ProgressBar(store, studies) as bar:
             return follow(store, studies, file.code, workers, Notes(), bar.show)
-    except SystemExit:
+    except (KeyboardInterrupt, SystemExit):
         say("Interrupted. Finished trials are kept, and the same command carries on.")
         raise
 

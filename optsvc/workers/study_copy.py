@@ -1,6 +1,7 @@
 """A worker's copy of one study, on which the sampler, the pruner and the objective run.
 
-They never wait for the database, nor see it fail. All use of Optuna's private names is here.
+They never wait for the database, nor see it fail. This needs private names of Optuna's study and
+in-memory storage, which is why pyproject.toml pins its minor version.
 """
 
 import json
@@ -16,6 +17,8 @@ from optsvc.storage.store import Revision
 
 LONGEST_KEY = 512
 """Optuna's columns for the names of parameters and attributes hold no more."""
+LAST_STEP = 2**31 - 1
+"""The largest that Optuna's column holds on PostgreSQL."""
 
 
 class StudyCopy(optuna.storages.InMemoryStorage):
@@ -46,6 +49,7 @@ class StudyCopy(optuna.storages.InMemoryStorage):
         return self._copy.param_distribution
 
     def update(self, trials: Iterable[FrozenTrial]) -> None:
+        """Take in trials as the database holds them, in order of their numbers."""
         study_id = self.study._study_id
         with self._lock:
             for trial in trials:
@@ -84,22 +88,22 @@ class StudyCopy(optuna.storages.InMemoryStorage):
     ) -> None:
         _storable(name, optuna.distributions.distribution_to_json(distribution))
         super().set_trial_param(trial_id, name, value, distribution)
-        self._tell("param")
+        self._notify("param")
 
     def set_trial_intermediate_value(self, trial_id: int, step: int, value: float) -> None:
-        if step >= 2**31:
+        if step > LAST_STEP:
             raise ValueError(f"step {step} is too large to store")
         super().set_trial_intermediate_value(trial_id, step, value)
-        self._tell("report")
+        self._notify("report")
 
     def set_trial_user_attr(self, trial_id: int, key: str, value: Any) -> None:
         super().set_trial_user_attr(trial_id, key, _storable(key, value))
 
     def set_trial_system_attr(self, trial_id: int, key: str, value: Any) -> None:
         super().set_trial_system_attr(trial_id, key, _storable(key, value))
-        self._tell("system_attr")
+        self._notify("system_attr")
 
-    def _tell(self, event: str) -> None:
+    def _notify(self, event: str) -> None:
         if listener := self.listeners.get(event):
             listener()
 

@@ -1,12 +1,10 @@
 """One worker at one study: run a claimed trial, and store how it ended."""
 
-import math
 import time
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import optuna
 from optuna.trial import FrozenTrial, TrialState
@@ -17,14 +15,18 @@ from optsvc.config.search import is_discrete
 from optsvc.config.specification import StudySpec
 from optsvc.problems import problem_for
 from optsvc.storage.store import DatabaseError, Lease, Progress, Store, blank_trial, id_of
+from optsvc.workers.messages import Parent
 from optsvc.workers.publisher import Publisher
 from optsvc.workers.study_copy import StudyCopy
 
+LONGEST_REASON = 500
+"""In characters."""
+
 
 class TrialRunner:
-    def __init__(self, store: Store, study: Progress, code: LocalCode, deadline: Any) -> None:
-        """`deadline.value` tells the parent when to end the running trial; -1 after a trial."""
-        self.store, self.code, self.deadline = store, code, deadline
+    def __init__(self, store: Store, study: Progress, code: LocalCode, parent: Parent) -> None:
+        """An `InputError` says why this process cannot serve the study."""
+        self.store, self.code, self.parent = store, code, parent
         self.uid, self.study_id = study.uid, study.study_id
         self.problem = problem_for(study.spec, store.data, code)
         self.local = StudyCopy(study.name, self.problem.directions, store.attributes(self.study_id))
@@ -69,13 +71,10 @@ class TrialRunner:
 
     @contextmanager
     def _supervised(self) -> Iterator[None]:
-        self.deadline.value = time.monotonic() + (
-            self.problem.spec.search.trial_time_limit or math.inf
-        )
         try:
-            yield
+            with self.parent.time_limit(self.problem.spec.search.trial_time_limit):
+                yield
         finally:
-            self.deadline.value = -1
             self.local.listeners.clear()
 
     def _evaluate(self, trial: optuna.Trial, publisher: Publisher) -> float:
@@ -83,7 +82,8 @@ class TrialRunner:
         known = self.problem.space
         space = self.local.distributions if known is None else known
         if all(map(is_discrete, space.values())):
-            # Two workers could choose the same point, so a sampler writes its choice, then looks.
+            # Two workers could choose the same point. A sampler records its choice in a system
+            # attribute, and then needs to see the choices that others have made meanwhile.
             listeners["system_attr"] = publisher.exchange
         if known is not None:
             with _timed(trial, "sampler_seconds"):
@@ -91,14 +91,12 @@ class TrialRunner:
             publisher.send()
         listeners["param"] = publisher.send
         prunes = self.problem.spec.search.pruner != "none"
-        listeners["report"] = publisher.now_and_then(
-            publisher.exchange if prunes else publisher.send
-        )
+        listeners["report"] = publisher.throttled(publisher.exchange if prunes else publisher.send)
         with _timed(trial, "seconds"):
             return self.problem.evaluate(trial)
 
     def _store_requests(self) -> None:
-        """What the objective asked of its study. It comes first, while the study is still open."""
+        """What the objective asked of its study. Before the result, which may end the study."""
         stop, enqueued, attributes = self.local.take_requests()
         if stop or enqueued or attributes:
             params = [trial.system_attrs["fixed_params"] for trial in enqueued]
@@ -115,7 +113,7 @@ def _timed(trial: optuna.Trial, attribute: str) -> Iterator[None]:
 
 
 def _reason(error: BaseException) -> str:
-    message = " ".join(str(error).split())[:500]
+    message = " ".join(str(error).split())[:LONGEST_REASON]
     if isinstance(error, InputError):
         return message
     frame = traceback.extract_tb(error.__traceback__)[-1]

@@ -3,7 +3,6 @@
 import json
 import textwrap
 import uuid
-from types import SimpleNamespace
 
 import optuna
 
@@ -12,6 +11,7 @@ from objectives.task import Task
 from optsvc.config.plugins import LocalCode
 from optsvc.config.study_file import StudyFile, read_study_file, search_settings
 from optsvc.preparation import submit
+from optsvc.workers.messages import Message, Parent
 from optsvc.workers.worker import Assignment, Worker
 
 PARABOLA = 'return trial.suggest_float("x", -5, 5) ** 2'
@@ -39,11 +39,11 @@ def open_study(db, file, **changes):
 
 def work(db, code=None, **assignment):
     """Serve until nothing is open. Returns the worker's notes."""
-    name, notes = uuid.uuid4().hex, []
+    name, told = uuid.uuid4().hex, []
     db.beat([(name, 0, None)])
     assignment = Assignment(code or LocalCode(), exit_when_idle=True, **assignment)
-    Worker(db, name, assignment, SimpleNamespace(value=0), notes.append).serve()
-    return notes
+    Worker(db, name, assignment, Parent(told.append)).serve()
+    return [value for message, value in told if message == Message.NOTE]
 
 
 def complete(db, file, **changes):
