@@ -17,7 +17,7 @@ from objectives.record import YEAR
 from objectives.settings import TaskSettings
 from objectives.simulation import simulate_dam
 from objectives.task import Task
-from optsvc.config.study_file import read_study_file
+from optsvc.config.study_file import read_study
 
 SIMULATED = [(interval, "hstt", True, 20) for interval in (1, 7, 30)]
 SIMULATED += [(7, "hstt", False, 20), (7, "kalman", True, 3)]
@@ -92,7 +92,7 @@ def on_simulated_dams(dams: int, out: Path) -> pd.DataFrame:
 
 
 def on_a_study(path: Path, arguments: argparse.Namespace) -> pd.DataFrame:
-    file = read_study_file(path)
+    file = read_study(path)
     task = Task(file.record, file.task)
     model = tuned(task, arguments.model, arguments.trials, arguments.seed)
     watch = Watch(model, task.test)

@@ -64,7 +64,7 @@ def run(name: str, problem: Problem, evaluations: int, in_flight: int) -> float:
         seed=problem.seed,
         n_trials=evaluations,
         search_space=problem.space,
-        dual_population=name.endswith("-dual"),
+        options={"dual_population": True} if name.endswith("-dual") else {},
     )
     return search(sampler, problem, evaluations, in_flight)
 

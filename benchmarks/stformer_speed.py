@@ -26,7 +26,7 @@ from objectives.record import Record
 from objectives.settings import TaskSettings
 from objectives.simulation import simulate_dam
 from objectives.task import Task
-from optsvc.config.study_file import read_study_file
+from optsvc.config.study_file import read_study
 from tests.objectives.plain_stformer import PlainSTformer
 
 BEST = {"patch_length": 17, "routers": 2, "heads": 9, "layers": 4, "epochs": 137, "d_model": 512}
@@ -118,7 +118,7 @@ def main() -> None:
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     if arguments.study:
-        file = read_study_file(arguments.study, None)
+        file = read_study(arguments.study, None)
         task = Task(file.record, file.task)
     else:
         task = Task(simulate_dam(), TaskSettings())

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import psutil
 
-from optsvc.config.study_file import read_study_file
-from optsvc.preparation import submit
+from optsvc.config.study_file import read_study
+from optsvc.problems import local_problem
 from optsvc.storage.store import Store
 from tests.optsvc.cli import started, wait_for
 from tests.optsvc.postgres import Postgres, postgres_server
@@ -34,13 +34,13 @@ COLUMNS = (
 )
 
 
-def measure(db: Store, server: Postgres, plan, parents: list, count: int, window: float) -> str:
-    sleep = float(plan.name.split("-")[2])
-    [study] = submit(db, [plan])
+def measure(db: Store, server: Postgres, problem, parents: list, count: int, window: float) -> str:
+    sleep = float(problem.spec.name.split("-")[2])
+    [study] = db.submit([problem.submission()])
     ready = set()
 
     def all_have_begun() -> bool:
-        ready.update(w["worker"] for w in db.live_workers() if w["study"] == plan.name)
+        ready.update(w["worker"] for w in db.live_workers() if w["study"] == problem.spec.name)
         return len(ready) >= count
 
     wait_for(all_have_begun)
@@ -56,8 +56,8 @@ def measure(db: Store, server: Postgres, plan, parents: list, count: int, window
     [(connections,)] = server.query(query)
     memory = sum(process.memory_info().rss for process in family) / count / 1e6
     db.stop(study.uid)
-    wait_for(lambda: db.named([plan.name])[0].is_over)
-    trials = db.load(plan.name).trials
+    wait_for(lambda: db.named([problem.spec.name])[0].is_over)
+    trials = db.load(problem.spec.name).trials
     if any(trial.state.name != "COMPLETE" or trial.user_attrs["torch"] for trial in trials):
         raise RuntimeError("a trial did not complete, or its worker imported torch")
     done = sum(_share_within(trial, begin, begin + timedelta(seconds=seconds)) for trial in trials)
@@ -90,7 +90,7 @@ def main() -> None:
         server.query("CREATE EXTENSION pg_stat_statements")
         (folder / "sleep.py").write_text(OBJECTIVE, encoding="utf-8")
         (folder / "sleep.toml").write_text(STUDY, encoding="utf-8")
-        file = read_study_file(folder / "sleep.toml", sampler=args.sampler)
+        file = read_study(folder / "sleep.toml", sampler=args.sampler)
         url = server.new_database()
         db, parents, running = Store(url, create=True), [], 0
         print(f"| {COLUMNS} |\n{'|---' * (COLUMNS.count('|') + 1)}|")
@@ -101,8 +101,8 @@ def main() -> None:
                 process = started(*more, cwd=folder, env={"OPTSVC_STORAGE": url})
                 parents.append(stack.enter_context(process))
                 running = count
-            plan = file.plan(f"{count}-{float(sleep):f}")
-            print(f"| {measure(db, server, plan, parents, count, args.window)} |", flush=True)
+            problem = local_problem(file, f"{count}-{float(sleep):f}")
+            print(f"| {measure(db, server, problem, parents, count, args.window)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -27,14 +27,14 @@ def stock_search(study_path, model, seed, best):
     import optuna
 
     from objectives.models.neural import trainer
-    from optsvc.config.study_file import read_study_file
-    from optsvc.preparation import dam_objective
+    from optsvc.config.study_file import read_study
+    from optsvc.problems import local_problem
 
     trainer.THREADED_BYTES = 0  # the only way in which this contender can use the second core
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    file = read_study_file(study_path, model=model, seed=seed)
+    file = read_study(study_path, model=model, seed=seed)
     study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=seed))
-    study.optimize(dam_objective(file.plan(), file.record), TRIALS)
+    study.optimize(local_problem(file).evaluate, TRIALS)
     best.value = study.best_value
 
 

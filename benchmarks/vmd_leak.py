@@ -20,7 +20,7 @@ from objectives.model import Setup
 from objectives.models import model_class
 from objectives.models.neural.decomposition.vmd import vmd
 from objectives.simulation import simulate_dam
-from optsvc.config.study_file import read_study_file
+from optsvc.config.study_file import read_study
 
 CENTRES, ALPHA, ORDER, SPAN = np.arange(5) / 10, 2212, 6, 256
 
@@ -70,7 +70,7 @@ def product_on_random_walks():
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", type=Path)
-    record = read_study_file(parser.parse_args().study).record
+    record = read_study(parser.parse_args().study).record
     columns = dict(zip(record.roles.points, record.readings.T, strict=True))
     columns["random walk"] = np.random.default_rng(0).normal(size=1300).cumsum()
     table = {name: errors(values[~np.isnan(values)]) for name, values in columns.items()}

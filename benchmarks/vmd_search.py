@@ -20,7 +20,7 @@ from objectives.models.neural.decomposition.vmd import vmd
 from objectives.settings import TaskSettings
 from objectives.simulation import simulate_dam
 from objectives.task import Task
-from optsvc.config.study_file import read_study_file
+from optsvc.config.study_file import read_study
 
 GRID = list(product(range(3, 11), (2000, 3500, 6000, 10_000)))
 
@@ -49,7 +49,7 @@ def choices(readings):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", type=Path)
-    study = read_study_file(parser.parse_args().study)
+    study = read_study(parser.parse_args().study)
     table = {}
     for task in Task(study.record, study.task), Task(simulate_dam(), TaskSettings()):
         record = task.training_record

@@ -19,7 +19,7 @@ from objectives.objective import DamObjective
 from objectives.settings import TaskSettings
 from objectives.simulation import simulate_dam
 from objectives.task import Task
-from optsvc.config.study_file import read_study_file
+from optsvc.config.study_file import read_study
 
 MODES, ALPHA, LENGTH, WINDOWS = 5, 2212, 256, 128
 
@@ -74,6 +74,6 @@ if __name__ == "__main__":
     parser.add_argument("--repeats", type=int, default=2)
     args = parser.parse_args()
     against_vmdpy()
-    study = args.study and read_study_file(args.study)
+    study = args.study and read_study(args.study)
     task = Task(study.record, study.task) if study else Task(simulate_dam(), TaskSettings())
     against_sagru(task, args.repeats)

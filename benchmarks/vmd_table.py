@@ -17,7 +17,7 @@ from objectives.models import model_class
 from objectives.settings import TaskSettings
 from objectives.simulation import simulate_dam
 from objectives.task import Task
-from optsvc.config.study_file import read_study_file
+from optsvc.config.study_file import read_study
 
 METHODS = {
     "last reading": ("persistence", {}),
@@ -56,7 +56,7 @@ def main():
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--out", type=Path, default=Path("runs/vmd-table.jsonl"))
     args = parser.parse_args()
-    study = read_study_file(args.study)
+    study = read_study(args.study)
     tasks = {
         study.name: Task(study.record, study.task),
         "simulated": Task(simulate_dam(), TaskSettings()),

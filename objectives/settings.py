@@ -23,7 +23,7 @@ class Settings(BaseModel):
 class TaskSettings(Settings):
     horizon: int = Field(30, ge=1, le=366)
     history: bool = True
-    screen: bool = Field(default=True, exclude_if=lambda screen: screen)
+    screen: bool = True
     validation_from: date | None = None
     test_from: date | None = None
     test_until: date | None = None

@@ -1,1 +1,55 @@
-"""The service: study files, storage, workers, comparisons, reports and the command line."""
+"""Hyperparameter optimization on Optuna, for dam deformation models and any function of a trial.
+
+The names below are imported on first use, so that the command line starts at once.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from objectives.errors import InputError
+    from optsvc.api.comparing import compare
+    from optsvc.api.evaluating import evaluate
+    from optsvc.api.saved_models import load_model
+    from optsvc.api.service_status import status
+    from optsvc.api.tuning import report, tune
+    from optsvc.display.reporters import LogReporter
+    from optsvc.events import Reporter
+
+__all__ = [
+    "InputError",
+    "LogReporter",
+    "Reporter",
+    "compare",
+    "evaluate",
+    "load_model",
+    "report",
+    "status",
+    "tune",
+]
+
+# A submodule with one of these names would take its place when it is imported.
+_HOMES = {
+    "InputError": "objectives.errors",
+    "LogReporter": "optsvc.display.reporters",
+    "Reporter": "optsvc.events",
+    "compare": "optsvc.api.comparing",
+    "evaluate": "optsvc.api.evaluating",
+    "load_model": "optsvc.api.saved_models",
+    "report": "optsvc.api.tuning",
+    "status": "optsvc.api.service_status",
+    "tune": "optsvc.api.tuning",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'optsvc' has no attribute '{name}'")
+    from optsvc.shadowing import refuse_shadowing
+
+    refuse_shadowing()
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

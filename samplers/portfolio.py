@@ -15,7 +15,6 @@ from optuna.trial import FrozenTrial, TrialState, create_trial
 
 from samplers.core.encoding import Space
 from samplers.core.internals import given_params, read_trials, write_attributes
-from samplers.core.member_state import MemberState
 from samplers.core.ranking import rank
 
 FAMILY = "family"
@@ -108,8 +107,8 @@ class PortfolioSampler(BaseSampler):
         inner = optuna.create_study(direction=study.direction, sampler=sampler)
         inner.add_trials(_within(space, other) for other in own)
         params = inner.ask(dict(space)).params
-        if state := MemberState.of(read_trials(inner)[-1]):
-            write_attributes(study, trial, state.system_attributes(), state.user_attributes())
+        drawn = read_trials(inner)[-1]  # its attributes hold the sampler's state
+        write_attributes(study, trial, drawn.system_attrs, drawn.user_attrs)
         return params
 
 

@@ -160,7 +160,7 @@ def _registry_for(
             named = name if own != name else f"FILE.py:{own}"
             raise InputError(
                 f"{folder} needs the model '{name}', and a folder never loads code by itself. "
-                f"Install its package, or supply it: --model {named}, "
+                f"Install its package, or supply it: --plugin {named}, "
                 f"or in Python Forecaster.load(folder, models=[{own}])."
             )
     return registry

@@ -9,7 +9,7 @@ from pkgutil import resolve_name
 import typer
 
 from objectives.errors import InputError
-from optsvc.console import say
+from optsvc.display.console import say
 
 COMMANDS = {
     "Find a model": ("demo", "init", "tune", "compare", "evaluate"),

@@ -5,7 +5,9 @@ from typing import Annotated
 
 from typer import Exit, Option
 
+import optsvc
 from optsvc.cli.model_options import DayFirst, Files, From, Level, ModelFolder
+from optsvc.cli.options import Plugins
 
 EXIT_ALERT, EXIT_UNDECIDED = 3, 4
 TELLING_COLUMNS = 8
@@ -30,6 +32,7 @@ def check(
         Option("--keep", help="Store the new data with the model, so that next time needs less."),
     ] = False,
     day_first: DayFirst = None,
+    plugin: Plugins = None,
     out: Annotated[
         Path | None, Option(help="Folder for the results; one beside the model if unset.")
     ] = None,
@@ -41,13 +44,13 @@ def check(
     from objectives import monitoring
     from objectives.forecasting.model_folder import keep as keep_record
     from objectives.monitoring.new_data import unchanged, with_known_loads
-    from optsvc.console import console, plain, say
+    from optsvc.display.console import console, plain, say
     from optsvc.reports.check import summary, write_check_report
-    from optsvc.reports.tables import write_csv
+    from optsvc.results.csv_files import write_csv
     from optsvc.results.destinations import beside, check_is_folder, check_replaceable, not_ours
     from optsvc.storage.address import command_line
 
-    model = monitoring.Forecaster.load(model_folder)
+    model = optsvc.load_model(model_folder, plugin)
     result = monitoring.check(
         model,
         *files,

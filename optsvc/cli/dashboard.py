@@ -18,8 +18,8 @@ def dashboard(
     ] = False,
 ) -> None:
     """Watch the studies in a browser, with optuna-dashboard."""
-    from optsvc.console import say
     from optsvc.dashboard.server import PASSWORD_VARIABLE, open_server
+    from optsvc.display.console import say
     from optsvc.storage.address import parse_address
     from optsvc.storage.store import Store
 

@@ -1,4 +1,6 @@
+import optsvc
 from optsvc.cli import options
+from optsvc.cli.tune_summary import show_result
 
 SEARCH = {"model": "auto", "sampler": "sao"}
 
@@ -16,7 +18,7 @@ def demo(
     from objectives.simulation import simulate_dam
     from objectives.task import Task
     from optsvc.config.study_file import StudyFile, search_settings
-    from optsvc.tuning import tune_study
+    from optsvc.storage.address import command_line
 
     search = search_settings(SEARCH, trials=trials, workers=workers, seed=seed)
     record = simulate_dam()
@@ -26,4 +28,4 @@ def demo(
     )
     task = Task(record, TaskSettings(horizon=30)).settings
     file = StudyFile(name or "simulated-dam", search, task, record, notes=[note])
-    tune_study(file, storage, out, detach=False)
+    show_result(optsvc.tune(file, storage=storage, out=out, command=command_line()))

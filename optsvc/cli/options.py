@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 StudyPath = Annotated[Path, Argument(metavar="STUDY.toml", help="The study file.")]
-Model = Annotated[str | None, Option(help="Model to tune, such as hstt, sagru or stformer.")]
-Sampler = Annotated[str | None, Option(help="sao, guided-sao, gwo, ga, pso, bo, tpe or random.")]
+Model = Annotated[str | None, Option(help="Model to tune, such as hstt, stformer or FILE.py:NAME.")]
+Sampler = Annotated[str | None, Option(help="Such as guided-sao, sao, tpe, cmaes or FILE.py:NAME.")]
 Trials = Annotated[int | None, Option(help="Trials in all, counting those of earlier runs.")]
 Workers = Annotated[
     int | None,
@@ -28,6 +28,14 @@ Out = Annotated[Path | None, Option(help="Folder for the results; one under runs
 Detach = Annotated[bool, Option("--detach", help="Submit for other workers and return at once.")]
 StudyName = Annotated[
     str | None, Option(metavar="NAME", help="A study's name, or the name in its study file.")
+]
+Plugins = Annotated[
+    list[str] | None,
+    Option(
+        "--plugin",
+        metavar="FILE.py[:NAME]",
+        help="A sampler or model of yours that is not installed. May be repeated.",
+    ),
 ]
 TimeLimit = Annotated[
     str | None, Option(metavar="DURATION", help="Start no trial after this long, such as 8h.")

@@ -5,7 +5,9 @@ from typing import Annotated
 
 from typer import Option
 
+import optsvc
 from optsvc.cli.model_options import DayFirst, Files, From, Level, ModelFolder
+from optsvc.cli.options import Plugins
 
 
 def predict(
@@ -14,17 +16,18 @@ def predict(
     start: From = None,
     level: Level = 0.95,
     day_first: DayFirst = None,
+    plugin: Plugins = None,
     out: Annotated[
         Path | None, Option(help="A .csv file, or a folder; one beside the model if unset.")
     ] = None,
 ) -> None:
     """Forecast with bands from a saved model and new files or a scenario of loads."""
     from objectives import monitoring
-    from optsvc.console import say
-    from optsvc.reports.tables import write_csv
+    from optsvc.display.console import say
+    from optsvc.results.csv_files import write_csv
     from optsvc.results.destinations import beside, check_is_folder, check_replaceable
 
-    model = monitoring.Forecaster.load(model_folder)
+    model = optsvc.load_model(model_folder, plugin)
     days = monitoring.predict(
         model, *files, start=start, level=level, day_first=day_first, notify=say
     )

@@ -6,7 +6,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import optsvc
 from optsvc.cli.model_options import ISO_DATE, DayFirst, ModelFolder
+from optsvc.cli.options import Plugins
 
 
 def refit(
@@ -22,6 +24,7 @@ def refit(
         bool, Option("--accept-alerts", help="Take standing alerts as explained: steps or creep.")
     ] = False,
     day_first: DayFirst = None,
+    plugin: Plugins = None,
     out: Annotated[
         Path | None, Option(help="Folder for the new model; one beside the old if unset.")
     ] = None,
@@ -34,7 +37,7 @@ def refit(
     from objectives.errors import InputError
     from objectives.forecasting.model_folder import DESCRIPTION
     from objectives.monitoring.check_bands import CheckBands
-    from optsvc.console import say, show, show_table
+    from optsvc.display.console import say, show, show_table
     from optsvc.reports.check_bands import band_table, band_warnings
     from optsvc.results.destinations import beside, check_is_folder
 
@@ -43,7 +46,7 @@ def refit(
         if (folder / DESCRIPTION).exists() and not overwrite:
             raise InputError(f"{folder} already holds a model. Give another --out, or --overwrite.")
 
-    old = monitoring.Forecaster.load(model_folder)
+    old = optsvc.load_model(model_folder, plugin)
     if out:
         refuse_if_taken(out)  # Before the fit, which can be long.
     new = monitoring.refit(

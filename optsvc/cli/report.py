@@ -1,15 +1,17 @@
+import optsvc
 from optsvc.cli import options
+from optsvc.cli.tune_summary import show_result
 
 
 def report(
-    study: options.StudyName = None, storage: options.Storage = None, out: options.Out = None
+    study: options.StudyName = None,
+    storage: options.Storage = None,
+    out: options.Out = None,
+    plugin: options.Plugins = None,
 ) -> None:
-    """Refit a study's best trial so far, and write its results. Only the database is needed."""
-    from optsvc.results.out_folder import check_folder
-    from optsvc.storage.store import Store
-    from optsvc.tuning import conclude
+    """Refit a study's best trial so far, and write its results. No study file is needed."""
+    from optsvc.storage.address import command_line
 
-    stored = Store(storage).load(study)
-    if out:
-        check_folder(out)
-    conclude(stored, out)
+    show_result(
+        optsvc.report(study, storage=storage, out=out, plugins=plugin, command=command_line())
+    )

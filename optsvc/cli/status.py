@@ -3,7 +3,9 @@ from typing import Annotated
 
 from typer import Option
 
+import optsvc
 from optsvc.cli import options
+from optsvc.display.console import show_listing
 
 
 def status(
@@ -12,12 +14,22 @@ def status(
     as_json: Annotated[bool, Option("--json", help="Print JSON instead of tables.")] = False,
 ) -> None:
     """Show the studies, their progress and best values, and the live workers."""
-    from optsvc.status import read_status, show_status
-    from optsvc.storage.store import Store
-
-    db = Store(storage)
-    state = read_status(db, db.find(study) if study else db.progress())
+    state = optsvc.status(study, storage=storage)
     if as_json:
-        print(json.dumps(state, indent=2))
-    else:
-        show_status(state)
+        print(json.dumps(state.to_dict(), indent=2))
+        return
+    studies = [
+        (
+            s["name"],
+            s["state"],
+            f"{s['evaluated']}/{s['budget']}",
+            s["running"],
+            s["failed"],
+            s["best"],
+        )
+        for s in state.study_rows
+    ]
+    show_listing("studies", ("Study", "State", "Trials", "Running", "Failed", "Best"), studies)
+    fields = ("host", "pid", "device", "study", "trial")
+    workers = [[worker[field] for field in fields] for worker in state.worker_rows]
+    show_listing("live workers", ("Worker on", "Process", "Device", "Study", "Trial"), workers)

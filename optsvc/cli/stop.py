@@ -4,7 +4,7 @@ from optsvc.cli import options
 def stop(study: options.StudyName = None, storage: options.Storage = None) -> None:
     """Start no more trials of a study. Its tune command continues it later."""
     from objectives.errors import InputError
-    from optsvc.console import say
+    from optsvc.display.console import say
     from optsvc.storage.store import Store
 
     store = Store(storage)

@@ -1,4 +1,6 @@
+import optsvc
 from optsvc.cli import options
+from optsvc.cli.tune_summary import show_result
 
 
 def tune(
@@ -16,12 +18,10 @@ def tune(
     detach: options.Detach = False,
 ) -> None:
     """Search for the best model of a study file. The same command again resumes."""
-    from optsvc.config.study_file import read_study_file
-    from optsvc.tuning import tune_study
+    from optsvc.storage.address import command_line
 
-    file = read_study_file(
+    result = optsvc.tune(
         study_file,
-        name,
         model=model,
         sampler=sampler,
         trials=trials,
@@ -29,5 +29,10 @@ def tune(
         seed=seed,
         pruner=pruner,
         time_limit=time_limit,
+        name=name,
+        storage=storage,
+        out=out,
+        detach=detach,
+        command=command_line(),
     )
-    tune_study(file, storage, out, detach)
+    show_result(result)

@@ -1,4 +1,3 @@
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -13,6 +12,7 @@ def worker(
         str | None,
         Option(metavar="FILE.py:FUNCTION", help="Also serve the studies of this objective."),
     ] = None,
+    plugin: options.Plugins = None,
     workers: Annotated[
         int | None,
         Option(min=1, help="Processes to run; one a device if unset."),
@@ -27,22 +27,22 @@ def worker(
 ) -> None:
     """Run trials of the open studies in a database."""
     from optsvc.config.plugins import LocalCode
-    from optsvc.config.user_code import UserCode
-    from optsvc.console import Notes, say
+    from optsvc.display.console import say
+    from optsvc.display.reporters import LogReporter
     from optsvc.storage.store import Store
     from optsvc.workers.pool import local_workers
     from optsvc.workers.worker import Assignment
 
-    code = LocalCode(UserCode.parse(objective, Path()) if objective else None)
+    code = LocalCode.named(plugin, objective)
     devices = (device or "").replace(",", " ").split()
     count = workers or len(devices) or 1
-    store = Store(storage, create=True, reporter=Notes())
+    store = Store(storage, create=True, reporter=LogReporter())
     if study and exit_when_idle:
         store.find(study)
     elif study and not any(each.spec.is_called(study) for each in store.progress()):
         say(f"There is no study '{study}' yet. Waiting for it.")
     assignment = Assignment(study=study, code=code, exit_when_idle=exit_when_idle, log_trials=True)
-    with local_workers(store, assignment, count, Notes(), devices) as pool:
+    with local_workers(store, assignment, count, LogReporter(), devices) as pool:
         say(f"Serving {store.shown_url} with {count} {'process' if count == 1 else 'processes'}.")
         while pool.children:
             pool.tend(1.0)

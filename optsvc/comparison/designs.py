@@ -5,13 +5,12 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from objectives.errors import InputError
-from objectives.models import model_class
 from objectives.task import Task, rolling_folds
-from optsvc.config.sampling import SAMPLERS
+from optsvc.config.sampling import COMPARED_BY_DEFAULT
 from optsvc.config.search import whole_space
-from optsvc.config.specification import StudySpec
 from optsvc.config.study_file import StudyFile
-from optsvc.preparation import dam_objective
+from optsvc.problems import Problem, local_problem
+from optsvc.problems.dam_models import model_class, ranges_for, task_of
 
 # Pruning or a limit on a study's time would make the budgets unequal.
 EQUAL_BUDGETS: dict[str, Any] = {"pruner": "none", "pruner_options": {}, "time_limit": None}
@@ -22,37 +21,34 @@ BARE = {"regression": False}
 SWITCHES = ("patch_embedding", "spatial_attention", "scale_fusion")
 
 
-def split_names(text: str | None) -> list[str]:
-    return list(dict.fromkeys((text or "").replace(",", " ").lower().split()))
-
-
-def sampler_plans(file: StudyFile, samplers: Sequence[str], seeds: int) -> list[StudySpec]:
+def sampler_runs(file: StudyFile, samplers: Sequence[str], seeds: int) -> list[Problem]:
     """Seed by seed, so that the samplers of an unfinished comparison have come equally far."""
-    if seeds < 1:
-        raise InputError("--seeds must be at least 1.")
-    names = dict.fromkeys([*(samplers or SAMPLERS), "random"])
+    if not isinstance(seeds, int) or seeds < 1:
+        raise InputError("--seeds is the number of runs of each sampler, and must be at least 1.")
+    names = dict.fromkeys([*(samplers or COMPARED_BY_DEFAULT), "random"])
     if len(names) < 2:
         raise InputError("name a sampler to compare with random search, such as --samplers sao.")
-    search = file.search
-    shared: dict[str, Any] = EQUAL_BUDGETS | {"start_from_defaults": False}
+    search = local_problem(file).spec.search
+    # Every run trains with one seed, so that only the sampler's luck varies.
+    shared: dict[str, Any] = EQUAL_BUDGETS | {
+        "start_from_defaults": False,
+        "training_seed": search.training_seed,
+    }
     # The budget paces a sampler's schedule, so another budget is another study, not an extension.
     label = f"compare{search.trials}"
-    if file.record is not None:
-        shared["training_seed"] = search.model_seed
-        label += f"-training{search.model_seed}" if search.model_seed else ""
-    plans = [
-        file.plan(label, sequential=True, seed=seed, sampler=name, **shared)
+    label += f"-training{search.training_seed}" if search.training_seed else ""
+    problems = [
+        local_problem(file, label, sequential=True, seed=seed, sampler=name, **shared)
         for seed in range(search.seed, search.seed + seeds)
         for name in names
     ]
-    if file.record is not None:
-        grid = whole_space(dam_objective(plans[0], file.record).space, search.trials)
-        if grid is not None:
-            raise InputError(
-                f"{search.trials} trials cover all {len(grid)} configurations of {search.model}, "
-                "so the samplers cannot differ. Choose another --model, or fewer --trials."
-            )
-    return plans
+    space = problems[0].space
+    if space is not None and (grid := whole_space(space, search.trials)):
+        raise InputError(
+            f"{search.trials} trials cover all {len(grid)} configurations of {search.model}, "
+            "so the samplers cannot differ. Choose another --model, or fewer --trials."
+        )
+    return problems
 
 
 @dataclass(frozen=True)
@@ -66,8 +62,8 @@ class Entry:
     switches: dict[str, bool] = field(default_factory=dict)
     ablation: bool = False
 
-    def plans(self, file: StudyFile, folds: Mapping[str, Task]) -> list[StudySpec]:
-        search, model = file.search, model_class(self.model)
+    def problems(self, file: StudyFile, folds: Mapping[str, Task]) -> list[Problem]:
+        search, model = file.search, model_class(file, self.model)
         changes = EQUAL_BUDGETS | {
             "model": self.model,
             "space": search.space if search.space in model.spaces else "default",
@@ -83,7 +79,9 @@ class Entry:
             changes |= {"sampler": self.sampler, "start_from_defaults": start}
         label += [f"no-{switch}" for switch, on in self.switches.items() if not on]
         return [
-            file.plan("-".join(label) + suffix, task=task.settings, sequential=True, **changes)
+            local_problem(
+                file, "-".join(label) + suffix, task=task.settings, sequential=True, **changes
+            )
             for suffix, task in folds.items()
         ]
 
@@ -93,22 +91,17 @@ class Entry:
         if self.model in BASELINES and (self.model != own or self.sampler is None):
             return {}
         named = replace(file, written=file.written | {"model": own})
-        return named.plan(model=self.model).search.ranges
+        return ranges_for(named, self.model)
 
 
 def fold_tasks(file: StudyFile, count: int | None) -> dict[str, Task]:
     """The study file's split or `count` folds, by the suffix that their studies' names take."""
-    if file.record is None or file.task is None:
-        raise InputError(
-            "evaluate scores dam models, and this study has an objective in place of [data]. "
-            "'optsvc compare' works on it."
-        )
-    task = Task(file.record, file.task)
+    task = task_of(file)
     if count is None:
         return {"": task}
     try:
         return {
-            f"-fold{number}of{count}": Task(file.record, settings)
+            f"-fold{number}of{count}": Task(task.record, settings)
             for number, settings in enumerate(rolling_folds(task, count), 1)
         }
     except InputError as error:

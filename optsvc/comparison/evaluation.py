@@ -15,11 +15,12 @@ from optsvc.comparison.bootstrap import BlockBootstrap
 from optsvc.comparison.designs import BASELINES, FULL_MODEL
 from optsvc.comparison.significance import holm
 from optsvc.comparison.winners import Winner, winner_of
+from optsvc.config.plugins import LocalCode
 from optsvc.storage.store import StoredStudy
 
 
 @dataclass(frozen=True)
-class Result:
+class ModelResult:
     """One model. Each sequence has an item per fold."""
 
     studies: Sequence[StoredStudy]
@@ -30,13 +31,17 @@ class Result:
 
 class Evaluation:
     def __init__(
-        self, folds: Sequence[Task], studies: Mapping[str, Sequence[StoredStudy]], cache: Path
+        self,
+        folds: Sequence[Task],
+        studies: Mapping[str, Sequence[StoredStudy]],
+        code: LocalCode,
+        cache: Path,
     ) -> None:
         self.folds, self.record = folds, folds[0].record
         self.period = range(folds[0].test.start, folds[-1].test.stop)
         self.measured = self.record.readings[self.period]
         self.bootstrap = BlockBootstrap(len(self.period), folds[0].settings.horizon)
-        self.results: dict[str, Result] = {}
+        self.results: dict[str, ModelResult] = {}
         self.missing: dict[str, str] = {}
         """Why a model has no result."""
         for name, own in studies.items():
@@ -44,13 +49,13 @@ class Evaluation:
             for stored in own:
                 if stored.progress.state == "stopped":
                     self.missing[name] = f"{stored.spec.name} was stopped short of its budget"
-                elif winner := winner_of(stored, cache):
+                elif winner := winner_of(stored, code, cache):
                     winners.append(winner)
                 else:
                     self.missing[name] = "its refit diverged" if stored.best else stored.failures()
             if name not in self.missing:
                 days = [w.predictions(task) for w, task in zip(winners, folds, strict=True)]
-                self.results[name] = Result(own, winners, np.vstack(days))
+                self.results[name] = ModelResult(own, winners, np.vstack(days))
         if not self.results:
             raise InputError(f"no model has a result: {next(iter(self.missing.values()))}")
 

@@ -12,7 +12,8 @@ from optuna.trial import FrozenTrial
 
 from objectives.errors import InputError
 from optsvc.comparison.significance import Pair, compare_pairs
-from optsvc.config.specification import StudySpec
+from optsvc.config.plugins import LocalCode
+from optsvc.problems import Problem, describe_problem
 from optsvc.storage.store import Store, StoredStudy
 from samplers.core.ranking import is_feasible
 
@@ -59,14 +60,15 @@ class Run:
 
 
 class Comparison:
-    def __init__(self, studies: Sequence[StoredStudy], planned: int) -> None:
+    def __init__(self, studies: Sequence[StoredStudy], planned: int, code: LocalCode) -> None:
         self.studies, self.planned = studies, planned
         if not any(stored.evaluated for stored in studies):
             raise InputError("no trial of this comparison has finished yet, so nothing is drawn.")
         if all(stored.progress.state == "failed" for stored in studies):
             raise InputError(f"every trial of the comparison failed: {studies[0].failures()}")
-        self.plan = studies[0].spec
-        self.sign = 1 if self.plan.maximize else -1
+        self.problem = describe_problem(studies[0].spec, studies[0].store.data, code)
+        """The first run's. The others differ from it only in sampler and seed."""
+        self.sign = 1 if self.problem.spec.maximize else -1
         self.full_budget = max(stored.progress.budget for stored in studies)
         # A run that ended early, as when every trial fails, stays in: it is a result.
         reached = np.array(
@@ -88,20 +90,30 @@ class Comparison:
         self.runs = {name: runs[name] for name in self.merits}
 
     @classmethod
-    def load(cls, db: Store, plans: Sequence[StudySpec]) -> Comparison:
-        """As far as it has come. It must be the one that `plans` describe."""
-        wanted = {plan.name: plan for plan in plans}
-        studies = [db.load(study.name) for study in db.named(list(wanted))]
+    def load(cls, store: Store, problems: Sequence[Problem]) -> Comparison:
+        """As far as it has come. It must be the one that `problems` describe."""
+        wanted = {problem.spec.name: problem.spec for problem in problems}
+        studies = [store.load(study.name) for study in store.named(list(wanted))]
         if not studies:
             raise InputError(
-                f"{db.shown_url} holds no study named '{plans[0].name}'. "
+                f"{store.shown_url} holds no study named '{problems[0].spec.name}'. "
                 "Give the same options as the command that started the comparison."
             )
         for stored in studies:
-            plan = wanted[stored.spec.name].model_copy(update={"space": stored.spec.space})
-            if differences := plan.differences(stored.spec):
-                raise InputError(f"'{plan.name}' has other settings: {'; '.join(differences)}.")
-        return cls(studies, len(plans))
+            spec = wanted[stored.spec.name].model_copy(update={"space": stored.spec.space})
+            if differences := spec.differences(stored.spec):
+                raise InputError(f"'{spec.name}' has other settings: {'; '.join(differences)}.")
+        return cls(studies, len(problems), problems[0].code)
+
+    @cached_property
+    def ignore_the_seed(self) -> list[str]:
+        """The samplers whose runs all tried the same points, and so are really one run."""
+        tried = {
+            name: [[t.params for t in run.trials] for run in self.runs[name]] for name in self.runs
+        }
+        return [
+            name for name, own in tried.items() if len(own) > 1 and own.count(own[0]) == len(own)
+        ]
 
     @cached_property
     def pairs(self) -> list[Pair]:

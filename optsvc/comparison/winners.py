@@ -11,7 +11,8 @@ from pydantic import BaseModel
 
 from objectives.model import DivergedError
 from objectives.task import Task
-from optsvc.preparation import objective_of
+from optsvc.config.plugins import LocalCode
+from optsvc.problems import describe_problem
 from optsvc.storage.store import StoredStudy
 
 FORMAT_VERSION = 1
@@ -32,7 +33,7 @@ class Winner(BaseModel):
         return days
 
 
-def winner_of(stored: StoredStudy, cache: Path) -> Winner | None:
+def winner_of(stored: StoredStudy, code: LocalCode, cache: Path) -> Winner | None:
     """None if no trial completed, or if the refit diverges."""
     if stored.best is None:
         return None
@@ -43,8 +44,10 @@ def winner_of(stored: StoredStudy, cache: Path) -> Winner | None:
     if path.exists():
         return Winner.model_validate_json(path.read_bytes())
     try:
-        outcome = objective_of(stored).finish(stored.trials)
+        outcome = describe_problem(stored.spec, stored.store.data, code).finish(stored.trials)
     except DivergedError:
+        outcome = None
+    if outcome is None:
         return None
     winner = Winner(
         params=outcome.best_params,

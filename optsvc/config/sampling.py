@@ -1,66 +1,161 @@
-"""The samplers that a study file can name."""
+"""The samplers that a study can name, and how a class or function becomes a study's sampler."""
 
+import copy
+import inspect
+import warnings
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cache, partial
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any
 
+from optuna import samplers as optuna_samplers
 from optuna.distributions import BaseDistribution
-from optuna.samplers import BaseSampler, GPSampler, RandomSampler, TPESampler
+from optuna.exceptions import ExperimentalWarning
+from optuna.samplers import BaseSampler
 
+import samplers
 from objectives.errors import InputError, unknown
-from samplers import GASampler, GuidedSAOSampler, GWOSampler, PSOSampler, SAOSampler
-from samplers.adapter import OptionallyDualSampler, PopulationSampler, whole_number
+from optsvc.config.user_code import one_line
+from samplers.adapter import PopulationSampler, whole_number
+from samplers.core import schedule
+from samplers.core.per_worker import PerWorkerSampler
 from samplers.core.reseeded import ReseededSampler
 
-_POPULATIONS: dict[str, type[PopulationSampler]] = {
-    "sao": SAOSampler,
-    "guided-sao": GuidedSAOSampler,
-    "gwo": GWOSampler,
-    "ga": GASampler,
-    "pso": PSOSampler,
-}
-# Both models allow for running trials by default. GPSampler imports torch when it first fits.
-_OPTUNA: dict[str, Callable[..., BaseSampler]] = {
-    "bo": partial(GPSampler, warn_independent_sampling=False),
-    "tpe": TPESampler,
-    "random": RandomSampler,
-}
+ENTRY_POINT_GROUP = "optsvc.samplers"
 
-SAMPLERS = (*_POPULATIONS, *_OPTUNA)
+
+SAMPLERS: dict[str, Callable[..., BaseSampler]] = {
+    "sao": samplers.SAOSampler,
+    "guided-sao": samplers.GuidedSAOSampler,
+    "gwo": samplers.GWOSampler,
+    "ga": samplers.GASampler,
+    "pso": samplers.PSOSampler,
+    "bo": partial(optuna_samplers.GPSampler, warn_independent_sampling=False),
+    "tpe": optuna_samplers.TPESampler,
+    "random": optuna_samplers.RandomSampler,
+    "cmaes": partial(optuna_samplers.CmaEsSampler, warn_independent_sampling=False),
+    "qmc": partial(optuna_samplers.QMCSampler, scramble=True, warn_independent_sampling=False),
+    "nsga2": optuna_samplers.NSGAIISampler,
+}
 DEFAULT_SAMPLER = "guided-sao"
+COMPARED_BY_DEFAULT = ("sao", "guided-sao", "gwo", "ga", "pso", "bo", "tpe", "random")
+
+# These remember nothing between trials, so each trial can have its own, and a resume is exact.
+_STATELESS = (optuna_samplers.GPSampler, optuna_samplers.TPESampler, optuna_samplers.RandomSampler)
+# Their seed orders one sequence of points, which all workers must share.
+_ONE_SEQUENCE = (optuna_samplers.GridSampler, optuna_samplers.QMCSampler)
+
+
+def sampler_names() -> list[str]:
+    """The built-in and the installed ones."""
+    return list(dict.fromkeys([*SAMPLERS, *_installed()]))
+
+
+def find_sampler(name: str) -> Any:
+    """The class or function of a built-in or installed sampler."""
+    if name in SAMPLERS:
+        return SAMPLERS[name]
+    if name not in _installed():
+        raise unknown("sampler", name, sampler_names())
+    try:
+        return _installed()[name].load()
+    except Exception as error:
+        raise InputError(f"the installed sampler '{name}' fails: {one_line(error)}") from error
+
+
+def takes(maker: Any, option: str) -> bool:
+    """Whether `[search]` may give this sampler `population_size` or `dual_population`."""
+    return option in _keywords(maker)[0] or (option == "dual_population" and _is_dual(maker))
 
 
 def make_sampler(
     name: str,
+    maker: Any = None,
     *,
     seed: int | None,
     n_trials: int | None = None,
     search_space: Mapping[str, BaseDistribution] | None = None,
-    population_size: int | None = None,
-    dual_population: bool = False,
+    options: Mapping[str, Any] | None = None,
 ) -> BaseSampler:
-    """A sampler that any number of workers can each build with the same arguments."""
-    if name not in SAMPLERS:
-        raise unknown("sampler", name, SAMPLERS)
-    if name in _OPTUNA and (population_size is not None or dual_population):
-        option = "dual_population" if dual_population else "population_size"
-        raise InputError(
-            f"sampler '{name}' has no population, so it takes no {option}. "
-            f"Remove it, or choose from: {', '.join(_POPULATIONS)}."
-        )
+    """A sampler that any number of workers can each build with the same arguments.
+
+    Args:
+        name: A built-in or installed sampler, or what to call `maker` in messages.
+        maker: A class or function that gives an Optuna sampler, or a sampler to copy.
+        seed: Passed on if the maker accepts it, like the next two.
+        n_trials: The study's budget.
+        search_space: The distributions, where they are known before the first trial.
+        options: Further keywords, which the maker must accept.
+    """
+    maker = find_sampler(name) if maker is None else maker
+    if not (callable(maker) or isinstance(maker, BaseSampler)):
+        raise InputError(f"sampler '{name}' is not an Optuna sampler, a class or a function.")
+    named, takes_any = _keywords(maker)
+    options = dict(options or {})
+    if (
+        options.get("dual_population") is True
+        and _is_dual(maker)
+        and "dual_population" not in named
+    ):
+        del options["dual_population"]  # it always has two groups
+    for option in options.keys() - named if not takes_any else ():
+        if not named or option in ("population_size", "dual_population"):
+            raise InputError(f"sampler '{name}' takes no {option}. Remove it, or choose another.")
+        raise unknown(f"option of sampler '{name}':", option, sorted(named))
+    if maker is optuna_samplers.NSGAIISampler:
+        # Optuna's population of 50 would leave a usual budget no second generation.
+        size = schedule.default_size(n_trials or schedule.USUAL_TRIALS)
+        options.setdefault("population_size", size)
+
+    def build(seed: int | None) -> BaseSampler:
+        if isinstance(maker, BaseSampler):
+            return copy.deepcopy(maker)
+        offered = {"seed": seed, "n_trials": n_trials, "search_space": search_space}
+        accepted = {key: offered[key] for key in offered if takes_any or key in named}
+        with warnings.catch_warnings(action="ignore", category=ExperimentalWarning):
+            return maker(**accepted | options)
+
     try:
-        if name in _OPTUNA:
-            return ReseededSampler(_OPTUNA[name], whole_number("seed", seed, 0))
-        kind = _POPULATIONS[name]
-        # The two SAO samplers always have two groups, so asking for them changes nothing.
-        dual = (
-            {"dual_population": dual_population} if issubclass(kind, OptionallyDualSampler) else {}
+        sampler = build(whole_number("seed", seed, 0))
+    except Exception as error:
+        reason = error if isinstance(error, ValueError) else one_line(error)
+        raise InputError(f"sampler '{name}': {reason}") from error
+    if not isinstance(sampler, BaseSampler):
+        raise InputError(
+            f"sampler '{name}' gives a {type(sampler).__name__}, not an Optuna sampler."
         )
-        return kind(
-            n_trials=n_trials,
-            population_size=population_size,
-            seed=seed,
-            search_space=search_space,
-            **dual,
-        )
-    except ValueError as error:
-        raise InputError(f"sampler '{name}': {error}") from error
+    if isinstance(sampler, PopulationSampler):
+        return sampler
+    is_seeded = (takes_any or "seed" in named) and "seed" not in options
+    if isinstance(maker, type | partial) and type(sampler) in _STATELESS and is_seeded:
+        return ReseededSampler(build, seed)
+    return PerWorkerSampler(build, seed, reseed=not is_seeded or isinstance(sampler, _ONE_SEQUENCE))
+
+
+def _is_dual(maker: Any) -> bool:
+    return getattr(maker, "dual_population", None) is True
+
+
+def _keywords(maker: Any) -> tuple[set[str], bool]:
+    """The keywords that it names, and whether it takes any other.
+
+    A class's `**kwargs` are taken to go to its base class.
+    """
+    if isinstance(maker, BaseSampler) or not callable(maker):
+        return set(), False
+    functions = [maker]
+    if isinstance(maker, type):
+        inits = (vars(base).get("__init__") for base in maker.__mro__[:-1])
+        functions = [partial(init, None) for init in inits if init]
+    named: set[str] = set()
+    for function in functions:
+        parameters = inspect.signature(function).parameters.values()
+        named |= {p.name for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)}
+        if not any(p.kind == p.VAR_KEYWORD for p in parameters):
+            return named, False
+    return named, bool(functions)
+
+
+@cache
+def _installed() -> dict[str, EntryPoint]:
+    return {point.name: point for point in entry_points(group=ENTRY_POINT_GROUP)}

@@ -1,29 +1,20 @@
-"""How a plan searches: its sampler, its pruner and the trials it starts from."""
-
-from __future__ import annotations
+"""How a study searches: its sampler's variant, its pruner, and the points of a small space."""
 
 import inspect
 import itertools
 import math
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from optuna import pruners
 from optuna.distributions import BaseDistribution, CategoricalDistribution
 from optuna.exceptions import ExperimentalWarning
-from optuna.samplers import BaseSampler
 
 from objectives.errors import InputError, unknown
+from objectives.models import Variant
 from objectives.tuning.pruning import HopelessPruner
-from optsvc.config.sampling import make_sampler
 from optsvc.config.specification import SearchSettings
-from samplers.portfolio import PortfolioSampler
-
-if TYPE_CHECKING:
-    from objectives.objective import DamObjective
-    from objectives.tuning.auto import AutoObjective
 
 Space = Mapping[str, BaseDistribution]
 
@@ -51,32 +42,20 @@ PRUNERS: dict[str, Callable[..., pruners.BasePruner]] = {
 }
 
 
-def sampler_for(
-    search: SearchSettings, objective: DamObjective | AutoObjective | None
-) -> BaseSampler:
-    """`objective` is None for a user's own, which reveals its space as it runs."""
-    build = partial(
-        make_sampler,
-        search.sampler,
-        population_size=search.population_size,
-        dual_population=search.dual_population,
-    )
-    # Built for `auto` too, so that a wrong option is refused before any trial.
-    sampler = build(
-        seed=search.seed,
-        n_trials=search.trials,
-        search_space=objective.space if objective else None,
-    )
-    if families := getattr(objective, "families", None):
-        return PortfolioSampler(families, build, search.trials, search.seed)
-    return sampler
+def sampler_variant(name: str, variants: Mapping[str, Variant]) -> Variant:
+    """What a sampler's name stands for. One that is no variant stands for itself."""
+    found, followed = Variant(name), set()
+    while found.use in variants:
+        if found.use in followed:
+            raise InputError(f"the sampler '{name}' uses itself. Name another in `use`.")
+        followed.add(found.use)
+        found = Variant(variants[found.use].use, {**variants[found.use].options, **found.options})
+    return found
 
 
 def pruner_for(search: SearchSettings) -> pruners.BasePruner:
     if search.pruner not in PRUNERS:
         raise unknown("pruner", search.pruner, PRUNERS)
-    if search.pruner == "hopeless" and search.objective:
-        raise InputError("pruner 'hopeless' is for dam models. Choose another, such as median.")
     make = PRUNERS[search.pruner]
     known = inspect.signature(make).parameters
     for option in search.pruner_options:
@@ -89,13 +68,6 @@ def pruner_for(search: SearchSettings) -> pruners.BasePruner:
             return make(**search.pruner_options)
     except (TypeError, ValueError) as error:
         raise InputError(f"pruner '{search.pruner}': {error}") from None
-
-
-def first_trials(search: SearchSettings, objective: Any) -> list[dict[str, Any]]:
-    """The parameters that a new study of a dam model tries before it asks its sampler."""
-    # `auto` starts each of its families from that family's defaults.
-    starts = search.start_from_defaults and search.model != "auto"
-    return objective.starting_params[: search.trials] if starts else []
 
 
 def whole_space(space: Space, most: int) -> list[dict[str, Any]] | None:

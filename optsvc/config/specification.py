@@ -1,12 +1,13 @@
-"""What a study is: the `[search]` table, and the plan that the database keeps for workers."""
+"""What a study is: the `[search]` table, and the specification that the database keeps."""
 
 import json
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, StrictInt
 
 from objectives.errors import InputError
+from objectives.models import Variant
 from objectives.settings import Settings, TaskSettings
 from optsvc.config.sampling import DEFAULT_SAMPLER
 
@@ -57,7 +58,7 @@ class SearchSettings(Settings):
 
 
 class StudySpec(Settings):
-    """Plain data. `search.objective` is only a label here: no worker opens the file it names."""
+    """Plain data. A file's name is only a label here: no worker opens the file that it names."""
 
     name: str
     group: str
@@ -72,32 +73,55 @@ class StudySpec(Settings):
     """The digest of a user's objective."""
     space: dict[str, Any] = Field(default_factory=dict)
     """The searched parameters' distributions, filled in on submission."""
+    definition: dict[str, Any] = Field(default_factory=dict)
+    """With `space`, all that the model's class said of the search when the study began."""
+    samplers: dict[str, Variant] = Field(default_factory=dict)
+    models: dict[str, Variant] = Field(default_factory=dict)
+    """The variants that the study uses."""
+    plugins: dict[str, str] = Field(default_factory=dict)
+    """The digest of each sampler or model that is a user's file or Python object, by its label."""
     sequential: bool = False
+    """Whether its trials run one at a time."""
+
+    @property
+    def direction(self) -> str:
+        return self.search.direction or "maximize"
 
     @property
     def maximize(self) -> bool:
-        return self.search.direction != "minimize"
+        return self.direction == "maximize"
+
+    def with_search(self, **changes: Any) -> Self:
+        return self.model_copy(update={"search": self.search.model_copy(update=changes)})
 
     def is_called(self, name: str) -> bool:
         return name in (self.name, self.group)
 
     def differences(self, old: "StudySpec") -> list[str]:
-        """Why this plan cannot continue the study that `old` began."""
+        """Why this specification cannot continue the study that `old` began."""
         found = []
         if self.data != old.data:
             found.append("the data differ")
             found += _changes("data", _data_table(old), _data_table(self))
         if self.code != old.code:
             found.append(f"the code of {self.search.objective or old.search.objective} differs")
+        edited = (n for n, digest in self.plugins.items() if old.plugins.get(n, digest) != digest)
+        found += [f"the code of {label} differs" for label in edited]
+        for table in "samplers", "models":
+            found += _changes(table, _variant_tables(old, table), _variant_tables(self, table))
         if self.task and old.task:
             found += _changes("task", old.task.model_dump(), self.task.model_dump())
-        before, after = (plan.search.model_dump(exclude=_ADJUSTABLE) for plan in (old, self))
+        before, after = (spec.search.model_dump(exclude=_ADJUSTABLE) for spec in (old, self))
         found += _changes("search", before, after)
         return found or _changes("space", old.space, self.space)
 
 
-def _data_table(plan: StudySpec) -> dict[str, Any]:
-    return {key: value for key, value in (plan.data_settings or {}).items() if key != "files"}
+def _variant_tables(spec: StudySpec, table: str) -> dict[str, Any]:
+    return {name: {"use": v.use, **v.options} for name, v in getattr(spec, table).items()}
+
+
+def _data_table(spec: StudySpec) -> dict[str, Any]:
+    return {key: value for key, value in (spec.data_settings or {}).items() if key != "files"}
 
 
 def _changes(path: str, old: Any, new: Any) -> list[str]:

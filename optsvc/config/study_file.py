@@ -1,49 +1,59 @@
-"""The study file: read, checked, and turned into plans for the service."""
+"""The study file, or a dict of its shape: read and checked, with the code that it names."""
 
 from __future__ import annotations
 
+import json
 import re
 import tomllib
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
+from optuna import Trial
 from pydantic import Field, ValidationError
 
 from objectives.errors import InputError, unknown
-from objectives.models import MODELS, model_class
+from objectives.models import MODELS, ModelRegistry, Variant
 from objectives.settings import Settings, TaskSettings
-from optsvc.config.plugins import LocalCode
-from optsvc.config.sampling import SAMPLERS
-from optsvc.config.specification import SearchSettings, StudySpec
-from optsvc.config.user_code import UserCode
-from optsvc.console import say
+from optsvc.config.object_code import ObjectCode
+from optsvc.config.plugins import LocalCode, PluginCollector, named_items
+from optsvc.config.sampling import SAMPLERS, sampler_names
+from optsvc.config.specification import SearchSettings
+from optsvc.config.user_code import FileCode, UserCode, names_a_file
 from samplers.portfolio import FAMILY
 
 if TYPE_CHECKING:
     from objectives.reading import DataSettings
     from objectives.record import Record
 
-FORMAT_VERSION = 1
-_WITHOUT_POPULATION = ("bo", "tpe", "random")
+FORMAT_VERSION = 2
+LONGEST_NAME = 100
+NAME_WITHOUT_FILE = "python"
 _HOMES: dict[str, type[Settings]] = {"task": TaskSettings, "search": SearchSettings}
-_DAM_ONLY = {"model", "space", "ranges", "training_seed"}
+_DAM_ONLY = {"model", "space", "training_seed"}
+_BUILT_IN: dict[str, Mapping[str, Any]] = {"sampler": SAMPLERS, "model": MODELS}
 
-Table = TypeVar("Table", bound=Settings)
+GivenStudy: TypeAlias = str | PathLike[str] | Mapping[str, Any] | Callable[[Trial], Any]
+SomeSettings = TypeVar("SomeSettings", bound=Settings)
 
 
-class _Tables(Settings):
+class _Contents(Settings):
     format: int = Field(FORMAT_VERSION, ge=1)
     name: str | None = None
     data: dict[str, Any] | None = None
     task: dict[str, Any] | None = None
     search: dict[str, Any] = Field(default_factory=dict)
+    samplers: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    models: dict[str, dict[str, Any]] = Field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class StudyFile:
+    """Here a plug-in goes by its label, such as `de.py:DE`, and `code` holds what that names."""
+
     name: str
     search: SearchSettings
     task: TaskSettings | None = None
@@ -51,129 +61,225 @@ class StudyFile:
     data: DataSettings | None = None
     code: LocalCode = field(default_factory=LocalCode)
     notes: list[str] = field(default_factory=list)
+    """For the user, on how the file and its data were taken."""
     written: dict[str, Any] = field(default_factory=dict)
     """`[search]` as the file has it, before any flag."""
+    samplers: dict[str, Variant] = field(default_factory=dict)
+    models: dict[str, Variant] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        if not (self.name.strip() and self.name.isprintable() and len(self.name) <= 100):
-            raise InputError("a study's name is one line of 1 to 100 characters.")
-
-    def plan(
-        self,
-        label: str | None = None,
-        *,
-        task: TaskSettings | None = None,
-        sequential: bool = False,
-        **changes: Any,
-    ) -> StudySpec:
-        """`changes` replace keys of `[search]`."""
-        search = search_settings(self.search.model_dump(exclude_unset=True) | changes)
-        update: dict[str, Any]
-        if objective := self.code.objective:
-            subject, update = objective.function, {"objective": objective.label}
-        else:
-            ranges = search.ranges if "ranges" in changes else self._ranges_for(search.model)
-            subject, update = search.model, {"ranges": ranges, "training_seed": search.model_seed}
-        if search.sampler in _WITHOUT_POPULATION and search.sampler != self.written.get("sampler"):
-            update |= {"population_size": None, "dual_population": False}
-        parts = (self.name, label, subject, search.sampler, f"seed{search.seed}")
-        return StudySpec(
-            name="-".join(part for part in parts if part),
-            group=self.name,
-            search=search.model_copy(update=update),
-            task=task or self.task,
-            data=None if self.record is None else self.record.digest,
-            data_settings=self.data.model_dump(mode="json") if self.data else None,
-            code=objective.digest() if objective else None,
-            sequential=sequential,
-        )
+        if not _is_a_name(self.name):
+            raise InputError(f"a study's name is one line of 1 to {LONGEST_NAME} characters.")
+        for kind, variants in ("sampler", self.samplers), ("model", self.models):
+            for name in variants.keys() & _BUILT_IN[kind].keys():
+                raise InputError(f"'{name}' is a built-in {kind}. Give yours another name.")
+            for name in self._used(kind):
+                self.require_known(kind, name)
 
     @cached_property
-    def _data(self) -> dict[str, bytes]:
-        return {} if self.record is None else {self.record.digest: self.record.to_bytes()}
+    def plugins(self) -> dict[str, UserCode]:
+        return {own.label: own for own in self.code.plugins}
 
-    @cached_property
-    def read_data(self) -> Callable[[str], bytes]:
+    def read_data(self, _digest: str) -> bytes:
         """Gives a problem this file's data, as the store gives it a stored study's."""
-        return self._data.__getitem__
+        return self._data_bytes
 
-    def _ranges_for(self, model: str) -> dict[str, Any]:
-        """Another model than the file's takes the ranges of those parameters that it has."""
-        ranges = self.search.ranges
-        is_for_auto = self.written.get("model", "auto") == "auto"
-        if is_for_auto and model != "auto" and ranges.keys() <= {FAMILY, *MODELS}:
-            own = ranges.get(model, {})
-            return own if isinstance(own, dict) else ranges
-        if not ranges or self.written.get("model", model) == model:
-            return ranges
-        known = model_class(model).defaults
-        if unused := [name for name in ranges if name not in known]:
-            say(f"{model} has no {', '.join(unused)}, so [search.ranges] applies without.")
-        return {name: ranges[name] for name in ranges if name in known}
+    def with_contenders(self, kind: str, given: Any) -> tuple[StudyFile, list[str]]:
+        """The names of the samplers or models of a comparison, and a file that knows them all.
+
+        `given` is as on the command line, or a list, or a dict with a name for each.
+        """
+        collector, variants = PluginCollector(self.plugins), dict(getattr(self, f"{kind}s"))
+        names = []
+        for name, each in named_items(_split(given, variants) if isinstance(given, str) else given):
+            label = str(collector.label(each, Path(), kind, name))
+            if name and name != label:
+                variants[_variant_name(kind, name)] = Variant(label)
+            names.append(name or label)
+        changes: dict[str, Any] = {f"{kind}s": variants}
+        file = replace(self, code=collector.code(self.code.objective), **changes)
+        for name in names:
+            file.require_known(kind, name)
+        return file, list(dict.fromkeys(names))
+
+    def require_known(self, kind: str, name: str) -> None:
+        own = [*getattr(self, f"{kind}s"), *self.plugins]
+        if name in _BUILT_IN[kind] or name in own:
+            return
+        if name not in (known := sampler_names() if kind == "sampler" else ModelRegistry().names):
+            raise unknown(kind, name, [*known, *own])
+
+    def _used(self, kind: str) -> list[str]:
+        variants = getattr(self, f"{kind}s").values()
+        return [getattr(self.search, kind), *(variant.use for variant in variants)]
+
+    @cached_property
+    def _data_bytes(self) -> bytes:
+        return self.record.to_bytes() if self.record else b""
 
 
-def read_study_file(path: Path, name: str | None = None, **flags: Any) -> StudyFile:
-    """`flags` that are not None replace keys of `[search]`."""
-    tables = _read_tables(path)
-    search = search_settings(tables.search, **flags)
-    name = name or tables.name or path.stem
-    if search.objective:
+def read_study(study: GivenStudy | StudyFile, name: str | None = None, **flags: Any) -> StudyFile:
+    """`flags` that are not None replace keys of `[search]`.
+
+    Paths in a study file start from its folder. Any others start from the current folder.
+    """
+    if isinstance(study, StudyFile):
+        return study
+    if isinstance(study, Mapping):
+        return _read(dict(study), Path(), NAME_WITHOUT_FILE, "the study", name, flags)
+    if callable(study) or (isinstance(study, str) and ".py:" in study):
+        return read_study({"search": {"objective": study}}, name, **flags)
+    if not isinstance(study, str | PathLike):
+        raise InputError("give a study as a study file's path, a dict, or a function of a trial.")
+    path = Path(study).expanduser()
+    return _read(_read_toml(path), path.parent, path.stem, str(path), name, flags)
+
+
+def _read(
+    content: dict[str, Any],
+    folder: Path,
+    default_name: str,
+    source: str,
+    name: str | None,
+    flags: dict[str, Any],
+) -> StudyFile:
+    if isinstance(version := content.get("format"), int) and version > FORMAT_VERSION:
+        raise InputError(f"{source} has format {version}, which needs a newer optsvc.")
+    tables, collector = _table(_Contents, None, content), PluginCollector()
+    flags = {key: value for key, value in flags.items() if value is not None}
+    written = _with_labels(tables.search, folder, collector)
+    values = written | _with_labels(flags, Path(), collector)
+    objective = _objective(values.get("objective"), Path() if "objective" in flags else folder)
+    search = search_settings(values, objective=objective and objective.label)
+    samplers = _variants("sampler", tables.samplers, folder, collector)
+    models = _variants("model", tables.models, folder, collector)
+    name, code = name or tables.name or default_name, collector.code(objective)
+    file = StudyFile(name, search, code=code, written=written, samplers=samplers, models=models)
+    if objective:
         if tables.data is not None or tables.task is not None:
             raise InputError("a study has either [data] and [task], or an objective, not both.")
-        code = LocalCode(UserCode.parse(search.objective, path.parent))
-        return StudyFile(name, search, code=code, written=tables.search)
+        return file
     if tables.data is None:
-        raise InputError(f"{path} has neither a [data] table nor an objective in [search].")
+        raise InputError(f"{source} has neither a [data] table nor an objective in [search].")
 
     from objectives.reading import DataSettings, read_record
     from objectives.task import Task
 
     data = _table(DataSettings, "data", tables.data)
     task = _table(TaskSettings, "task", tables.task or {})
-    record, notes = read_record(data, path.parent)
-    task = Task(record, task).settings
-    return StudyFile(name, search, task, record, data, LocalCode(), notes, tables.search)
+    record, notes = read_record(data, folder)
+    return replace(file, task=Task(record, task).settings, record=record, data=data, notes=notes)
 
 
-def _read_tables(path: Path) -> _Tables:
+def _objective(given: Any, folder: Path) -> UserCode | None:
+    if callable(given):
+        return ObjectCode(given)
+    return FileCode.parse(str(given), folder) if given else None
+
+
+def _with_labels(
+    search: dict[str, Any], folder: Path, collector: PluginCollector
+) -> dict[str, Any]:
+    labelled = {
+        kind: collector.label(search[kind], folder, kind) for kind in _BUILT_IN if kind in search
+    }
+    if isinstance(search.get("ranges"), Mapping):
+        labelled["ranges"] = _options("[search.ranges]", search["ranges"], folder, collector)
+    return search | labelled
+
+
+def _options(
+    where: str, given: Mapping[Any, Any], folder: Path, collector: PluginCollector
+) -> dict[str, Any]:
+    """Ranges or a variant's options, as the database will give them back.
+
+    `family` lists models, and a model's name may be the key of its own ranges.
+    """
+
+    def label(model: Any) -> Any:
+        return collector.label(model, folder, "model")
+
+    options = {label(key): value for key, value in given.items()}
+    if FAMILY in options:
+        family = options[FAMILY]
+        options[FAMILY] = (
+            list(map(label, family)) if isinstance(family, list | tuple) else label(family)
+        )
     try:
-        content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return json.loads(
+            json.dumps(options, allow_nan=False, default=lambda array: array.tolist())
+        )
+    except (AttributeError, TypeError, ValueError):
+        raise InputError(
+            f"{where} can hold only finite numbers, text, true or false, and lists."
+        ) from None
+
+
+def _variants(
+    kind: str, tables: dict[str, dict[str, Any]], folder: Path, collector: PluginCollector
+) -> dict[str, Variant]:
+    variants = {}
+    for name, table in tables.items():
+        where, options = f"[{kind}s.{_variant_name(kind, name)}]", dict(table)
+        if "use" not in options:
+            raise InputError(f'{where} needs use = "NAME": the {kind} that it varies.')
+        use = str(collector.label(options.pop("use"), folder, kind))
+        variants[name] = Variant(use, _options(where, options, folder, collector))
+    return variants
+
+
+def _variant_name(kind: str, name: str) -> str:
+    if not _is_a_name(name) or "," in name or names_a_file(name):
+        raise InputError(f"{name!r} cannot name a {kind}: write a short line without commas.")
+    return name
+
+
+def _is_a_name(text: Any) -> bool:
+    is_line = isinstance(text, str) and bool(text.strip()) and text.isprintable()
+    return is_line and len(text) <= LONGEST_NAME
+
+
+def _split(text: str, variants: Mapping[str, Variant]) -> list[str]:
+    """At commas, and at spaces but for those in a path or a variant's name."""
+    names = []
+    for part in map(str.strip, text.split(",")):
+        names += [part] if part in variants or names_a_file(part) else part.split()
+    built_in = {*SAMPLERS, *MODELS}
+    return [n.lower() if n not in variants and n.lower() in built_in else n for n in names]
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        text = path.read_text(encoding="utf-8-sig")
     except FileNotFoundError:
         raise InputError(f"there is no study file {path}. 'optsvc init' writes one.") from None
     except UnicodeDecodeError:
         raise InputError(f"{path} is not a study file: TOML text, saved as UTF-8.") from None
+    try:
+        return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         number = re.search(r"at line (\d+)", str(error))
-        line = (
-            path.read_text(encoding="utf-8-sig").split("\n")[int(number[1]) - 1] if number else ""
-        )
+        line = text.split("\n")[int(number[1]) - 1] if number else ""
         raise InputError(
             f"{path} is not valid TOML: {error}{f': {line.strip()}' if line else ''}. "
             'Put text in straight quotes ("), and write paths with /.'
         ) from None
-    if isinstance(version := content.get("format"), int) and version > FORMAT_VERSION:
-        raise InputError(f"{path} has format {version}, which needs a newer optsvc.")
-    return _table(_Tables, None, content)
 
 
 def search_settings(table: dict[str, Any], **flags: Any) -> SearchSettings:
     values = table | {key: value for key, value in flags.items() if value is not None}
     search = _table(SearchSettings, "search", values)
-    if search.sampler not in SAMPLERS:
-        raise unknown("sampler", search.sampler, SAMPLERS)
     if not search.objective:
-        if "model" in values and search.model not in MODELS:
-            raise unknown("model", search.model, MODELS)
         if search.direction == "minimize":
             raise InputError("a dam model's validation R² is maximized. Leave 'direction' out.")
     elif search.direction is None:
-        raise InputError('an objective needs direction = "minimize" or "maximize" in [search].')
+        raise InputError('an objective needs direction = "minimize" or "maximize".')
     elif misplaced := sorted(key for key in _DAM_ONLY if values.get(key)):
         raise InputError(f"'{misplaced[0]}' is for dam models, but this study has an objective.")
     return search
 
 
-def _table(kind: type[Table], name: str | None, values: dict[str, Any]) -> Table:
+def _table(kind: type[SomeSettings], name: str | None, values: dict[str, Any]) -> SomeSettings:
     for home, table in _HOMES.items():
         if misplaced := values.keys() & table.model_fields.keys() - kind.model_fields.keys():
             raise InputError(f"'{min(misplaced)}' belongs in [{home}].")

@@ -16,7 +16,7 @@ from wsgiref.simple_server import WSGIRequestHandler, WSGIServer
 import optuna_dashboard
 
 from objectives.errors import InputError
-from optsvc.console import say
+from optsvc.display.console import say
 from optsvc.storage.store import Store, cause_of
 
 PASSWORD_VARIABLE = "OPTSVC_DASHBOARD_PASSWORD"

@@ -10,8 +10,8 @@ from objectives.errors import InputError
 from objectives.reading.notes import counted, iso
 from objectives.reading.settings import FileForm
 from objectives.reading.survey import Survey, survey
-from optsvc.config.study_file import read_study_file
-from optsvc.console import console, plain
+from optsvc.config.study_file import read_study
+from optsvc.display.console import console, plain
 from optsvc.drafting.roles import UNUSED, Proposal, kind_of, propose_roles
 from optsvc.drafting.study_text import study_text
 
@@ -33,7 +33,7 @@ def draft_study(paths: Sequence[Path], form: FileForm, out: Path, overwrite: boo
     marks = text.count("CHECK: ")
     _print(f"\nWrote {out}" + (f", with {counted(marks, 'line')} marked CHECK." if marks else "."))
     try:
-        study = read_study_file(out)
+        study = read_study(out)
     except InputError as error:
         _print(f"To settle before tuning: {error}")
         return

@@ -1,43 +1,77 @@
 """A model of a dam, scored on the validation period of its monitoring record."""
 
-import json
 from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, Self
 
 from optuna import Trial
-from optuna.distributions import distribution_to_json
 from optuna.samplers import BaseSampler
 from optuna.trial import FrozenTrial
 
-from objectives.errors import InputError
-from objectives.objective import DamObjective
+from objectives.models import ModelRegistry
+from objectives.objective import DamObjective, objective_for
+from objectives.reading import DataSettings
 from objectives.record import Record
+from objectives.screening.task import ScreenedTask
 from objectives.settings import TaskSettings
 from objectives.task import Task
 from objectives.tuning.auto import AutoObjective
+from objectives.tuning.definition import SearchDefinition
 from objectives.tuning.outcome import Outcome
-from optsvc.config.plugins import LocalCode
-from optsvc.config.search import Space, first_trials, sampler_for, whole_space
+from optsvc.config.search import Space, whole_space
 from optsvc.config.specification import StudySpec
+from optsvc.config.study_file import StudyFile
+from optsvc.events import Reporter
+from optsvc.problems.dam_models import models_used, ranges_for
 from optsvc.problems.problem import Problem, ReadData, Submission
+from samplers.portfolio import FAMILY, PortfolioSampler
 
 
 class DamProblem(Problem):
-    def __init__(self, spec: StudySpec, code: LocalCode, read_data: ReadData) -> None:
-        super().__init__(spec, code)
-        self._read_data = read_data
+    value_label = "Validation R²"
+    value_format = ".4f"
+
+    @classmethod
+    def specify(cls, spec: StudySpec, file: StudyFile, keep_ranges: bool) -> tuple[StudySpec, str]:
+        search, record = spec.search, file.record
+        file.require_known("model", search.model)
+        ranges = search.ranges if keep_ranges else ranges_for(file, search.model)
+        used = models_used(search.model, ranges, file.models)
+        plugins = [file.plugins[name] for name in used if name in file.plugins]
+        fields = {
+            "data": record and record.digest,
+            "data_settings": file.data and file.data.model_dump(mode="json"),
+            "models": {name: file.models[name] for name in used if name in file.models},
+            "plugins": spec.plugins | {own.label: own.digest for own in plugins},
+        }
+        spec = spec.with_search(ranges=ranges, training_seed=search.model_seed)
+        suffix = "".join(own.name_suffix for own in plugins)
+        return spec.model_copy(update=fields), search.model + suffix
 
     @cached_property
     def task(self) -> Task:
-        return _task(_record(self._read_data, self.spec.data), self.spec.task)
+        return _task(_record(_StoredData(str(self.spec.data), self.read_data)), self.spec.task)
 
     @cached_property
     def objective(self) -> DamObjective | AutoObjective:
-        search = self.spec.search
-        if search.model == "auto":
-            return AutoObjective(self.task, search.space, search.ranges, search.model_seed)
-        return DamObjective(self.task, search.model, search.space, search.ranges, search.model_seed)
+        spec, search = self.spec, self.spec.search
+        classes = {
+            name: self.code.plugin(name, digest).load()
+            for name, digest in _model_plugins(spec).items()
+        }
+        is_defined = spec.space or spec.definition
+        return objective_for(
+            self.task,
+            search.model,
+            search.space,
+            search.ranges,
+            search.model_seed,
+            models=ModelRegistry(classes | spec.models),
+            definition=SearchDefinition(space=spec.space, **spec.definition)
+            if is_defined
+            else None,
+        )
 
     @property
     def space(self) -> Space:
@@ -47,30 +81,69 @@ class DamProblem(Problem):
     def identity(self) -> str | None:
         return self.spec.data
 
+    @property
+    def subject(self) -> str:
+        return self.spec.search.model
+
+    @property
+    def family_parameter(self) -> str | None:
+        return FAMILY if isinstance(self.objective, AutoObjective) else None
+
+    def describe(self) -> dict[str, Any]:
+        return {"model": self.subject}
+
+    def describe_best(self, value: float) -> str:
+        return f"best validation R² {value:.4f}"
+
+    def continuing(self, earlier: Sequence[StudySpec], reporter: Reporter) -> Self:
+        spec = self.spec
+        earlier = [old for old in earlier if old.data == spec.data]
+        if earlier and spec.task and earlier[0].task and "screen" not in spec.task.model_fields_set:
+            screen = earlier[0].task.screen
+            spec = spec.model_copy(update={"task": spec.task.model_copy(update={"screen": screen})})
+            if not screen:
+                reporter.note(
+                    "The stored trials were scored on the readings as they are, so this goes on "
+                    "with screen = false. Under another --name, the history is screened."
+                )
+        for old in sorted(earlier, key=lambda old: old.name != spec.name):
+            if _searched(old) == _searched(spec):
+                spec = spec.model_copy(update={"space": old.space, "definition": old.definition})
+                break
+        return type(self)(spec, self.code, self.read_data)
+
+    def require_comparable(self) -> None:
+        self.objective.require_comparable()
+
     def submission(self) -> Submission:
         self.sampler()
         self.pruner()
-        search, record = self.spec.search, self.task.record
+        search, record, definition = self.spec.search, self.task.record, self.objective.definition
         source = "simulated dam" if record.simulated else "record"
+        rest = definition.model_dump(mode="json", exclude={"space"})
+        # `auto`'s sampler starts each family from that family's defaults.
+        starts = search.start_from_defaults and isinstance(self.objective, DamObjective)
         return Submission(
-            self.spec.model_copy(update={"space": _describe_space(self.space)}),
+            self.spec.model_copy(update={"space": definition.space, "definition": rest}),
             attributes={
                 "sampler": search.sampler,
                 "objective": f"validation R² of {search.model}",
                 "data": f"{source} {record.digest[:12]}",
             },
             metric_names=["validation R²"],
-            data=self._read_data(record.digest),
-            first=first_trials(search, self.objective),
+            data=self.read_data(record.digest),
+            first=self.objective.starting_params[: search.trials] if starts else [],  # type: ignore[union-attr]
             grid=whole_space(self.space, search.trials),
         )
 
-    def load(self) -> None:
-        if _describe_space(self.space) != self.spec.space:
-            raise InputError("it was submitted by an optsvc with another search space.")
-
     def sampler(self) -> BaseSampler:
-        return sampler_for(self.spec.search, self.objective)
+        sampler = super().sampler()  # for `auto` too, so that a wrong option is refused at once
+        if isinstance(self.objective, DamObjective):
+            return sampler
+        search = self.spec.search
+        return PortfolioSampler(
+            self.objective.families, self.build_sampler, search.trials, search.seed
+        )
 
     def suggest(self, trial: Trial) -> None:
         self.objective.suggest(trial)
@@ -79,22 +152,53 @@ class DamProblem(Problem):
         return self.objective(trial)
 
     def finish(self, trials: Sequence[FrozenTrial]) -> Outcome:
-        return self.objective.finish(trials)
+        outcome, settings = self.objective.finish(trials), self.spec.data_settings
+        data = DataSettings(**settings) if settings else None
+        return replace(outcome, forecaster=replace(outcome.forecaster, data=data))
+
+    def remarks(self, trials: Sequence[FrozenTrial]) -> list[str]:
+        changed = self.code.changed(_model_plugins(self.spec)) + self._revised_models()
+        if not changed:
+            return []
+        return [
+            f"The code of {', '.join(changed)} has changed since the trials were scored. "
+            "The test scores and the saved model come from the present code."
+        ]
+
+    def _revised_models(self) -> list[str]:
+        """The models whose `revision` is no longer the one that the trials were scored with."""
+        now, then = self.objective.models, self.objective.definition.revisions
+        return [name for name in then if now[name].revision != then[name]]
 
     def estimate_trial_seconds(self) -> float | None:
         return self.objective.estimate_trial_seconds()
 
 
-def _describe_space(space: Space) -> dict[str, Any]:
-    return {key: json.loads(distribution_to_json(space[key]))["attributes"] for key in space}
+def _model_plugins(spec: StudySpec) -> dict[str, str]:
+    used = models_used(spec.search.model, spec.search.ranges, spec.models)
+    return {label: digest for label, digest in spec.plugins.items() if label in used}
+
+
+def _searched(spec: StudySpec) -> tuple[Any, ...]:
+    """All that a user says of the model and its space."""
+    search, task = spec.search, spec.task and spec.task.model_dump()
+    return search.model, search.space, search.ranges, spec.models, _model_plugins(spec), task
+
+
+@dataclass(frozen=True)
+class _StoredData:
+    """Equal for the same data, wherever they are read from."""
+
+    digest: str
+    read: ReadData = field(compare=False)
 
 
 # The studies of a comparison share one record, and its screening is slow.
 @lru_cache(maxsize=4)
-def _record(read_data: ReadData, digest: str) -> Record:
-    return Record.from_bytes(read_data(digest))
+def _record(data: _StoredData) -> Record:
+    return Record.from_bytes(data.read(data.digest))
 
 
 @lru_cache(maxsize=8)
 def _task(record: Record, settings: TaskSettings) -> Task:
-    return Task(record, settings)
+    return ScreenedTask(record, settings)

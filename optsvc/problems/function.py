@@ -1,39 +1,67 @@
 """A user's own function of a trial."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
 from optuna import Trial
-from optuna.samplers import BaseSampler
+from optuna.pruners import BasePruner
+from optuna.trial import FrozenTrial
 
 from objectives.errors import InputError
-from optsvc.config.search import sampler_for
+from optsvc.config.specification import StudySpec
+from optsvc.config.study_file import StudyFile
+from optsvc.config.user_code import names_a_file
+from optsvc.problems.function_ranges import FunctionRanges
 from optsvc.problems.problem import Problem, Submission
 
 
 class FunctionProblem(Problem):
+    value_label = "Objective value"
+    value_format = "#.5g"
+
+    @classmethod
+    def specify(cls, spec: StudySpec, file: StudyFile, keep_ranges: bool) -> tuple[StudySpec, str]:
+        own: Any = file.code.objective
+        return spec.model_copy(update={"code": own.digest}), own.name + own.name_suffix
+
     @property
     def identity(self) -> str | None:
         return self.spec.code
 
+    @property
+    def subject(self) -> str:
+        return str(self.spec.search.objective)
+
+    def describe(self) -> dict[str, Any]:
+        return {"objective": self.subject, "direction": self.spec.search.direction}
+
+    def describe_best(self, value: float) -> str:
+        return f"best {value:.6g}"
+
     def submission(self) -> Submission:
         self.sampler()
         self.pruner()
-        search = self.spec.search
-        return Submission(self.spec, {"sampler": search.sampler, "objective": search.objective})
+        _ = self._ranges
+        return Submission(
+            self.spec, {"sampler": self.spec.search.sampler, "objective": self.subject}
+        )
 
     def load(self) -> None:
         _ = self._function
+        super().load()
 
-    def sampler(self) -> BaseSampler:
-        return sampler_for(self.spec.search, None)
+    def pruner(self) -> BasePruner:
+        if self.spec.search.pruner == "hopeless":
+            raise InputError("pruner 'hopeless' is for dam models. Choose another, such as median.")
+        return super().pruner()
 
     def suggest(self, trial: Trial) -> None:
         """The function asks for its own parameters."""
 
     def evaluate(self, trial: Trial) -> float:
+        self._ranges.apply_to(trial)
         value = self._function(trial)
         if isinstance(value, list | tuple) and len(value) == 1:
             [value] = value
@@ -41,11 +69,23 @@ class FunctionProblem(Problem):
             raise InputError(f"the objective returned {value!r}, not a number")
         return number
 
+    def remarks(self, trials: Sequence[FrozenTrial]) -> list[str]:
+        return self._ranges.unused_by(trials)
+
+    @cached_property
+    def _ranges(self) -> FunctionRanges:
+        return FunctionRanges(self.spec.search.ranges)
+
     @cached_property
     def _function(self) -> Callable[..., Any]:
-        own, label = self.code.objective, self.spec.search.objective
-        if own is None:
-            raise InputError(f"this worker needs --objective with a copy of {label}.")
-        if own.digest() != self.spec.code:
-            raise InputError(f"this worker has other code than {label}.")
-        return own.load()
+        own = self.code.objective
+        if own and own.digest == self.spec.code:
+            if not callable(function := own.load()):
+                raise InputError(f"{own.label} is not a function.")
+            return function
+        if not names_a_file(self.subject):
+            raise InputError(
+                "its objective was given in Python, and runs only on that call's workers."
+            )
+        problem = "has other code than" if own else "needs --objective with a copy of"
+        raise InputError(f"this worker {problem} {self.subject}.")

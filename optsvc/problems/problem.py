@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from optuna import Trial
 from optuna.pruners import BasePruner
@@ -13,12 +13,20 @@ from optuna.samplers import BaseSampler
 from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial
 
+from objectives.errors import InputError
 from optsvc.config.plugins import LocalCode
-from optsvc.config.search import Space, pruner_for
+from optsvc.config.sampling import find_sampler, make_sampler
+from optsvc.config.search import Space, pruner_for, sampler_variant
 from optsvc.config.specification import StudySpec
+from optsvc.config.study_file import StudyFile
+from optsvc.events import Reporter
 
 if TYPE_CHECKING:
+    from objectives.task import Task
     from objectives.tuning.outcome import Outcome
+
+POPULATION_KEYS = {"population_size": None, "dual_population": False}
+"""The keys of `[search]` that go to the sampler, with the values that they have unset."""
 
 ReadData = Callable[[str], bytes]
 """From the digest of a study's data to their bytes."""
@@ -42,12 +50,23 @@ class Submission:
 
 
 class Problem(ABC):
-    def __init__(self, spec: StudySpec, code: LocalCode) -> None:
-        self.spec, self.code = spec, code
+    value_label: ClassVar[str]
+    """What a trial's value is, for an axis or a heading."""
+    value_format: ClassVar[str]
+
+    def __init__(self, spec: StudySpec, code: LocalCode, read_data: ReadData) -> None:
+        self.spec, self.code, self.read_data = spec, code, read_data
+
+    # What it is
+
+    @classmethod
+    @abstractmethod
+    def specify(cls, spec: StudySpec, file: StudyFile, keep_ranges: bool) -> tuple[StudySpec, str]:
+        """`spec` with what this kind of problem adds from the file, and its part of the name."""
 
     @property
     def directions(self) -> list[StudyDirection]:
-        return [StudyDirection.MAXIMIZE if self.spec.maximize else StudyDirection.MINIMIZE]
+        return [StudyDirection[self.spec.direction.upper()]]
 
     @property
     def space(self) -> Space | None:
@@ -55,21 +74,79 @@ class Problem(ABC):
         return None
 
     @property
+    def task(self) -> Task | None:
+        """The periods of a record, where a winner can be scored on a test period."""
+        return None
+
+    @property
+    def family_parameter(self) -> str | None:
+        """The parameter, if any, whose value decides which other parameters a trial has."""
+        return None
+
+    @property
     @abstractmethod
     def identity(self) -> str | None:
         """A digest of the data or the code that gives the values."""
+
+    @property
+    @abstractmethod
+    def subject(self) -> str:
+        """The name of what is tuned."""
+
+    @property
+    def short_subject(self) -> str:
+        """The same without its file, for a folder's name."""
+        return self.subject.rpartition(":")[2]
+
+    @abstractmethod
+    def describe(self) -> dict[str, Any]:
+        """Its fields in `result.json`."""
+
+    @abstractmethod
+    def describe_best(self, value: float) -> str: ...
+
+    # Submitting
+
+    def continuing(self, earlier: Sequence[StudySpec], reporter: Reporter) -> Self:
+        """The problem under the defaults that these stored studies of its command began with."""
+        return self
+
+    def require_comparable(self) -> None:  # noqa: B027
+        """Raise an `InputError` if new trials would not compare with the stored ones."""
 
     @abstractmethod
     def submission(self) -> Submission:
         """Builds what a worker will, so that a mistake is reported before any trial."""
 
-    @abstractmethod
+    def estimate_trial_seconds(self) -> float | None:
+        return None
+
+    # Running trials
+
     def load(self) -> None:
         """Get ready for trials, or raise an `InputError` that says why this process cannot."""
+        if changed := self.code.changed(self.spec.plugins):
+            raise InputError(f"this worker has other code than {changed[0]}.")
+        self.require_comparable()
+        self.sampler()
 
-    @abstractmethod
     def sampler(self) -> BaseSampler:
         """One that any number of workers can each build for the same study."""
+        search = self.spec.search
+        return self.build_sampler(seed=search.seed, n_trials=search.trials, search_space=self.space)
+
+    def build_sampler(self, *, seed: int, n_trials: int, search_space: Space | None) -> BaseSampler:
+        search = self.spec.search
+        options = {key: getattr(search, key) for key in POPULATION_KEYS if getattr(search, key)}
+        options |= sampler_variant(search.sampler, self.spec.samplers).options
+        return make_sampler(
+            search.sampler,
+            sampler_maker(self.spec, self.code),
+            seed=seed,
+            n_trials=n_trials,
+            search_space=search_space,
+            options=options,
+        )
 
     def pruner(self) -> BasePruner:
         return pruner_for(self.spec.search)
@@ -82,9 +159,18 @@ class Problem(ABC):
     def evaluate(self, trial: Trial) -> float:
         """The trial's value, never NaN. It may raise anything, or `optuna.TrialPruned`."""
 
+    # Concluding
+
     def finish(self, trials: Sequence[FrozenTrial]) -> Outcome | None:
         """The winner, refitted and tested, where the problem has a model."""
         return None
 
-    def estimate_trial_seconds(self) -> float | None:
-        return None
+    @abstractmethod
+    def remarks(self, trials: Sequence[FrozenTrial]) -> list[str]:
+        """What the reader of these trials' results should know."""
+
+
+def sampler_maker(spec: StudySpec, code: LocalCode) -> Any:
+    """The class, function or instance behind a study's sampler."""
+    use = sampler_variant(spec.search.sampler, spec.samplers).use
+    return code.plugin(use, spec.plugins[use]).load() if use in spec.plugins else find_sampler(use)

@@ -30,7 +30,7 @@ from objectives.record import Record
 from optsvc.reports.check_bands import band_table, fault_lines
 from optsvc.reports.check_plots import component_plot, point_plot
 from optsvc.reports.page import Page, Section
-from optsvc.reports.tables import Table
+from optsvc.reports.tables import ReportTable
 from optsvc.reports.wording import listed, with_unit_column
 
 MOST_DRAWN = 8
@@ -129,7 +129,7 @@ def _named(points: list[str]) -> str:
     return listed(points) if len(points) <= 5 else counted(len(points), "point")
 
 
-def _status_table(check: Check) -> Table:
+def _status_table(check: Check) -> ReportTable:
     rows = []
     for finding in check.findings:
         status = check.readings.loc[check.readings["point"] == finding.point, "status"]
@@ -139,10 +139,10 @@ def _status_table(check: Check) -> Table:
     caption = (
         "The gravest first. An alert anywhere in the period counts; otherwise the last reading."
     )
-    return Table("status", caption, pd.DataFrame(rows, columns=columns))
+    return ReportTable("status", caption, pd.DataFrame(rows, columns=columns))
 
 
-def _trend_table(found: pd.DataFrame, record: Record) -> Table:
+def _trend_table(found: pd.DataFrame, record: Record) -> ReportTable:
     unit = f"{record.shared_unit}/year" if record.shared_unit else "a year"
     measured, modelled = f"Trend ({unit})", f"In the model ({unit})"
     headings = {"start": "From", "end": "To", "trend": measured, "modelled": modelled}
@@ -152,7 +152,7 @@ def _trend_table(found: pd.DataFrame, record: Record) -> Table:
         "expects. A trend that the model has learnt raises no alert, so judge both. A dash: "
         "too few readings."
     )
-    return Table(
+    return ReportTable(
         "trends",
         caption,
         with_unit_column(frame, record),

@@ -7,7 +7,7 @@ from objectives.monitoring.alerts import WARNING_WIDTHS
 from objectives.monitoring.check_bands import CheckBands
 from objectives.monitoring.new_data import screened
 from objectives.screening.naming import amount, describe
-from optsvc.reports.tables import Table
+from optsvc.reports.tables import ReportTable
 
 BANDS_CAPTION = (
     f"Half-widths of the 95% bands of optsvc check. A reading {WARNING_WIDTHS:g} half-widths from "
@@ -28,7 +28,7 @@ def fault_lines(model: Forecaster) -> list[str]:
     return [f"{point}: {'; '.join(faults)}." for point, faults in named.items()]
 
 
-def fault_table(model: Forecaster) -> Table:
+def fault_table(model: Forecaster) -> ReportTable:
     rows = [
         (f.point, f.kind, str(f.first), str(f.last), f.size, model.record.unit_of(f.point))
         for f in model.faults or ()
@@ -39,10 +39,10 @@ def fault_table(model: Forecaster) -> Table:
         "and creep are taken off before the fit and added to its predictions. The size of creep is "
         "the change of its rate, a year. Each may be the instrument's doing or the dam's."
     )
-    return Table("faults", caption, frame, {"Size": "+.3g"})
+    return ReportTable("faults", caption, frame, {"Size": "+.3g"})
 
 
-def band_table(bands: CheckBands, old: CheckBands | None = None) -> Table:
+def band_table(bands: CheckBands, old: CheckBands | None = None) -> ReportTable:
     """With `old`, each band stands beside the one that it replaces."""
     record = bands.model.record
     points = record.roles.points
@@ -57,7 +57,7 @@ def band_table(bands: CheckBands, old: CheckBands | None = None) -> Table:
         amount(trend, unit) if trend else "–"
         for trend, unit in zip(bands.trends, units, strict=True)
     ]
-    return Table("check-bands", BANDS_CAPTION, pd.DataFrame(columns))
+    return ReportTable("check-bands", BANDS_CAPTION, pd.DataFrame(columns))
 
 
 def band_warnings(bands: CheckBands) -> list[str]:

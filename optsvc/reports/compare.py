@@ -10,22 +10,24 @@ from objectives.reading.notes import counted
 from optsvc.comparison.runs import Comparison, Run
 from optsvc.comparison.significance import LEVEL, Pair, fewest_seeds
 from optsvc.comparison.winners import winner_of
-from optsvc.preparation import objective_of
+from optsvc.problems import Problem
 from optsvc.reports import compare_plots
 from optsvc.reports.page import Block, Page, Section
-from optsvc.reports.tables import Table, write_csv
-from optsvc.reports.wording import describe_task, listed, value_label
+from optsvc.reports.tables import ReportTable
+from optsvc.reports.wording import describe_task, listed
+from optsvc.results.csv_files import write_csv
+from optsvc.results.objects import CompareResult
 
 UNTOLD = "cannot be told apart with this many seeds"
 EFFECTS = {"large": 0.71, "medium": 0.64, "small": 0.56, "negligible": 0.0}  # Vargha and Delaney
 
 
-def write_compare_report(folder: Path, comparison: Comparison, command: str) -> Page:
-    plan, label = comparison.plan, value_label(comparison.plan)
-    write_csv(comparison.curves(), folder / "curves.csv")
-    task = objective_of(comparison.studies[0]).task if plan.task else None
+def write_compare_report(folder: Path, comparison: Comparison, command: str) -> CompareResult:
+    problem, progress = comparison.problem, comparison.curves()
+    spec, label, task = problem.spec, problem.value_label, problem.task
+    write_csv(progress, folder / "curves.csv")
     runs = pd.DataFrame(
-        _row(run, folder / "winners") for own in comparison.runs.values() for run in own
+        _row(run, problem, folder / "winners") for own in comparison.runs.values() for run in own
     )
     write_csv(runs, folder / "runs.csv")
     panels = {label: "best"}
@@ -43,15 +45,13 @@ def write_compare_report(folder: Path, comparison: Comparison, command: str) -> 
         for name, own in comparison.runs.items()
         if _failed(worst := max(own, key=_failed))
     ]
-    subject = plan.search.model if task else plan.search.objective
+    summary = _summary(comparison, runs)
     page = Page(
-        f"{plan.group}: samplers compared on {subject}",
+        f"{spec.group}: samplers compared on {problem.subject}",
         [*_verdict(comparison), *_overfitting(runs)],
         [
             Section("Convergence", curves),
-            Section(
-                "Final values", [_summary(comparison, runs), compare_plots.final_values(samples)]
-            ),
+            Section("Final values", [summary, compare_plots.final_values(samples)]),
             Section("Which differences hold", _tests(comparison) if comparison.pairs else []),
             Section("Why trials failed, in each sampler's worst run", failures),
         ],
@@ -61,21 +61,28 @@ def write_compare_report(folder: Path, comparison: Comparison, command: str) -> 
             "Design": f"{comparison.full_budget} evaluations a run, one at a time, on the same "
             "space, without pruning. A failed trial counts.",
             **(
-                {"Task": describe_task(task), "Training seed": str(plan.search.training_seed)}
+                {"Task": describe_task(task), "Training seed": str(spec.search.training_seed)}
                 if task
                 else {}
             ),
         },
     )
     page.write(folder)
-    return page
+    return CompareResult(
+        folder=folder,
+        conclusion=list(page.conclusion),
+        summary=summary.frame,
+        tables=page.frames,
+        curves=progress,
+        runs=runs,
+    )
 
 
 def _failed(run: Run) -> int:
     return sum(trial.state == TrialState.FAIL for trial in run.trials)
 
 
-def _row(run: Run, cache: Path) -> dict[str, object]:
+def _row(run: Run, problem: Problem, cache: Path) -> dict[str, object]:
     stored = run.stored
     row = {
         "sampler": stored.spec.search.sampler,
@@ -85,11 +92,10 @@ def _row(run: Run, cache: Path) -> dict[str, object]:
         "seconds": run.seconds[-1] if run.trials else 0.0,
         "best": run.best[-1] if run.trials else np.nan,
     }
-    if stored.spec.task:
+    if task := problem.task:
         is_whole = not stored.progress.can_go_on and len(run.trials) == len(stored.evaluated)
         row["test_r2"] = np.nan
-        if is_whole and (winner := winner_of(stored, cache)):
-            task = objective_of(stored).task
+        if is_whole and (winner := winner_of(stored, problem.code, cache)):
             row["test_r2"] = task.score(task.test, winner.predictions(task)).pooled_r2
     return row | {"study": stored.spec.name}
 
@@ -125,6 +131,11 @@ def _verdict(comparison: Comparison) -> list[str]:
             f"With {len(comparison.runs)} samplers, a difference takes at least {needed} seeds "
             f"each to show, however large it is. This comparison has {seeds}."
         )
+    if comparison.ignore_the_seed:
+        lines.append(
+            f"Every seed gave the same trials with {listed(comparison.ignore_the_seed)}. Such runs "
+            "are one run repeated, and the tests overstate what they show."
+        )
     if comparison.unfinished:
         lines[0] = f"So far: {lines[0]}"
         lines.append(
@@ -152,7 +163,7 @@ def _overfitting(runs: pd.DataFrame) -> list[str]:
     return [text]
 
 
-def _summary(comparison: Comparison, runs: pd.DataFrame) -> Table:
+def _summary(comparison: Comparison, runs: pd.DataFrame) -> ReportTable:
     groups = runs.groupby("sampler", sort=False)
     low, median, high = np.array([comparison.quartiles(m) for m in comparison.merits.values()]).T
     values = {"Median": median, "Lower quartile": low, "Upper quartile": high}
@@ -161,10 +172,10 @@ def _summary(comparison: Comparison, runs: pd.DataFrame) -> Table:
         frame["Median test R²"] = groups["test_r2"].median()
     frame["Failed trials"] = groups["failed"].sum()
     frame["Median time (s)"] = groups["seconds"].median()
-    spec = ".4f" if comparison.plan.task else "#.5g"
-    return Table(
+    spec = comparison.problem.value_format
+    return ReportTable(
         "final-values",
-        f"{value_label(comparison.plan)} after {counted(comparison.budget, 'evaluation')}. "
+        f"{comparison.problem.value_label} after {counted(comparison.budget, 'evaluation')}. "
         "A run without a value ranks last.",
         frame.reset_index(names="Sampler"),
         dict.fromkeys([*values, "Median test R²"], spec) | {"Median time (s)": "#.3g"},
@@ -194,7 +205,7 @@ def _tests(comparison: Comparison) -> list[Block]:
         "shown to be equal, and the verdicts hold for this objective and budget only."
     )
     formats = {"Median gap": "#.2g", "A": ".2f", "p": "#.2g", "Corrected p": "#.2g"}
-    return [method, Table("pairwise-tests", "Every pair of samplers.", frame, formats)]
+    return [method, ReportTable("pairwise-tests", "Every pair of samplers.", frame, formats)]
 
 
 def _in_words(pair: Pair) -> str:

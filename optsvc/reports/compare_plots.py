@@ -11,49 +11,52 @@ from matplotlib.figure import Figure
 from optsvc.comparison.runs import Comparison
 from optsvc.reports.figures import (
     BLACK,
-    SAMPLER_COLOURS,
     Plot,
     legend,
+    legend_shape,
     plain_log_labels,
     value_axis,
 )
+from optsvc.reports.sampler_looks import SamplerLook, sampler_looks
 
-# Shapes tell the samplers apart in a print without colour.
-MARKERS = dict(zip(SAMPLER_COLOURS, "osD^vPX.", strict=True))
 Curve = tuple[np.ndarray, np.ndarray]
 
 
 def convergence(comparison: Comparison, label: str) -> Plot:
+    looks = sampler_looks(comparison.runs)
+    labels = [looks[name].label for name in comparison.runs]
+    columns, extra_height = legend_shape(labels, most_columns=8)
+
     def draw(figure: Figure) -> None:
         left, right = figure.subplots(1, 2, sharey=True)
         for order, name in reversed(list(enumerate(comparison.runs))):
-            _curve(left, name, _by_evaluation(comparison, name), 0.08, order)
-            _curve(right, name, _by_time(comparison, name), 0.08, order)
+            _curve(left, looks[name], _by_evaluation(comparison, name), 0.08, order)
+            _curve(right, looks[name], _by_time(comparison, name), 0.08, order)
         _frame(left, comparison)
         left.set(xlabel="Evaluations", ylabel=f"{label}, best so far")
         right.set(xscale="log", xlabel="Time in the objective and the sampler (s)")
         right.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 3)))
         plain_log_labels(right.xaxis)
-        legend(figure, left.lines[::-1], list(comparison.runs), ncols=8)
+        legend(figure, left.lines[::-1], labels, ncols=columns)
 
     caption = (
         "Median of the best value so far, and the band between its quartiles, over each "
         "sampler's runs. The earliest values may lie off the scale."
     )
-    return Plot("convergence", caption, draw, 3.5)
+    return Plot("convergence", caption, draw, 3.5 + extra_height)
 
 
 def against_random(comparison: Comparison, label: str) -> Plot:
     names = [name for name in comparison.runs if name != "random"]
-    rows = math.ceil(len(names) / 4)
+    rows, looks = math.ceil(len(names) / 4), sampler_looks(comparison.runs)
 
     def draw(figure: Figure) -> None:
         columns = math.ceil(len(names) / rows)
         grid = figure.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).ravel()
         for name, axes in zip(names, grid, strict=False):
             for drawn in "random", name:
-                _curve(axes, drawn, _by_evaluation(comparison, drawn), 0.22)
-            axes.set_title(name)
+                _curve(axes, looks[drawn], _by_evaluation(comparison, drawn), 0.22)
+            axes.set_title(looks[name].label)
         for axes in grid[len(names) :]:
             axes.remove()
         _frame(grid[0], comparison)
@@ -68,6 +71,7 @@ def against_random(comparison: Comparison, label: str) -> Plot:
 def final_values(panels: Mapping[str, Mapping[str, np.ndarray]]) -> Plot:
     """`panels` maps an axis label to each sampler's values."""
     names = list(next(iter(panels.values())))
+    looks = sampler_looks(names)
 
     def draw(figure: Figure) -> None:
         grid = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
@@ -75,7 +79,7 @@ def final_values(panels: Mapping[str, Mapping[str, np.ndarray]]) -> Plot:
             for place, name in enumerate(names):
                 values = samples[name][np.isfinite(samples[name])]
                 spread = place + np.linspace(-0.22, 0.22, len(values) + 2)[1:-1]
-                axes.plot(values, spread, "o", color=SAMPLER_COLOURS[name], mew=0, ms=4, alpha=0.8)
+                axes.plot(values, spread, "o", color=looks[name].colour, mew=0, ms=4, alpha=0.8)
                 if len(values):
                     axes.vlines(np.median(values), place - 0.36, place + 0.36, color=BLACK, lw=1)
             low, high = axes.dataLim.intervalx
@@ -86,7 +90,7 @@ def final_values(panels: Mapping[str, Mapping[str, np.ndarray]]) -> Plot:
                 axes.locator_params("x", nbins=5)
             axes.set_xlabel(label)
             axes.grid(False, axis="y")
-        grid[0].set_yticks(range(len(names)), names)
+        grid[0].set_yticks(range(len(names)), [looks[name].label for name in names])
         grid[0].invert_yaxis()
 
     caption = "One dot per run that found a value, and a bar at their median."
@@ -107,14 +111,18 @@ def _by_time(comparison: Comparison, name: str) -> Curve:
     return times, comparison.quartiles(merits)
 
 
-def _curve(axes: Axes, name: str, curve: Curve, alpha: float, order: int | None = None) -> None:
+def _curve(
+    axes: Axes, look: SamplerLook, curve: Curve, alpha: float, order: int | None = None
+) -> None:
     x, (low, median, high) = curve
-    colour, every = SAMPLER_COLOURS[name], max(len(x) // 4, 1)
+    colour, every = look.colour, max(len(x) // 4, 1)
     axes.fill_between(x, low, high, step="post", color=colour, alpha=alpha, lw=0)
-    (line,) = axes.step(x, median, "--" if name == "random" else "-", where="post", color=colour)
+    (line,) = axes.step(
+        x, median, "--" if look.label == "random" else "-", where="post", color=colour
+    )
     if order is not None:
-        marked = range(len(x) - 1 - order * every // 8, -1, -every)
-        line.set(marker=MARKERS[name], markevery=list(marked), markersize=3.5)
+        marked = range(len(x) - 1 - order % 8 * every // 8, -1, -every)
+        line.set(marker=look.marker, markevery=list(marked), markersize=3.5)
 
 
 def _frame(axes: Axes, comparison: Comparison) -> None:

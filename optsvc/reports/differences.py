@@ -6,9 +6,9 @@ from matplotlib.figure import Figure
 from optsvc.comparison.bootstrap import FEWEST_BLOCKS, RESAMPLES
 from optsvc.comparison.evaluation import Evaluation
 from optsvc.comparison.significance import LEVEL
-from optsvc.reports.figures import BLACK, BLUE, GREY, VERMILION, Plot, legend
+from optsvc.reports.figures import BLACK, BLUE, GREY, VERMILION, Plot, legend, shortened
 from optsvc.reports.page import Block
-from optsvc.reports.tables import Table
+from optsvc.reports.tables import ReportTable
 from optsvc.reports.wording import listed, pooling_caveat, with_unit, with_unit_column
 
 UNTOLD = "cannot be told apart"
@@ -69,7 +69,7 @@ def _verdicts(frame: pd.DataFrame) -> pd.Series:
 
 def _table(
     name: str, caption: str, key: str, frames: dict[str, pd.DataFrame], evaluation: Evaluation
-) -> Table:
+) -> ReportTable:
     frame, unit = pd.concat(frames, names=[key, "Model"]), evaluation.record.shared_unit
     headings = {
         "estimate": with_unit("Difference", unit),
@@ -80,10 +80,12 @@ def _table(
     shown = frame[list(headings)].rename(columns=headings).assign(Verdict=_verdicts(frame))
     formats = dict.fromkeys(headings.values(), "+#.2g") | {"Corrected p": "#.2g"}
     if key == "Point":
-        return Table(
+        return ReportTable(
             name, caption, with_unit_column(shown.reset_index(), evaluation.record), formats
         )
-    return Table(name, caption + pooling_caveat(evaluation.record), shown.reset_index(), formats)
+    return ReportTable(
+        name, caption + pooling_caveat(evaluation.record), shown.reset_index(), formats
+    )
 
 
 def _forest(evaluation: Evaluation) -> Plot:
@@ -100,8 +102,10 @@ def _forest(evaluation: Evaluation) -> Plot:
                 (handles[verdict],) = axes.plot(rows["estimate"], places, marker, c=colour, ms=4.5)
             axes.axvline(0, color=BLACK, lw=0.6)
             axes.locator_params("x", nbins=5)
-            axes.set(title=f"Against {reference}", xlabel=with_unit("RMSE difference", unit))
-        grid[0].set_yticks(range(len(names)), names)
+            axes.set(
+                title=f"Against {shortened(reference)}", xlabel=with_unit("RMSE difference", unit)
+            )
+        grid[0].set_yticks(range(len(names)), list(map(shortened, names)))
         grid[0].set_ylim(len(names) - 0.5, -0.5)
         legend(figure, list(handles.values()), [verdict.capitalize() for verdict in handles])
 

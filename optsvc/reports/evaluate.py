@@ -11,25 +11,27 @@ from optsvc.comparison.evaluation import Evaluation
 from optsvc.comparison.runs import seconds_of
 from optsvc.reports import differences, prediction_plots
 from optsvc.reports.page import Block, Page, Section
-from optsvc.reports.tables import Table, shown, write_csv
+from optsvc.reports.tables import ReportTable, shown
 from optsvc.reports.wording import describe_task, period, pooling_caveat, score_table, with_unit
+from optsvc.results.csv_files import write_csv
+from optsvc.results.objects import EvaluateResult
 
 
-def write_evaluate_report(folder: Path, evaluation: Evaluation, command: str) -> Page:
+def write_evaluate_report(folder: Path, evaluation: Evaluation, command: str) -> EvaluateResult:
     record, leader = evaluation.record, evaluation.leader
     predictions = {name: evaluation.predictions(name) for name in evaluation.results}
-    write_csv(
-        pd.concat(predictions, names=["model"]).reset_index("model"), folder / "predictions.csv"
-    )
+    stacked = pd.concat(predictions, names=["model"]).reset_index("model").reset_index(drop=True)
+    write_csv(stacked, folder / "predictions.csv")
+    summary = _summary(evaluation)
     per_point = evaluation.scores[leader].per_point
     points, note = prediction_plots.drawn_points(per_point["r2"][per_point["readings"] > 0])
-    plan = evaluation.results[leader].studies[0].spec
+    spec = evaluation.results[leader].studies[0].spec
     task = describe_task(evaluation.folds[-1])
     page = Page(
-        f"{plan.group}: {'ablation' if leader == FULL_MODEL else 'models compared'}",
+        f"{spec.group}: {'ablation' if leader == FULL_MODEL else 'models compared'}",
         _verdict(evaluation),
         [
-            Section("Models", [*_folds(evaluation), _summary(evaluation)]),
+            Section("Models", [*_folds(evaluation), summary]),
             Section("Which differences hold", differences.pooled(evaluation)),
             Section(
                 "Point by point",
@@ -48,11 +50,17 @@ def write_evaluate_report(folder: Path, evaluation: Evaluation, command: str) ->
         record,
         settings={
             "Task" if len(evaluation.folds) == 1 else "Last fold": task,
-            "Seeds": f"sampler {plan.search.seed}, training {plan.search.training_seed}",
+            "Seeds": f"sampler {spec.search.seed}, training {spec.search.training_seed}",
         },
     )
     page.write(folder)
-    return page
+    return EvaluateResult(
+        folder=folder,
+        conclusion=list(page.conclusion),
+        summary=summary.frame,
+        tables=page.frames,
+        predictions=stacked,
+    )
 
 
 def _verdict(evaluation: Evaluation) -> list[str]:
@@ -75,7 +83,7 @@ def _verdict(evaluation: Evaluation) -> list[str]:
     return lines + [f"{name} has no result: {why}" for name, why in evaluation.missing.items()]
 
 
-def _summary(evaluation: Evaluation) -> Table:
+def _summary(evaluation: Evaluation) -> ReportTable:
     rmse = with_unit("Test RMSE", evaluation.record.shared_unit)
     rows = []
     for name, result in evaluation.results.items():
@@ -99,7 +107,7 @@ def _summary(evaluation: Evaluation) -> Table:
         )
     caption += pooling_caveat(evaluation.record)
     formats = {"Validation R²": ".3f", "Test R²": ".3f", rmse: "#.3g", "Tuning time (s)": ".1f"}
-    return Table("models", caption, pd.DataFrame(rows), formats)
+    return ReportTable("models", caption, pd.DataFrame(rows), formats)
 
 
 def _folds(evaluation: Evaluation) -> list[Block]:
@@ -119,8 +127,10 @@ def _folds(evaluation: Evaluation) -> list[Block]:
     )
     r2 = r2.assign(**{"Mean": r2.mean(axis=1), "Standard deviation": r2.std(axis=1)})
     return [
-        Table("fold-periods", f"{counted(len(periods), 'fold')}, each tuned afresh.", periods),
-        Table(
+        ReportTable(
+            "fold-periods", f"{counted(len(periods), 'fold')}, each tuned afresh.", periods
+        ),
+        ReportTable(
             "folds",
             "Pooled test R² in each fold.",
             r2.reset_index(names="Model"),
@@ -129,7 +139,7 @@ def _folds(evaluation: Evaluation) -> list[Block]:
     ]
 
 
-def _choices(evaluation: Evaluation) -> Table:
+def _choices(evaluation: Evaluation) -> ReportTable:
     rows = []
     for name, result in evaluation.results.items():
         stored, winner = result.studies[-1], result.winners[-1]
@@ -138,4 +148,4 @@ def _choices(evaluation: Evaluation) -> Table:
         rows.append((name, winner.inputs, sampler, chosen))
     frame = pd.DataFrame(rows, columns=["Model", "Inputs", "Sampler", "Parameters"])
     which = ", in the last fold" if len(evaluation.folds) > 1 else ""
-    return Table("choices", f"Each model's inputs and its winning parameters{which}.", frame)
+    return ReportTable("choices", f"Each model's inputs and its winning parameters{which}.", frame)

@@ -18,11 +18,10 @@ from matplotlib.rcsetup import cycler
 BLUE, VERMILION, GREEN, ORANGE = "#0072B2", "#D55E00", "#009E73", "#E69F00"
 PURPLE, SKY, BLACK, GREY = "#CC79A7", "#56B4E9", "#000000", "#808080"
 COLOURS = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK, GREY)
-SAMPLER_COLOURS = dict(
-    zip(("guided-sao", "sao", "bo", "pso", "ga", "gwo", "tpe", "random"), COLOURS, strict=True)
-)
 
 WIDTH = 7.0  # Inches: two columns of a journal.
+LONGEST_LABEL = 26
+LEGEND_LINE_CHARACTERS, LEGEND_KEY_CHARACTERS, LEGEND_ROW_HEIGHT = 115, 8, 0.17
 CHINESE_FONTS = (
     "Noto Sans CJK SC",
     "Noto Sans CJK JP",
@@ -93,6 +92,19 @@ def legend(
 ) -> None:
     """Under the axes. Labels are passed outright, or those that start with "_" would be dropped."""
     figure.legend(handles, labels, loc="outside lower center", ncols=ncols)
+
+
+def shortened(name: str) -> str:
+    """A user's name that leaves room for the axes. Names tend to differ at their ends."""
+    half = LONGEST_LABEL // 2
+    return name if len(name) <= LONGEST_LABEL else f"{name[: half - 1]}…{name[-half:]}"
+
+
+def legend_shape(labels: Sequence[str], most_columns: int) -> tuple[int, float]:
+    """The columns that fit across a figure, and the height in inches that further rows add."""
+    widest = max(map(len, labels)) + LEGEND_KEY_CHARACTERS
+    columns = max(1, min(most_columns, LEGEND_LINE_CHARACTERS // widest))
+    return columns, LEGEND_ROW_HEIGHT * ((len(labels) - 1) // columns)
 
 
 def date_axis(axes: Axes) -> None:

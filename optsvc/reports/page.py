@@ -7,15 +7,16 @@ from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
 
+import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from objectives.record import Record
 from optsvc.reports.figures import Plot
-from optsvc.reports.tables import Table
+from optsvc.reports.tables import ReportTable
 
 PACKAGES = ("optsvc", "optuna", "numpy", "scipy", "scikit-learn", "catboost", "torch")
 
-Block = str | Plot | Table
+Block = str | Plot | ReportTable
 """A string is a paragraph of plain text."""
 
 
@@ -41,13 +42,19 @@ class Page:
     warning: bool = False
     """Whether the conclusion calls for action."""
 
+    @property
+    def frames(self) -> dict[str, pd.DataFrame]:
+        """Its tables, by the names of their files."""
+        blocks = (block for section in self.sections for block in section.blocks)
+        return {block.name: block.frame for block in blocks if isinstance(block, ReportTable)}
+
     def write(self, folder: Path) -> Path:
         """Write report.html, figures/ and tables/."""
         folder.mkdir(parents=True, exist_ok=True)
         simulated = self.record is not None and self.record.simulated
         blocks = [block for section in self.sections for block in section.blocks]
         plots = [block for block in blocks if isinstance(block, Plot)]
-        tables = [block for block in blocks if isinstance(block, Table)]
+        tables = [block for block in blocks if isinstance(block, ReportTable)]
         for table in tables:
             table.save(folder / "tables")
         environment = Environment(

@@ -99,8 +99,10 @@ def parallel_coordinates(ranked: Sequence[FrozenTrial], label: str) -> Plot:
 
 
 def importance(complete: Sequence[FrozenTrial], maximize: bool) -> Plot:
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    verbosity = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.WARNING)  # or Optuna announces this study
     study = optuna.create_study(direction="maximize" if maximize else "minimize")
+    optuna.logging.set_verbosity(verbosity)
     study.add_trials(complete)
     evaluator = PedAnovaImportanceEvaluator(target_quantile=TOP_SHARE)
     with warnings.catch_warnings():

@@ -1,6 +1,5 @@
 """Tables as CSV and LaTeX, and numbers as text. Users' names stay text in each."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
-NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+from optsvc.results.csv_files import NUMBER, write_csv
+
 LATEX_ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {character: f"{{{character}}}" for character in "[*"}  # Options of the \\ before them.
@@ -28,7 +27,7 @@ LATEX_ESCAPES = str.maketrans(
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     """The frame's columns, without its index. The CSV keeps every digit."""
 
     name: str
@@ -76,15 +75,6 @@ class Table:
         return "\n".join(lines) + "\n"
 
 
-def write_csv(frame: pd.DataFrame, path: Path) -> None:
-    """Write the columns. Text that a spreadsheet would run as a formula gains an apostrophe."""
-    safe = frame.apply(lambda column: column.map(_inert) if column.dtype.kind == "O" else column)
-    text = safe.rename(columns=_inert).to_csv(index=False, lineterminator="\r\n")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    # Excel reads UTF-8 only after a byte-order mark, which plain ASCII is better without.
-    path.write_text(text, encoding="utf-8" if text.isascii() else "utf-8-sig", newline="")
-
-
 def shown(value: Any, spec: str | None = None) -> str:
     if pd.api.types.is_scalar(value) and pd.isna(value):
         return "–"
@@ -96,11 +86,6 @@ def shown(value: Any, spec: str | None = None) -> str:
     if spec.endswith("g") and 1e3 <= abs(value) < 1e7:
         spec = ".0f"
     return format(value, spec).removesuffix(".")
-
-
-def _inert(value: Any) -> Any:
-    runs = isinstance(value, str) and FORMULA.match(value) and not NUMBER.fullmatch(value)
-    return f"'{value}" if runs else value
 
 
 def _latex_row(cells: list[str]) -> str:

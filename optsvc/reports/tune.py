@@ -14,44 +14,41 @@ from objectives.monitoring.check_bands import CheckBands
 from objectives.reading.notes import counted
 from objectives.tuning.outcome import Outcome
 from optsvc.comparison.runs import value_of
-from optsvc.config.specification import StudySpec
+from optsvc.problems import Problem
 from optsvc.reports import prediction_plots, search_plots
 from optsvc.reports.check_bands import band_table, bands_of, fault_lines, fault_table
-from optsvc.reports.figures import SAMPLER_COLOURS
 from optsvc.reports.lapses import inside, outcome_warnings
+from optsvc.reports.model_plots import picture_blocks
 from optsvc.reports.page import Block, Page, Section
-from optsvc.reports.pictures import picture_blocks
-from optsvc.reports.tables import Table, shown
+from optsvc.reports.sampler_looks import sampler_looks
+from optsvc.reports.tables import ReportTable, shown
 from optsvc.reports.wording import (
     describe_task,
     score_table,
-    value_label,
     with_unit,
     with_unit_column,
 )
 from optsvc.storage.store import StoredStudy
-from samplers.portfolio import FAMILY
+from samplers.core.ranking import best_first
 
 
 def write_tune_report(
-    folder: Path, stored: StoredStudy, outcome: Outcome | None, command: str
+    folder: Path, stored: StoredStudy, problem: Problem, outcome: Outcome | None, command: str
 ) -> Path:
     """`outcome` is None for a user's own objective, and while no trial has completed."""
-    plan = stored.spec
-    ranked = sorted(
-        (trial for trial in stored.evaluated if np.isfinite(value_of(trial))),
-        key=lambda trial: -value_of(trial) if plan.maximize else value_of(trial),
-    )
-    sections = [Section("The search", _search(stored, ranked) if ranked else [])]
-    settings = {"Sampler": f"{plan.search.sampler}, seed {plan.search.seed}"}
+    spec = stored.spec
+    ranked = [t for t in best_first(stored.evaluated, spec.direction) if np.isfinite(value_of(t))]
+    remarks = problem.remarks(stored.trials)
+    sections = [Section("The search", _search(stored, problem, ranked) if ranked else [])]
+    settings = {"Sampler": f"{spec.search.sampler}, seed {spec.search.seed}"}
     if outcome is None:
         headline = (
             f"The best value is {value_of(ranked[0]):.6g}, from trial {ranked[0].number}."
             if ranked
             else "No trial has completed with a finite value."
         )
-        conclusion = [headline, _account(stored)]
-        return Page(plan.name, conclusion, sections, command, settings=settings).write(folder)
+        conclusion = [headline, *remarks, _account(stored)]
+        return Page(spec.name, conclusion, sections, command, settings=settings).write(folder)
     shows = picture_blocks(outcome.pictures())
     headline, details = _verdict(outcome)
     bands = bands_of(outcome.forecaster)
@@ -59,8 +56,8 @@ def write_tune_report(
     if faults := fault_lines(outcome.forecaster):
         details += f" Its history has faults at {counted(len(faults), 'point')}, listed below."
     return Page(
-        plan.name,
-        [headline, *warnings, details, f"{_account(stored)} {outcome.explanation}"],
+        spec.name,
+        [headline, *remarks, *warnings, details, f"{_account(stored)} {outcome.explanation}"],
         [
             Section("The history and the check", _history(outcome.forecaster, bands)),
             Section("The test period", _test(outcome)),
@@ -137,7 +134,7 @@ def _test(outcome: Outcome) -> list[Block]:
         describe_task(outcome.task),
         prediction_plots.measured_and_predicted(rows, points, record, outcome.model, note),
         score_table({name: other.scores for name, other in models.items()}, record),
-        Table(
+        ReportTable(
             "bands",
             f"How the {DEFAULT_LEVEL:.0%} bands held on the test period.",
             with_unit_column(bands.reset_index(), record),
@@ -149,45 +146,47 @@ def _test(outcome: Outcome) -> list[Block]:
     ]
 
 
-def _search(stored: StoredStudy, ranked: list[FrozenTrial]) -> list[Block]:
-    plan, trials, best = stored.spec, stored.evaluated, ranked[0]
-    label = value_label(plan)
+def _search(stored: StoredStudy, problem: Problem, ranked: list[FrozenTrial]) -> list[Block]:
+    spec, trials, best = stored.spec, stored.evaluated, ranked[0]
+    label = problem.value_label
     blocks: list[Block] = []
     if len(trials) > 1:
-        colour = SAMPLER_COLOURS[plan.search.sampler]
-        blocks.append(search_plots.convergence(trials, plan.maximize, label, colour))
+        colour = sampler_looks([spec.search.sampler])[spec.search.sampler].colour
+        blocks.append(search_plots.convergence(trials, spec.maximize, label, colour))
     if best.params:
         rows = [(name, shown(value), _range(best, name)) for name, value in best.params.items()]
         frame = pd.DataFrame(rows, columns=["Parameter", "Value", "Range"])
-        blocks.append(Table("parameters", f"The best trial, number {best.number}.", frame))
-    if not (plan.task and plan.search.model == "auto"):
-        return blocks + _parameter_plots(trials, ranked, plan)
+        blocks.append(ReportTable("parameters", f"The best trial, number {best.number}.", frame))
+    if not (key := problem.family_parameter):
+        return blocks + _parameter_plots(trials, ranked, problem)
     # Each family has its own parameters and its own population.
-    family = best.params[FAMILY]
-    plots = _parameter_plots(_of_family(trials, family), _of_family(ranked, family), plan)
+    family = best.params[key]
+    plots = _parameter_plots(
+        _of_family(trials, key, family), _of_family(ranked, key, family), problem
+    )
     note = f"The rest of this section covers {family}, the best family alone."
     return [*blocks, note, *plots] if plots else blocks
 
 
 def _parameter_plots(
-    trials: list[FrozenTrial], ranked: list[FrozenTrial], plan: StudySpec
+    trials: list[FrozenTrial], ranked: list[FrozenTrial], problem: Problem
 ) -> list[Block]:
     plots: list[Block] = []
     varied = sum(not range_.single() for range_ in ranked[0].distributions.values())
     if value_of(ranked[0]) != value_of(ranked[-1]) and varied > 1:
-        plots.append(search_plots.parallel_coordinates(ranked, value_label(plan)))
+        plots.append(search_plots.parallel_coordinates(ranked, problem.value_label))
         if len(ranked) >= search_plots.LEAST_FOR_IMPORTANCE:
-            plots.append(search_plots.importance(ranked, plan.maximize))
+            plots.append(search_plots.importance(ranked, problem.spec.maximize))
     grouped = [trial for trial in trials if {"generation", "group"} <= trial.user_attrs.keys()]
     if len({trial.user_attrs["generation"] for trial in grouped}) > 1:
         plots.append(search_plots.group_sizes(grouped))
     return plots
 
 
-def _of_family(trials: list[FrozenTrial], family: str) -> list[FrozenTrial]:
-    own = [copy(trial) for trial in trials if trial.params.get(FAMILY) == family]
+def _of_family(trials: list[FrozenTrial], key: str, family: str) -> list[FrozenTrial]:
+    own = [copy(trial) for trial in trials if trial.params.get(key) == family]
     for trial in own:
-        trial.params = {name: value for name, value in trial.params.items() if name != FAMILY}
+        trial.params = {name: value for name, value in trial.params.items() if name != key}
         trial.distributions = {name: trial.distributions[name] for name in trial.params}
     return own
 

@@ -8,8 +8,7 @@ from objectives.metrics import Scores
 from objectives.reading.notes import counted
 from objectives.record import Record
 from objectives.task import Task
-from optsvc.config.specification import StudySpec
-from optsvc.reports.tables import Table
+from optsvc.reports.tables import ReportTable
 
 
 def listed(names: Iterable[str]) -> str:
@@ -38,10 +37,6 @@ def pooling_caveat(record: Record) -> str:
     )
 
 
-def value_label(plan: StudySpec) -> str:
-    return "Validation R²" if plan.task else "Objective value"
-
-
 def period(task: Task, rows: range) -> str:
     dates = task.record.dates
     return f"{dates[rows[0]]:%Y-%m-%d} to {dates[rows[-1]]:%Y-%m-%d}"
@@ -60,7 +55,7 @@ def describe_task(task: Task) -> str:
     )
 
 
-def score_table(scores: Mapping[str, Scores], record: Record) -> Table:
+def score_table(scores: Mapping[str, Scores], record: Record) -> ReportTable:
     """Paper 1's Table 5."""
     stacked = pd.concat({name: each.per_point for name, each in scores.items()}, names=["Model"])
     order = pd.MultiIndex.from_product([stacked.index.unique("point"), list(scores)])
@@ -77,4 +72,4 @@ def score_table(scores: Mapping[str, Scores], record: Record) -> Table:
     formats = {headings[key]: "#.3g" for key in ("rmse", "mae", "mse")} | {"R²": ".3f"}
     caption = "Scores on the test period, point by point."
     frame = with_unit_column(frame.reset_index(names=["Point", "Model"]), record)
-    return Table("scores", caption, frame, formats)
+    return ReportTable("scores", caption, frame, formats)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from objectives.errors import InputError
-from optsvc.console import say
+from optsvc.events import Reporter
 
 RESULT = "result.json"
 OUTPUTS = (RESULT, "trials.csv", "predictions.csv", "model", "report.html", "figures", "tables")
@@ -29,25 +29,25 @@ def check_folder(out: Path) -> None:
     out.mkdir(parents=True, exist_ok=True)
 
 
-def claim_folder(out: Path | None, study: str, uid: str) -> Path:
+def claim_folder(out: Path | None, study: str, uid: str, reporter: Reporter) -> Path:
     """The given folder, with any other study's results moved aside; or one of this study's own."""
     if out is None:
         options = _numbered(Path("runs") / folder_name(study))
         out = next(p for p in options if not p.exists() or _result_in(p).get("study_uid") == uid)
     check_folder(out)
     if (other := _result_in(out)) and other["study_uid"] != uid:
-        move_aside(out, str(other.get("study")), OUTPUTS)
+        move_aside(out, str(other.get("study")), OUTPUTS, reporter)
     return out
 
 
-def move_aside(out: Path, owner: str, names: Sequence[str]) -> None:
+def move_aside(out: Path, owner: str, names: Sequence[str], reporter: Reporter) -> None:
     """The first name marks whose the others are, so it moves last."""
     options = _numbered(out / "earlier" / folder_name(owner))
     aside = next(path for path in options if not path.exists())
     aside.mkdir(parents=True)
     for path in reversed(existing(out, names)):
         path.rename(aside / path.name)
-    say(f"The results of {owner} have moved to {aside}.")
+    reporter.note(f"The results of {owner} have moved to {aside}.")
 
 
 def existing(out: Path, names: Sequence[str]) -> list[Path]:

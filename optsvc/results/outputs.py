@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 from optuna.trial import FrozenTrial
 
-from objectives.reading import DataSettings
-from optsvc.reports.tables import write_csv
+from optsvc.problems import Problem
+from optsvc.results.csv_files import write_csv
+from optsvc.results.objects import COUNTS
 from optsvc.results.out_folder import RESULT
-from optsvc.storage.address import command_line
 from optsvc.storage.store import StoredStudy
 
 if TYPE_CHECKING:
@@ -24,42 +24,40 @@ PREDICTION_COLUMNS = ["date", "point", "measured", "predicted", "lower", "upper"
 _TRIAL_ATTRIBUTES = ("generation", "group", "seconds", "worker", "failure")
 
 
-def write_outputs(folder: Path, stored: StoredStudy, outcome: Outcome | None) -> None:
+def write_outputs(
+    folder: Path, stored: StoredStudy, problem: Problem, outcome: Outcome | None, command: str
+) -> None:
     """`outcome` is None for a user's objective, which leaves no model and no predictions."""
-    result = _describe_study(stored) | (_describe_outcome(outcome) if outcome else {})
+    result = _describe_study(stored, problem, command) | (
+        _describe_outcome(outcome) if outcome else {}
+    )
     # JSON has no NaN or infinity, so they become null.
     strict = json.loads(json.dumps(result, default=str), parse_constant=lambda _: None)
     text = json.dumps(strict, indent=2, ensure_ascii=False)
     (folder / RESULT).write_text(text + "\n", encoding="utf-8")
-    write_csv(_trial_table(stored.trials), folder / "trials.csv")
+    write_csv(trial_table(stored.trials), folder / "trials.csv")
     if outcome:
         write_csv(outcome.predictions[PREDICTION_COLUMNS], folder / "predictions.csv")
-        settings = stored.spec.data_settings
-        outcome.forecaster.save(folder / "model", DataSettings(**settings) if settings else None)
+        outcome.forecaster.save(folder / "model")
 
 
-def _describe_study(stored: StoredStudy) -> dict[str, Any]:
+def _describe_study(stored: StoredStudy, problem: Problem, command: str) -> dict[str, Any]:
     plan, progress, best = stored.spec, stored.progress, stored.best
-    counts = ("budget", "evaluated", "complete", "pruned", "failed", "abandoned")
-    subject: dict[str, str | None]
-    if plan.data:
-        subject = {"model": plan.search.model}
-    else:
-        subject = {"objective": plan.search.objective, "direction": plan.search.direction}
     return {
         "format": FORMAT_VERSION,
         "study": plan.name,
         "study_uid": progress.uid,
         "state": progress.state,
-        **subject,
+        **problem.describe(),
         "sampler": plan.search.sampler,
         "seed": plan.search.seed,
         "best_trial": best and best.number,
         "best_value": best and best.value,
         "best_params": best and best.params,
-        "trials": {name: getattr(progress, name) for name in counts},
+        "trials": {name: getattr(progress, name) for name in COUNTS},
         "search": plan.search.model_dump(exclude={"workers"}, exclude_none=True),
-        "command": command_line(),
+        **stored.spec.model_dump(mode="json", include={"samplers", "models", "plugins"}),
+        "command": command,
         "versions": {name: version(name) for name in ("optsvc", "optuna", "numpy", "torch")},
     }
 
@@ -89,7 +87,7 @@ def _describe_scores(outcome: Outcome) -> dict[str, Any]:
     }
 
 
-def _trial_table(trials: list[FrozenTrial]) -> pd.DataFrame:
+def trial_table(trials: list[FrozenTrial]) -> pd.DataFrame:
     first = {
         "number": [trial.number for trial in trials],
         "state": [trial.state.name for trial in trials],

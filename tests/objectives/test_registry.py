@@ -38,7 +38,7 @@ def finished(objective, *enqueued):
 def test_a_class_is_tuned_and_its_folder_opens_only_when_it_is_supplied(task, tmp_path):
     saved = finished(DamObjective(task, Own)).forecaster
     saved.save(tmp_path)
-    with pytest.raises(InputError, match=r"needs the model 'Own'.*--model FILE.py:Own"):
+    with pytest.raises(InputError, match=r"needs the model 'Own'.*--plugin FILE.py:Own"):
         Forecaster.load(tmp_path)
     for models in [Own], Own, {IN_FILE: Own}:
         loaded = Forecaster.load(tmp_path, models=models)
@@ -71,7 +71,7 @@ def test_a_variant_of_auto_blends_families_with_dots_and_colons_in_their_names(t
     )
     assert outcome.best_params[f"{IN_FILE}.degree"] == 3
     outcome.forecaster.save(tmp_path)
-    with pytest.raises(InputError, match=f"--model {IN_FILE}"):
+    with pytest.raises(InputError, match=f"--plugin {IN_FILE}"):
         Forecaster.load(tmp_path)
     assert Forecaster.load(tmp_path, [Own]).name == "few"
     again = objective_for(task, "few", models=models, definition=objective.definition)

@@ -1,6 +1,6 @@
 import pytest
 
-from optsvc.console import Notes
+from optsvc.display.reporters import LogReporter
 from optsvc.storage.store import Store
 from tests.optsvc.needs import missing
 from tests.optsvc.postgres import postgres_folder, postgres_server
@@ -32,4 +32,4 @@ def db(storage):
 @pytest.fixture
 def sqlite(tmp_path):
     """For what does not depend on the kind of database."""
-    return Store(str(tmp_path / "studies.db"), create=True, reporter=Notes())
+    return Store(str(tmp_path / "studies.db"), create=True, reporter=LogReporter())

@@ -8,9 +8,11 @@ import optuna
 
 from objectives.settings import TaskSettings
 from objectives.task import Task
+from optsvc.api.running import submit
 from optsvc.config.plugins import LocalCode
-from optsvc.config.study_file import StudyFile, read_study_file, search_settings
-from optsvc.preparation import submit
+from optsvc.config.study_file import StudyFile, read_study, search_settings
+from optsvc.events import Reporter
+from optsvc.problems import describe_problem, local_problem
 from optsvc.workers.messages import Message, Parent
 from optsvc.workers.worker import Assignment, Worker
 
@@ -25,7 +27,7 @@ def user_study(folder, body=PARABOLA, **search):
     table = {"objective": "code.py:f", "direction": "minimize", "sampler": "sao", "trials": 5}
     lines = [f"{key} = {json.dumps(value)}" for key, value in (table | search).items()]
     (folder / "study.toml").write_text("\n".join(["[search]", *lines]), encoding="utf-8")
-    return read_study_file(folder / "study.toml")
+    return read_study(folder / "study.toml")
 
 
 def dam_study(record, task=None, **search):
@@ -34,7 +36,7 @@ def dam_study(record, task=None, **search):
 
 
 def open_study(db, file, **changes):
-    return submit(db, [file.plan(**changes)], file.record)[0]
+    return submit(db, [local_problem(file, **changes)], Reporter())[0]
 
 
 def work(db, code=None, **assignment):
@@ -50,6 +52,10 @@ def complete(db, file, **changes):
     study = open_study(db, file, **changes)
     work(db, file.code)
     return db.load(study.name)
+
+
+def problem_of(stored, code=None):
+    return describe_problem(stored.spec, stored.store.data, code or LocalCode())
 
 
 def stock(db, name):

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from objectives.errors import InputError
 from optsvc.cli.init import init
-from optsvc.config.study_file import read_study_file
+from optsvc.config.study_file import read_study
 from tests.objectives.reading.forms import FORMS, ROLES, csv, dated, read, synthetic_table
 
 TABLE = synthetic_table(400).rename(columns={"Air": "Ta"})
@@ -49,7 +49,7 @@ def test_the_study_it_writes_loads_the_clean_record(form, run, tmp_path):
     options = [word for sheet in needs.get("sheets", ()) for word in ("--sheet", sheet)]
     options += ["--columns", ",".join(needs["columns"])] if "columns" in needs else []
     output, _ = run(*np.atleast_1d(needs["files"]), *options)
-    record = read_study_file(tmp_path / "study.toml").record
+    record = read_study(tmp_path / "study.toml").record
     assert "Next: optsvc tune study.toml" in output
     np.testing.assert_array_equal(record.loads, expected.loads)
     order = np.argsort(record.roles.points)
@@ -69,7 +69,7 @@ def test_it_never_overwrites_unasked(run, tmp_path):
 def test_the_study_finds_its_files_from_another_folder(run, tmp_path):
     run("dam.csv", table=TABLE)
     run("dam.csv", "--out", "studies/first.toml")
-    assert read_study_file(tmp_path / "studies/first.toml").data.files == ("../dam.csv",)
+    assert read_study(tmp_path / "studies/first.toml").data.files == ("../dam.csv",)
 
 
 def test_roles_and_doubts(run):
@@ -120,7 +120,7 @@ def test_a_flow_or_a_pressure_is_not_proposed_in_millimetres(name, run):
 def test_the_place_of_the_year_is_written_down(run, tmp_path):
     data = data_of(run("dam.csv", table=dated(TABLE, "%y/%m/%d"))[1])
     assert (data["year_first"], "day_first" in data) == (True, False)
-    assert read_study_file(tmp_path / "study.toml").record.dates[0] == TABLE.Date[0]
+    assert read_study(tmp_path / "study.toml").record.dates[0] == TABLE.Date[0]
     monthly = TABLE[:12].assign(Date=pd.date_range("2019-01-01", periods=12, freq="MS"))
     with pytest.raises(InputError, match="--year-first"):
         run("dam.csv", "--force", table=dated(monthly, "%y/%m/%d"))
@@ -155,7 +155,7 @@ def test_names_stay_text(run, tmp_path):
     name = 'Pendulum [red]"A"[/red] \\ #1 \x1b[2J'
     output, text = run("dam.csv", table=TABLE.rename(columns={"P1": name}))
     assert "\x1b" not in output + text
-    assert read_study_file(tmp_path / "study.toml").record.roles.points[0] == name
+    assert read_study(tmp_path / "study.toml").record.roles.points[0] == name
 
 
 def test_one_file_for_each_instrument(run, tmp_path):
@@ -164,7 +164,7 @@ def test_one_file_for_each_instrument(run, tmp_path):
             f"{point}.csv", index=False, header=["Date", "Radial"]
         )
     run("dam.csv", "P1.csv", "P2.csv", table=TABLE.drop(columns=ROLES["points"]))
-    record = read_study_file(tmp_path / "study.toml").record
+    record = read_study(tmp_path / "study.toml").record
     assert record.roles.points == ("P1 Radial", "P2 Radial")
     np.testing.assert_array_equal(record.readings, TABLE[ROLES["points"]])
 
@@ -173,7 +173,7 @@ def test_a_file_without_a_header_gets_names_to_replace(run, tmp_path):
     TABLE.to_csv("log.csv", index=False, header=False)
     _, text = run("log.csv")
     assert data_of(text)["columns"][:2] == ["log 1", "log 2"]
-    roles = read_study_file(tmp_path / "study.toml").record.roles
+    roles = read_study(tmp_path / "study.toml").record.roles
     assert (roles.level, roles.rainfall) == ("log 2", ("log 4",))
 
 

@@ -14,7 +14,7 @@ from objectives.objective import DamObjective
 from objectives.task import Task
 from optsvc.cli import app
 from optsvc.config.sampling import DEFAULT_SAMPLER, make_sampler
-from optsvc.config.study_file import read_study_file
+from optsvc.config.study_file import read_study
 from tests.objectives.monitoring.dam import POINTS, fitted, frame
 
 ODD_NAME = "=[bold]<script>$x$"
@@ -163,7 +163,7 @@ def test_a_refit_replaces_no_model_unasked(folder):
 
 
 def test_icold_coverage_drift_and_drawdown(real_data):
-    file = read_study_file(real_data / "icold2022.toml")
+    file = read_study(real_data / "icold2022.toml")
     record = file.record
     task = Task(record, file.task.model_copy(update={"history": False}))
     objective = DamObjective(task, "hstt")

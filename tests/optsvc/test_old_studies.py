@@ -12,9 +12,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from optsvc.config.study_file import read_study_file
+import optsvc
+from optsvc.config.study_file import read_study
 from optsvc.storage.store import Store
-from optsvc.tuning import conclude
 from tests.optsvc.studies import complete
 
 FOLDER = Path(__file__).with_name("saved") / "format-1"
@@ -28,15 +28,14 @@ def old(tmp_path):
 
 
 def test_its_results_are_written_from_the_database_alone(old, tmp_path):
-    stored = old.load(None)
-    conclude(stored, tmp_path / "out")
+    optsvc.report(storage=old.shown_url, out=tmp_path / "out")
     assert len(pd.read_csv(tmp_path / "out/trials.csv")) == 8
     assert json.loads((tmp_path / "out/result.json").read_bytes())["best_trial"] == 7
 
 
 def test_it_is_extended_from_its_study_file(old):
     before = old.load(None)
-    after = complete(old, read_study_file(FOLDER / "study.toml", trials=10))
+    after = complete(old, read_study(FOLDER / "study.toml", trials=10))
     assert after.progress.uid == before.progress.uid
     assert after.trials[:8] == before.trials
     assert after.progress.complete == 10

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from objectives.errors import InputError
+from optsvc.events import Reporter
 from optsvc.results.out_folder import claim_folder, folder_name, staging
 
 
@@ -19,17 +20,17 @@ def test_the_default_folder_is_never_anyone_elses(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("runs/dam").mkdir(parents=True)
     Path("runs/dam/notes.txt").touch()
-    taken = [fill(claim_folder(None, "dam", uid), "dam", uid).name for uid in "aba"]
+    taken = [fill(claim_folder(None, "dam", uid, Reporter()), "dam", uid).name for uid in "aba"]
     assert taken == ["dam-2", "dam-3", "dam-2"]
     assert [path.name for path in Path("runs/dam").iterdir()] == ["notes.txt"]
 
 
 def test_a_given_folder_keeps_earlier_results_and_the_users_files(tmp_path):
-    fill(claim_folder(tmp_path, "first", "a"), "first", "a")
+    fill(claim_folder(tmp_path, "first", "a", Reporter()), "first", "a")
     (tmp_path / "model/kept.record").touch()
     (tmp_path / "notes.txt").touch()
-    fill(claim_folder(tmp_path, "first", "a"), "first", "a")
-    fill(claim_folder(tmp_path, "second", "b"), "second", "b")
+    fill(claim_folder(tmp_path, "first", "a", Reporter()), "first", "a")
+    fill(claim_folder(tmp_path, "second", "b", Reporter()), "second", "b")
     assert (tmp_path / "model/model.json").read_bytes() == b"b"
     assert (tmp_path / "earlier/first/model/model.json").read_bytes() == b"a"
     assert (tmp_path / "earlier/first/model/kept.record").exists()
@@ -40,7 +41,7 @@ def test_a_given_folder_keeps_earlier_results_and_the_users_files(tmp_path):
 def test_a_file_of_the_users_is_not_overwritten(tmp_path, name):
     (tmp_path / name).write_bytes(b"[1]")
     with pytest.raises(InputError, match=f"{name} was not written by optsvc"):
-        claim_folder(tmp_path, "dam", "a")
+        claim_folder(tmp_path, "dam", "a", Reporter())
 
 
 def test_a_failed_write_leaves_the_old_results(tmp_path):
@@ -61,6 +62,6 @@ def test_a_name_is_one_folder():
 def test_stored_results_of_each_version_are_known_and_kept(tmp_path, version):
     saved = Path(__file__).with_name("saved") / f"results-{version}.json"
     (tmp_path / "result.json").write_bytes(saved.read_bytes())
-    claim_folder(tmp_path, "dam", "another")
+    claim_folder(tmp_path, "dam", "another", Reporter())
     (moved,) = tmp_path.glob("earlier/study-hstt-*/result.json")
     assert json.loads(moved.read_bytes())["format"] == version

@@ -34,7 +34,11 @@ def test_optunas_samplers_resume_exactly(name):
 
 
 def test_options_reach_the_sampler():
-    study = run(make_sampler("pso", seed=0, population_size=3, dual_population=True), bowl, 4)
+    study = run(
+        make_sampler("pso", seed=0, options={"population_size": 3, "dual_population": True}),
+        bowl,
+        4,
+    )
     assert study.trials[3].user_attrs["generation"] == 1
     assert study.trials[3].user_attrs["group"] in ("explore", "exploit")
 
@@ -51,7 +55,11 @@ def test_options_reach_the_sampler():
 )
 def test_bad_input_is_named(name, options, message):
     with pytest.raises(InputError, match=message):
-        make_sampler(name, **{"seed": 0, **options})
+        make_sampler(
+            name,
+            seed=options.get("seed", 0),
+            options={k: v for k, v in options.items() if k != "seed"},
+        )
 
 
 def test_only_bo_needs_torch():

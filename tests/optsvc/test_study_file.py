@@ -4,7 +4,8 @@ import pandas as pd
 import pytest
 
 from objectives.errors import InputError
-from optsvc.config.study_file import read_study_file
+from optsvc.config.study_file import read_study
+from optsvc.problems import local_problem
 
 DATA = '[data]\nfiles = ["dam.csv"]\npoints = ["P1"]\nlevel = "Level"\n'
 OWN = '[search]\nobjective = "own.py:f"\n'
@@ -18,7 +19,7 @@ def read(tmp_path, small_dam):
 
     def read(text, encoding="utf-8", **flags):
         (tmp_path / "my dam.toml").write_text(text, encoding=encoding)
-        return read_study_file(tmp_path / "my dam.toml", **flags)
+        return read_study(tmp_path / "my dam.toml", **flags)
 
     return read
 
@@ -26,7 +27,7 @@ def read(tmp_path, small_dam):
 def test_flags_override_the_file_and_the_rest_has_defaults(read):
     text = DATA + '[search]\nmodel = "hst"\ntrials = 7\nseed = 2\ntime_limit = "1.5h"'
     file = read(text, "utf-8-sig", trials=9, seed=None, sampler="ga")
-    plan = file.plan()
+    plan = local_problem(file).spec
     assert plan.name == "my dam-hst-ga-seed2"
     assert (plan.search.trials, plan.search.training_seed, plan.search.time_limit) == (9, 2, 5400)
     assert isinstance(plan.task.test_from, date) and plan.data == file.record.digest
@@ -36,18 +37,22 @@ def test_flags_override_the_file_and_the_rest_has_defaults(read):
 def test_another_model_or_sampler_takes_only_the_settings_that_it_has(read):
     text = DATA + '[search]\nmodel = "hst"\nsampler = "ga"\npopulation_size = 6\n'
     text += "ranges = {degree = 3}"
-    assert read(text).plan().search.ranges == read(text, model="hstt").plan().search.ranges != {}
-    assert read(text, model="persistence").plan().search.ranges == {}
-    assert read(text, sampler="pso").plan().search.population_size == 6
-    assert read(text, sampler="tpe").plan().search.population_size is None
+    assert (
+        local_problem(read(text)).spec.search.ranges
+        == local_problem(read(text, model="hstt")).spec.search.ranges
+        != {}
+    )
+    assert local_problem(read(text, model="persistence")).spec.search.ranges == {}
+    assert local_problem(read(text, sampler="pso")).spec.search.population_size == 6
+    assert local_problem(read(text, sampler="tpe")).spec.search.population_size is None
 
 
 @pytest.mark.parametrize("model", ["", 'model = "auto"'])
 def test_a_family_of_auto_keeps_its_ranges_when_it_is_tuned_alone(read, model):
     text = DATA + f'[search]\n{model}\nranges = {{family = ["hst", "svr"], hst.degree = 3}}'
-    assert read(text).plan().search.ranges.keys() == {"family", "hst"}
-    assert read(text, model="hst").plan().search.ranges == {"degree": 3}
-    assert read(text, model="svr").plan().search.ranges == {}
+    assert local_problem(read(text)).spec.search.ranges.keys() == {"family", "hst"}
+    assert local_problem(read(text, model="hst")).spec.search.ranges == {"degree": 3}
+    assert local_problem(read(text, model="svr")).spec.search.ranges == {}
 
 
 @pytest.mark.parametrize(
@@ -70,7 +75,7 @@ def test_a_family_of_auto_keeps_its_ranges_when_it_is_tuned_alone(read, model):
         (DATA + "[search]\ndirection = 'minimize'", "is maximized"),
         (DATA.replace('"P1"', '"P11"'), "Did you mean 'P1'"),
         (DATA.replace('level = "Level"', ""), r"\[data\] level is missing"),
-        ("format = 2\nnovelty = 1", "newer optsvc"),
+        ("format = 3\nnovelty = 1", "newer optsvc"),
         ('name = "a\\nb"\n' + DATA, "one line"),
         ("name = dam", "not valid TOML.*line 1.*name = dam.*straight quotes"),
         ("", "neither"),
@@ -91,4 +96,4 @@ def test_a_file_that_is_no_study_file(read, tmp_path):
     with pytest.raises(InputError, match="UTF-8"):
         read(DATA, "utf-16")
     with pytest.raises(InputError, match="no study file"):
-        read_study_file(tmp_path / "lost.toml")
+        read_study(tmp_path / "lost.toml")

@@ -10,12 +10,14 @@ import pytest
 from objectives.errors import InputError
 from objectives.forecasting.forecaster import Forecaster
 from objectives.objective import DamObjective
+from optsvc.api.running import run
 from optsvc.cli.demo import demo
 from optsvc.cli.report import report
 from optsvc.cli.status import status
 from optsvc.cli.stop import stop
 from optsvc.cli.tune import tune
-from optsvc.workers.run import run
+from optsvc.display.reporters import LogReporter
+from optsvc.problems import local_problem
 from tests.optsvc.cli import optsvc, started, wait_for
 from tests.optsvc.studies import complete, dam_study, open_study, user_study
 
@@ -119,7 +121,7 @@ def test_when_every_trial_fails_tune_shows_why(sqlite, tmp_path):
 def test_a_search_of_days_is_announced(sqlite, small_dam, monkeypatch, capsys):
     monkeypatch.setattr(DamObjective, "estimate_trial_seconds", lambda _: 43 * 3600)
     file = dam_study(small_dam, workers=1)
-    run(sqlite, file, [file.plan()])
+    run(sqlite, [local_problem(file)], LogReporter())
     assert "43 hours on this machine, and the search 7 days" in capsys.readouterr().err
 
 

@@ -3,39 +3,39 @@ from itertools import pairwise
 import pytest
 
 from objectives.errors import InputError
+from optsvc.api.running import submit
 from optsvc.comparison.designs import (
     SWITCHES,
     fold_tasks,
     model_entries,
-    sampler_plans,
-    split_names,
+    sampler_runs,
 )
-from optsvc.comparison.folder import claim_folder
-from optsvc.preparation import submit
+from optsvc.events import Reporter
+from optsvc.results.comparison_folder import claim_comparison_folder
 from tests.optsvc.studies import dam_study, user_study
 
 
 def test_runs_differ_in_sampler_and_seed_alone(small_dam):
     file = dam_study(small_dam, seed=3, pruner="median", time_limit=5)
-    plans = sampler_plans(file, split_names("SAO, tpe,sao"), 2)
-    assert [(plan.search.sampler, plan.search.seed) for plan in plans] == [
+    specs = [run.spec for run in sampler_runs(*file.with_contenders("sampler", "SAO, tpe,sao"), 2)]
+    assert [(spec.search.sampler, spec.search.seed) for spec in specs] == [
         (sampler, seed) for seed in (3, 4) for sampler in ("sao", "tpe", "random")
     ]
-    assert len({p.search.model_dump_json(exclude={"sampler", "seed"}) for p in plans}) == 1
-    search = plans[0].search
+    assert len({p.search.model_dump_json(exclude={"sampler", "seed"}) for p in specs}) == 1
+    search = specs[0].search
     assert (search.pruner, search.time_limit, search.training_seed) == ("none", None, 3)
-    assert plans[0].sequential and not search.start_from_defaults
+    assert specs[0].sequential and not search.start_from_defaults
 
 
 def test_another_budget_or_training_seed_is_another_study(small_dam):
     files = [dam_study(small_dam, **search) for search in ({}, {"trials": 9}, {"seed": 1})]
-    names = [plan.name for file in files for plan in sampler_plans(file, ["sao"], 2)]
+    names = [run.spec.name for file in files for run in sampler_runs(file, ["sao"], 2)]
     assert len(set(names)) == len(names)
 
 
 def test_population_settings_do_not_stop_the_other_samplers(small_dam, sqlite):
     file = dam_study(small_dam, population_size=4, dual_population=True)
-    assert len(submit(sqlite, sampler_plans(file, [], 1), small_dam)) == 8
+    assert len(submit(sqlite, sampler_runs(file, [], 1), Reporter())) == 8
 
 
 @pytest.mark.parametrize(
@@ -49,16 +49,18 @@ def test_population_settings_do_not_stop_the_other_samplers(small_dam, sqlite):
 )
 def test_a_pointless_comparison_is_refused(small_dam, search, samplers, seeds, message):
     with pytest.raises(InputError, match=message):
-        sampler_plans(dam_study(small_dam, **search), samplers, seeds)
+        sampler_runs(dam_study(small_dam, **search), samplers, seeds)
 
 
 def test_the_ablation_has_the_nine_rows_of_table_3(small_dam):
     file = dam_study(small_dam)
     folds = fold_tasks(file, None)
-    plans = {entry.name: entry.plans(file, folds)[0] for entry in model_entries(file, [], True)}
+    specs = {
+        entry.name: entry.problems(file, folds)[0].spec for entry in model_entries(file, [], True)
+    }
     rows = [
         (s.model, s.sampler if s.trials > 1 else None, *(s.ranges.get(key) for key in SWITCHES))
-        for s in (plan.search for plan in plans.values())
+        for s in (spec.search for spec in specs.values())
     ]
     assert rows[:9] == [
         ("stformer", "sao", True, True, True),
@@ -71,9 +73,9 @@ def test_the_ablation_has_the_nine_rows_of_table_3(small_dam):
         ("transformer", "pso", None, None, None),
         ("transformer", "sao", None, None, None),
     ]
-    assert all(plan.search.ranges["regression"] is False for plan in list(plans.values())[:9])
-    assert list(plans)[9:] == ["hst", "hst (untuned)", "persistence"]
-    assert len({plan.name for plan in plans.values()}) == 12
+    assert all(spec.search.ranges["regression"] is False for spec in list(specs.values())[:9])
+    assert list(specs)[9:] == ["hst", "hst (untuned)", "persistence"]
+    assert len({spec.name for spec in specs.values()}) == 12
 
 
 @pytest.mark.parametrize(
@@ -82,8 +84,8 @@ def test_the_ablation_has_the_nine_rows_of_table_3(small_dam):
 def test_one_models_ranges_do_not_stop_the_others(small_dam, model, ranges):
     file = dam_study(small_dam, model=model, ranges=ranges)
     entries = model_entries(file, [model, "hstt"], False)
-    plans = [entry.plans(file, fold_tasks(file, None))[0] for entry in entries]
-    assert [plan.search.ranges for plan in plans] == [ranges, {}, {}, {}, {}]
+    specs = [entry.problems(file, fold_tasks(file, None))[0].spec for entry in entries]
+    assert [spec.search.ranges for spec in specs] == [ranges, {}, {}, {}, {}]
 
 
 def test_folds_expand_and_their_test_periods_follow_one_another(small_dam):
@@ -105,7 +107,9 @@ def test_only_a_grown_comparison_replaces_a_report(tmp_path):
     file, out = user_study(tmp_path), tmp_path / "out"
 
     def claim(command, samplers, seeds):
-        return claim_folder(out, "name", command, sampler_plans(file, samplers, seeds))
+        return claim_comparison_folder(
+            out, "name", command, sampler_runs(file, samplers, seeds), Reporter()
+        )
 
     (claim("compare", ["sao"], 2) / "report.html").write_text("first", encoding="utf-8")
     assert claim("compare", ["sao", "ga"], 3) == out and not (out / "earlier").exists()

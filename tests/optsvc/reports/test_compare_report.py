@@ -6,12 +6,13 @@ import pytest
 
 from objectives.errors import InputError
 from objectives.objective import DamObjective
-from optsvc.comparison.designs import sampler_plans
+from optsvc.api.running import submit
+from optsvc.comparison.designs import sampler_runs
 from optsvc.comparison.runs import Comparison
-from optsvc.preparation import objective_of, submit
+from optsvc.events import Reporter
 from optsvc.reports.compare import write_compare_report
 from tests.optsvc.cli import optsvc
-from tests.optsvc.studies import dam_study, user_study, work
+from tests.optsvc.studies import dam_study, problem_of, user_study, work
 
 # A sampler cannot be made to win for certain, so this objective reads the study's name.
 RIGGED = """
@@ -23,10 +24,10 @@ RIGGED = """
 
 
 def compared(db, file, samplers, seeds):
-    plans = sampler_plans(file, samplers, seeds)
-    submit(db, plans, file.record)
+    problems = sampler_runs(file, samplers, seeds)
+    submit(db, problems, Reporter())
     work(db, file.code)
-    return Comparison.load(db, plans)
+    return Comparison.load(db, problems)
 
 
 def cut_short(stored, count):
@@ -102,13 +103,13 @@ def test_a_changed_objective_or_one_that_always_fails_is_refused(sqlite, tmp_pat
     with pytest.raises(InputError, match=r"every trial .* division by zero"):
         compared(sqlite, user_study(tmp_path, "1 / 0", trials=1), ["sao"], 1)
     with pytest.raises(InputError, match="other settings"):
-        Comparison.load(sqlite, sampler_plans(user_study(tmp_path, trials=1), ["sao"], 1))
+        Comparison.load(sqlite, sampler_runs(user_study(tmp_path, trials=1), ["sao"], 1))
 
 
 def test_each_winner_is_scored_on_the_test_period_once(small_dam, sqlite, tmp_path, monkeypatch):
     comparison = compared(sqlite, dam_study(small_dam, trials=3), ["sao"], 1)
     expected = {
-        stored.spec.name: objective_of(stored).finish(stored.trials).scores.pooled_r2
+        stored.spec.name: problem_of(stored).objective.finish(stored.trials).scores.pooled_r2
         for stored in comparison.studies
     }
     for _ in range(2):

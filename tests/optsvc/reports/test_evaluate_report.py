@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from optsvc.api.running import submit
 from optsvc.comparison.designs import fold_tasks, model_entries
 from optsvc.comparison.evaluation import Evaluation
-from optsvc.preparation import submit
+from optsvc.config.plugins import LocalCode
+from optsvc.events import Reporter
 from optsvc.reports.evaluate import write_evaluate_report
 from tests.optsvc.cli import optsvc
 from tests.optsvc.studies import dam_study, work
@@ -23,10 +25,14 @@ temperatures = {temperatures}
 
 def searched(db, file, models, folds=None):
     tasks = fold_tasks(file, folds)
-    plans = {entry.name: entry.plans(file, tasks) for entry in model_entries(file, models, False)}
-    submit(db, [plan for own in plans.values() for plan in own], file.record)
+    problems = {
+        entry.name: entry.problems(file, tasks) for entry in model_entries(file, models, False)
+    }
+    submit(db, [problem for own in problems.values() for problem in own], Reporter())
     work(db)
-    studies = {name: [db.load(plan.name) for plan in own] for name, own in plans.items()}
+    studies = {
+        name: [db.load(problem.spec.name) for problem in own] for name, own in problems.items()
+    }
     return list(tasks.values()), studies
 
 
@@ -66,7 +72,7 @@ def test_the_leader_is_not_chosen_by_its_test_score(small_dam, sqlite, tmp_path)
     readings = small_dam.readings.copy()
     readings[test.start :] = np.where(np.isnan(readings[test]), np.nan, 500) + readings[test] / 100
     folds, studies = searched(sqlite, dam_study(replace(small_dam, readings=readings)), ["hstt"])
-    evaluation = Evaluation(folds, studies, tmp_path)
+    evaluation = Evaluation(folds, studies, LocalCode(), tmp_path)
     r2 = {name: scores.pooled_r2 for name, scores in evaluation.scores.items()}
     assert max(r2, key=r2.get) == "persistence" != evaluation.leader
     assert evaluation.leader == max(studies, key=lambda name: studies[name][0].best.value)
@@ -76,6 +82,6 @@ def test_a_model_short_of_its_budget_is_named_and_left_out(small_dam, sqlite, tm
     folds, studies = searched(sqlite, dam_study(small_dam, trials=2), ["hstt"])
     (whole,) = studies["hstt"]
     studies["hstt"] = [replace(whole, progress=replace(whole.progress, complete=1, stopped=True))]
-    page = write_evaluate_report(tmp_path, Evaluation(folds, studies, tmp_path), "")
+    page = write_evaluate_report(tmp_path, Evaluation(folds, studies, LocalCode(), tmp_path), "")
     assert page.conclusion[-1].startswith("hstt has no result")
     assert "hstt" not in set(pd.read_csv(tmp_path / "tables/models.csv")["Model"])

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from optsvc.reports.tables import Table, shown, write_csv
+from optsvc.reports.tables import ReportTable, shown
+from optsvc.results.csv_files import write_csv
 
 
 def read(path):
@@ -33,7 +34,9 @@ def test_only_text_beyond_ascii_gets_excels_mark(tmp_path):
 
 def test_latex_shows_names_as_they_are():
     names = [r"\input{x}", "<script>", "[a]_1 & 5% $#~^"]
-    latex = Table("t", "R² of a_b", pd.DataFrame({"Point": names, "x": [-1.5, 2, np.nan]})).latex()
+    latex = ReportTable(
+        "t", "R² of a_b", pd.DataFrame({"Point": names, "x": [-1.5, 2, np.nan]})
+    ).latex()
     assert r"\caption{R\textsuperscript{2} of a\_b}" in latex
     assert r"\textbackslash{}input\{x\} & $-$1.5 \\" in latex
     assert r"\textless{}script\textgreater{} & 2 \\" in latex

@@ -9,13 +9,12 @@ from objectives import pictures
 from objectives.settings import TaskSettings
 from objectives.task import Task
 from objectives.tuning.outcome import Outcome
-from optsvc.preparation import objective_of
 from optsvc.reports.lapses import outcome_warnings
+from optsvc.reports.model_plots import picture_blocks
 from optsvc.reports.page import Page, Section
-from optsvc.reports.pictures import picture_blocks
 from optsvc.reports.prediction_plots import MOST_POINTS, drawn_points
 from optsvc.reports.tune import write_tune_report
-from tests.optsvc.studies import complete, dam_study, user_study
+from tests.optsvc.studies import complete, dam_study, problem_of, user_study
 
 BRANCHING = """
     family = trial.suggest_categorical("family", ["_a", "$b^$", None])
@@ -40,8 +39,8 @@ def svg_text(folder, name):
 
 def test_a_dam_report_keeps_names_as_text(awkward_dam, sqlite, tmp_path, opened):
     stored = complete(sqlite, dam_study(awkward_dam, trials=12))
-    outcome = objective_of(stored).finish(stored.trials)
-    write_tune_report(tmp_path, stored, outcome, "optsvc tune <x>")
+    outcome = problem_of(stored).objective.finish(stored.trials)
+    write_tune_report(tmp_path, stored, problem_of(stored), outcome, "optsvc tune <x>")
     text, rows = opened(tmp_path), outcome.predictions
     inside = ((rows["lower"] <= rows["measured"]) & (rows["measured"] <= rows["upper"])).sum()
     assert f"hold {inside} of the {len(rows)} test readings" in text
@@ -60,7 +59,7 @@ def test_a_dam_report_keeps_names_as_text(awkward_dam, sqlite, tmp_path, opened)
 @pytest.mark.filterwarnings("error::UserWarning")
 def test_a_users_objective_with_branches_and_mishaps(sqlite, tmp_path, opened):
     stored = complete(sqlite, user_study(tmp_path, BRANCHING, trials=20, sampler="tpe"))
-    write_tune_report(tmp_path, stored, None, "")
+    write_tune_report(tmp_path, stored, problem_of(stored), None, "")
     text = opened(tmp_path)
     assert f"The best value is {stored.best.value:.6g}, from trial {stored.best.number}." in text
     assert "1 pruned" in text and "<b>broken</b>" in text
@@ -72,7 +71,7 @@ def test_a_users_objective_with_branches_and_mishaps(sqlite, tmp_path, opened):
 def test_auto_shows_the_parameters_of_its_best_family(small_dam, sqlite, tmp_path):
     file = dam_study(small_dam, model="auto", ranges={"family": ["hst", "hstt"]}, trials=18)
     stored = complete(sqlite, file)
-    write_tune_report(tmp_path, stored, None, "")
+    write_tune_report(tmp_path, stored, problem_of(stored), None, "")
     family = stored.best.params["family"]
     for name in "importance", "parallel-coordinates":
         labels = [text for text in svg_text(tmp_path, name) if text.startswith(("hst", "family"))]
@@ -84,7 +83,9 @@ def test_one_trial_or_none_that_completed_needs_no_figure(sqlite, tmp_path):
         [("return 2.5", "value is 2.5"), ("1 / 0", "No trial has")]
     ):
         stored = complete(sqlite, user_study(tmp_path, body, trials=1, seed=seed))
-        assert words in write_tune_report(tmp_path, stored, None, "").read_text(encoding="utf-8")
+        assert words in write_tune_report(tmp_path, stored, problem_of(stored), None, "").read_text(
+            encoding="utf-8"
+        )
         assert not figures(tmp_path)
 
 

@@ -8,9 +8,11 @@ import pytest
 
 from benchmarks.soak import Soak
 from objectives.errors import InputError
+from optsvc.api.running import run
+from optsvc.display.reporters import LogReporter
+from optsvc.problems import local_problem
 from optsvc.storage.store import Store
 from optsvc.workers import processes
-from optsvc.workers.run import run
 from tests.optsvc.cli import send, started, wait_for
 from tests.optsvc.studies import execute, open_study, states, user_study, work
 
@@ -55,7 +57,7 @@ def test_a_dead_worker_is_replaced_at_once_and_an_overlong_trial_fails(
         return x
     """
     file = user_study(tmp_path, body, trials=4, workers=1, trial_time_limit=3)
-    [study] = run(sqlite, file, [file.plan()])
+    [study] = run(sqlite, [local_problem(file)], LogReporter())
     trials = sqlite.load(study.name).trials
     assert states(trials) == ["FAIL", "COMPLETE", "FAIL", "COMPLETE"]
     assert trials[1].value == float((tmp_path / "died at").read_bytes())
@@ -67,7 +69,7 @@ def test_a_dead_worker_is_replaced_at_once_and_an_overlong_trial_fails(
 def test_code_that_cannot_be_loaded_ends_the_run_with_the_cause(sqlite, tmp_path):
     file = user_study(tmp_path, objective="code.py:ff", workers=1)
     with pytest.raises(InputError, match="Did you mean 'f'"):
-        run(sqlite, file, [file.plan()])
+        run(sqlite, [local_problem(file)], LogReporter())
 
 
 @pytest.mark.parametrize("ending", ["SIGINT", "SIGTERM", "SIGKILL"])

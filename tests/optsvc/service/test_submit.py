@@ -5,9 +5,20 @@ import pytest
 
 from objectives.errors import InputError
 from objectives.settings import TaskSettings
-from optsvc.preparation import objective_of, submit
+from optsvc.api.running import submit
+from optsvc.config.study_file import read_study
+from optsvc.events import Reporter
+from optsvc.problems import local_problem
 from optsvc.storage.store import Store
-from tests.optsvc.studies import complete, dam_study, execute, open_study, user_study, work
+from tests.optsvc.studies import (
+    complete,
+    dam_study,
+    execute,
+    open_study,
+    problem_of,
+    user_study,
+    work,
+)
 
 
 def test_a_worker_needs_only_the_database_which_holds_the_data_once(db, storage, small_dam):
@@ -19,7 +30,7 @@ def test_a_worker_needs_only_the_database_which_holds_the_data_once(db, storage,
     assert [study.complete for study in db.progress()] == [4] * 4
     assert execute(db, "SELECT COUNT(*) FROM optsvc_records") == 1
     stored = elsewhere.load("dam-hst-sao-seed0")
-    assert objective_of(stored).task.record.digest == small_dam.digest
+    assert problem_of(stored).objective.task.record.digest == small_dam.digest
     assert list(stored.best.user_attrs["rmse"]) == list(small_dam.roles.points)
 
 
@@ -27,7 +38,7 @@ def test_the_defaults_come_first_and_once(sqlite, small_dam):
     file = dam_study(small_dam)
     complete(sqlite, file)
     stored = complete(sqlite, file, trials=6)
-    defaults = objective_of(stored).default_params
+    defaults = problem_of(stored).objective.default_params
     assert [trial.params == defaults for trial in stored.trials] == [True] + [False] * 5
     assert complete(sqlite, file, seed=1, start_from_defaults=False).trials[0].params != defaults
 
@@ -42,14 +53,16 @@ def test_a_network_tries_its_first_guess_second_and_is_pruned_by_default(sqlite,
 
 def test_a_users_objective_is_pruned_only_on_request(sqlite, tmp_path):
     file = user_study(tmp_path)
-    assert file.plan().search.pruner == "none"
+    assert local_problem(file).spec.search.pruner == "none"
     with pytest.raises(InputError, match="for dam models"):
-        submit(sqlite, [file.plan(pruner="hopeless")])
+        submit(sqlite, [local_problem(file, pruner="hopeless")], Reporter())
 
 
 def test_the_sampler_knows_the_space_from_the_first_trial(sqlite, small_dam):
     stored = complete(sqlite, dam_study(small_dam, start_from_defaults=False))
-    assert all(name in str(stored.trials[0].system_attrs) for name in objective_of(stored).space)
+    assert all(
+        name in str(stored.trials[0].system_attrs) for name in problem_of(stored).objective.space
+    )
 
 
 def test_one_seed_gives_one_search(sqlite, small_dam):
@@ -60,7 +73,7 @@ def test_one_seed_gives_one_search(sqlite, small_dam):
 
 def test_a_small_space_is_tried_once_and_ends(db, small_dam):
     assert len(complete(db, dam_study(small_dam, model="persistence")).trials) == 1
-    fixed = objective_of(complete(db, dam_study(small_dam))).default_params
+    fixed = problem_of(complete(db, dam_study(small_dam))).objective.default_params
     grid = {"degree": [2, 3, 4], "level_floor": {"low": 0.0, "high": 0.3, "step": 0.1}}
     file = dam_study(small_dam, seed=1, ranges=fixed | grid)
     for trials, expected in (5, 5), (50, 12), (60, 12):
@@ -80,7 +93,16 @@ def test_a_changed_study_is_refused_with_the_difference_named(sqlite, small_dam)
     }
     for difference, file in others.items():
         with pytest.raises(InputError, match=difference):
-            submit(sqlite, [file.plan(sampler="ga"), file.plan()], file.record)
+            submit(
+                sqlite,
+                [
+                    local_problem(file, sampler="ga"),
+                    local_problem(
+                        file,
+                    ),
+                ],
+                Reporter(),
+            )
     assert [study.evaluated for study in sqlite.progress()] == [4]
 
 
@@ -108,14 +130,16 @@ def test_another_direction_or_other_code_is_refused_but_a_comment_is_not(db, tmp
     file.code.objective.path.write_bytes(
         b"# a remark\n" + file.code.objective.path.read_bytes().replace(b"\n", b"\r\n")
     )
-    assert open_study(db, file).evaluated == 5
+    assert open_study(db, read_study(tmp_path / "study.toml")).evaluated == 5
     with pytest.raises(InputError, match=r"the code of code\.py:f differs"):
         open_study(db, user_study(tmp_path, "return 1"))
 
 
 def test_a_study_of_stock_optuna_is_left_alone(db, tmp_path):
     file = user_study(tmp_path)
-    theirs = optuna.create_study(study_name=file.plan().name, storage=db.optuna_storage())
+    theirs = optuna.create_study(
+        study_name=local_problem(file).spec.name, storage=db.optuna_storage()
+    )
     theirs.optimize(lambda trial: 1, n_trials=1)
     with pytest.raises(InputError, match="did not make"):
         open_study(db, file)

@@ -4,28 +4,22 @@ import io
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
-from optsvc.events import Reporter
-
 if isinstance(sys.stdout, io.TextIOWrapper):
     # Windows writes a redirected output in its code page, which may lack "²" or a point's name.
     sys.stdout.reconfigure(errors="backslashreplace")
 
-console = Console(markup=False, highlight=False, emoji=False)
-messages = Console(markup=False, highlight=False, emoji=False, stderr=True)
+console = Console(markup=False, highlight=False, emoji=False, force_jupyter=False)
+messages = Console(markup=False, highlight=False, emoji=False, stderr=True, force_jupyter=False)
 
 
 def say(text: str) -> None:
     messages.print(plain(text), soft_wrap=True)
-
-
-class Notes(Reporter):
-    def note(self, text: str) -> None:
-        say(text)
 
 
 def show_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
@@ -40,6 +34,27 @@ def show_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]])
         table.add_row(*map(plain, row))
     console.print(f"\n{plain(title)}", style="bold", soft_wrap=True)
     console.print(table)
+
+
+def show_listing(what: str, headers: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    """A table as wide as its cells need."""
+    if not rows:
+        console.print(f"No {what}.")
+        return
+    columns = (Column(header, overflow="fold") for header in headers)
+    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False)
+    for row in rows:
+        table.add_row(*map(_cell, row))
+    # A name that is broken over two lines can be neither copied nor searched for in a log.
+    needed = console.measure(table, options=console.options.update_width(1000)).maximum
+    table.width = needed
+    console.print(table, "", crop=False)
+
+
+def _cell(value: Any) -> str:
+    return (
+        f"{value:.6g}" if isinstance(value, float) else plain(str("-" if value is None else value))
+    )
 
 
 def show(lines: Iterable[str]) -> None:

@@ -1,42 +1,23 @@
-"""Trials done, the best so far and the time left: a bar, or plain lines for a log."""
+"""Trials done, the best so far and the time left, worked out for a reporter."""
 
 import time
-from collections.abc import Sequence
-from typing import Self
+from collections.abc import Callable, Sequence
 
-from rich import progress as rich
-
-from optsvc.console import duration, messages, say
+from optsvc.display.console import duration
+from optsvc.events import SearchProgress
 from optsvc.storage.store import Progress, Store
 
-LOG_SECONDS = 15.0
 
-
-class ProgressBar:
-    def __init__(self, store: Store, studies: Sequence[Progress]) -> None:
-        self._store = store
-        self._bar = rich.Progress(
-            rich.BarColumn(bar_width=24),
-            rich.TimeElapsedColumn(),
-            rich.TextColumn("{task.description}", markup=False),
-            console=messages,
-            refresh_per_second=2,
-            disable=not messages.is_terminal,
-        )
-        self._task = self._bar.add_task("")
-        self._started = self._logged = self._changed = time.monotonic()
+class Pace:
+    def __init__(
+        self, store: Store, studies: Sequence[Progress], describe_best: Callable[[float], str]
+    ) -> None:
+        self._store, self._describe_best = store, describe_best
+        self._started = self._changed = time.monotonic()
         self._done = self._done_before = sum(study.evaluated for study in studies)
         self._best = self._read_best(studies)
 
-    def __enter__(self) -> Self:
-        self._bar.start()
-        return self
-
-    def __exit__(self, *_error: object) -> None:
-        if messages.is_terminal:
-            self._bar.stop()
-
-    def show(self, studies: Sequence[Progress]) -> None:
+    def measure(self, studies: Sequence[Progress]) -> SearchProgress:
         done, total = sum(s.evaluated for s in studies), sum(s.budget for s in studies)
         over, now = sum(study.is_over for study in studies), time.monotonic()
         if done == self._done_before and not any(study.running for study in studies):
@@ -50,17 +31,12 @@ class ProgressBar:
             parts.append(f"{failed} failed")
         if over < len(studies):
             parts.append(self._time_left(studies, now))
-        text = ", ".join(part for part in parts if part)
-        self._bar.update(self._task, completed=done, total=total, description=text)
-        is_due = self._changed > self._logged and now > self._logged + LOG_SECONDS
-        if not messages.is_terminal and (is_due or over == len(studies)):
-            self._logged = now
-            say(text)
+        return SearchProgress(done, total, ", ".join(filter(None, parts)), over == len(studies))
 
     def _read_best(self, studies: Sequence[Progress]) -> str:
         if len(studies) > 1 or (best := self._store.best_value(studies[0])) is None:
             return ""
-        return f"best validation R² {best:.4f}" if studies[0].spec.data else f"best {best:.6g}"
+        return self._describe_best(best)
 
     def _time_left(self, studies: Sequence[Progress], now: float) -> str:
         if self._done <= self._done_before:

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from objectives import pictures
 from optsvc.reports.figures import COLOURS, Plot, date_axis, legend
 from optsvc.reports.page import Block
-from optsvc.reports.tables import Table, shown
+from optsvc.reports.tables import ReportTable, shown
 
 MOST_LABELS = 24
 MOST_PANELS = 10
@@ -28,7 +28,7 @@ def picture_blocks(given: Sequence[pictures.Picture]) -> list[Block]:
     return blocks
 
 
-def _block(number: int, picture: pictures.Picture) -> Plot | Table:
+def _block(number: int, picture: pictures.Picture) -> Plot | ReportTable:
     name, caption = f"model-{number}", f"{picture.title}. {picture.caption}"
     data = picture.data
     if isinstance(picture, pictures.Heatmap):
@@ -40,7 +40,7 @@ def _block(number: int, picture: pictures.Picture) -> Plot | Table:
             caption += f" The first {MOST_PANELS} of {count} panels are drawn."
         return Plot(name, caption, partial(_panels, picture), 1.2 + 0.8 * min(count, MOST_PANELS))
     is_numbering = isinstance(data.index, pd.RangeIndex) and data.index.name is None
-    return Table(name, caption, data.reset_index(drop=is_numbering))
+    return ReportTable(name, caption, data.reset_index(drop=is_numbering))
 
 
 def _heatmap(picture: pictures.Heatmap, figure: Figure) -> None:

@@ -1,0 +1,62 @@
+"""Compare tuned models of one dam."""
+
+from pathlib import Path
+from typing import Any
+
+from optsvc.api.running import Location, open_store, run, tell
+from optsvc.comparison.designs import fold_tasks, model_entries
+from optsvc.comparison.evaluation import Evaluation
+from optsvc.config.study_file import GivenStudy, read_study
+from optsvc.display.reporters import default_reporter
+from optsvc.events import Reporter
+from optsvc.reports.evaluate import write_evaluate_report
+from optsvc.results.comparison_folder import claim_comparison_folder
+from optsvc.results.objects import EvaluateResult
+
+
+def evaluate(
+    study: GivenStudy,
+    models: Any = None,
+    *,
+    ablation: bool = False,
+    folds: int | None = None,
+    name: str | None = None,
+    storage: Location = None,
+    out: Location = None,
+    detach: bool = False,
+    reporter: Reporter | None = None,
+    command: str = "optsvc.evaluate, in Python",
+    **search: Any,
+) -> EvaluateResult | None:
+    """Tune several models with equal budgets, and compare them on the test period.
+
+    Args:
+        study: As for `tune`, like `name`, `storage`, `out`, `detach`, `reporter` and `command`.
+        models: A list of names or classes, or a dict with a name for each. By default it is the
+            study's own model. `hst` and `persistence` are always added.
+        ablation: Add the nine variants of the Spatiotemporal-Transformer.
+        folds: So many rolling-origin folds, in place of the study's one split.
+        search: Keys of `[search]`. `trials` is the budget of each model in each fold.
+    """
+    reporter = reporter or default_reporter()
+    file, names = read_study(study, name, **search).with_contenders("model", models)
+    tasks = fold_tasks(file, folds)
+    rows = {
+        entry.name: entry.problems(file, tasks) for entry in model_entries(file, names, ablation)
+    }
+    problems = [problem for own in rows.values() for problem in own]
+    tell(reporter, file.notes)
+    with open_store(storage, reporter, create=True) as store:
+        kind = f"{'ablation' if ablation else 'evaluate'}{file.search.trials}"
+        stem = f"{file.name}-{kind}" + (f"-{folds}folds" if folds else "")
+        folder = claim_comparison_folder(
+            Path(out) if out else None, stem, "evaluate", problems, reporter
+        )
+        run(store, problems, reporter, detach)
+        if detach:
+            reporter.note("For the report, repeat this command without --detach.")
+            return None
+        reporter.note("Scoring each winner on the test period.")
+        studies = {row: [store.load(p.spec.name) for p in own] for row, own in rows.items()}
+        evaluation = Evaluation(list(tasks.values()), studies, file.code, folder / "winners")
+        return write_evaluate_report(folder, evaluation, command)

@@ -1,0 +1,141 @@
+"""Submit studies, run local workers on them, and follow them to their end."""
+
+import os
+import shlex
+from collections.abc import Sequence
+from contextlib import closing
+from os import PathLike
+
+from objectives.errors import InputError
+from optsvc.api.pace import Pace
+from optsvc.display.console import duration
+from optsvc.events import Reporter
+from optsvc.problems import Problem
+from optsvc.storage.store import Progress, Store
+from optsvc.workers.following import follow
+from optsvc.workers.processes import default_workers
+
+LONG_SEARCH_SECONDS = 3 * 3600
+STORAGE_VARIABLE = "OPTSVC_STORAGE"
+
+Location = str | PathLike[str] | None
+
+
+def open_store(storage: Location, reporter: Reporter, create: bool = False) -> closing[Store]:
+    address = os.fspath(storage) if storage else os.environ.get(STORAGE_VARIABLE)
+    return closing(Store(address, create=create, reporter=reporter))
+
+
+def as_stored(store: Store, problems: Sequence[Problem], reporter: Reporter) -> list[Problem]:
+    """The problems, under the settings that those of them with results began with."""
+    stored = store.named([problem.spec.name for problem in problems])
+    begun = [study.spec for study in stored if study.has_results or study.running]
+    once = _EachNoteOnce(reporter)
+    return [problem.continuing(begun, once) for problem in problems] if begun else list(problems)
+
+
+def submit(store: Store, problems: Sequence[Problem], reporter: Reporter) -> list[Progress]:
+    """Create, resume or extend each study. If one is refused, none is submitted."""
+    problems = as_stored(store, problems, reporter)
+    stored = {study.name: study for study in store.named([p.spec.name for p in problems])}
+    submissions = [problem.submission() for problem in problems]
+    wants_trials = any(
+        spec.name not in stored
+        or stored[spec.name].can_go_on
+        or spec.search.trials > stored[spec.name].spec.search.trials
+        for spec in (problem.spec for problem in problems)
+    )
+    for problem in problems if wants_trials else ():
+        try:
+            problem.require_comparable()
+        except InputError as error:
+            raise InputError(f"study '{problem.spec.name}' cannot go on: {error}") from None
+    return store.submit(submissions)
+
+
+def run(
+    store: Store, problems: Sequence[Problem], reporter: Reporter, detach: bool = False
+) -> list[Progress]:
+    """The problems come from one study file, so they share their code and number of workers."""
+    code, wanted = problems[0].code, problems[0].spec.search.workers
+    worker_options = code.worker_options({label for p in problems for label in p.spec.plugins})
+    if (detach or wanted == 0) and worker_options is None:
+        raise InputError(
+            "a function or class given in Python runs only on local workers. For other workers, "
+            "put it in a file and name it as FILE.py:NAME."
+        )
+    studies = submit(store, problems, reporter)
+    left = sum(study.budget - study.evaluated for study in studies if not study.is_over)
+    done = sum(study.evaluated for study in studies)
+    what = f"Study {studies[0].name}" if len(studies) == 1 else f"{len(studies)} studies"
+    reporter.note(f"{what}: {left} trials to run" + (f", {done} done before." if done else "."))
+    if all(study.is_over for study in studies):
+        return studies
+    workers = 0 if detach else min(default_workers() if wanted is None else wanted, left)
+    reporter.note(f"Dashboard: {command_on(store, 'dashboard')}")
+    if not workers:
+        reporter.note(f"Start workers with: {command_on(store, 'worker', *worker_options or ())}")
+    if detach:
+        return studies
+    if workers:
+        _warn_of_a_long_search(problems, studies, workers, reporter)
+    pace = Pace(store, studies, problems[0].describe_best)
+    try:
+        reporter.progress(pace.measure(studies))
+        return follow(
+            store,
+            studies,
+            code,
+            workers,
+            reporter,
+            lambda now: reporter.progress(pace.measure(now)),
+        )
+    except (KeyboardInterrupt, SystemExit):
+        reporter.note("Interrupted. Finished trials are kept, and the same command carries on.")
+        raise
+    finally:
+        reporter.end_progress()
+
+
+def command_on(store: Store, *words: str) -> str:
+    """A command on this database for the user to copy."""
+    storage = () if store.is_default else ("--storage", store.shown_url)
+    password = "  (with the password in PGPASSWORD)" if store.has_password else ""
+    return shlex.join(["optsvc", *words, *storage]) + password
+
+
+def tell(reporter: Reporter, lines: Sequence[str]) -> None:
+    for line in dict.fromkeys(lines):
+        reporter.note(line)
+
+
+class _EachNoteOnce(Reporter):
+    def __init__(self, reporter: Reporter) -> None:
+        self._reporter = reporter
+        self._told: set[str] = set()
+
+    def note(self, text: str) -> None:
+        if text not in self._told:
+            self._told.add(text)
+            self._reporter.note(text)
+
+
+def _warn_of_a_long_search(
+    problems: Sequence[Problem], studies: Sequence[Progress], workers: int, reporter: Reporter
+) -> None:
+    estimates: dict[str, float] = {}
+    total = 0.0
+    for problem, study in zip(problems, studies, strict=True):
+        if study.is_over:
+            continue
+        if problem.subject not in estimates:
+            estimates[problem.subject] = problem.estimate_trial_seconds() or 0.0
+        seconds = estimates[problem.subject] * (study.budget - study.evaluated) / workers
+        total += min(seconds, study.spec.search.time_limit or seconds)
+    if total > LONG_SEARCH_SECONDS:
+        slowest = max(estimates, key=estimates.__getitem__)
+        reporter.note(
+            f"This will take long: a mid-range trial of {slowest} needs about "
+            f"{duration(estimates[slowest])} on this machine, and the search {duration(total)} or "
+            "more. Ctrl-C stops it. Narrow [search.ranges], or add workers with GPUs."
+        )

@@ -1,0 +1,22 @@
+"""What the service is doing."""
+
+from optsvc.api.running import Location, open_store
+from optsvc.display.reporters import default_reporter
+from optsvc.results.objects import COUNTS, Status
+
+
+def status(study: str | None = None, *, storage: Location = None) -> Status:
+    """The studies of a database, with their progress and best values, and its live workers.
+
+    Args:
+        study: Only the study of this name, or those of this study file.
+        storage: As for `tune`.
+    """
+    with open_store(storage, default_reporter()) as store:
+        studies = [
+            {"name": each.name, "state": each.state}
+            | {count: getattr(each, count) for count in (*COUNTS, "running")}
+            | {"direction": each.spec.direction, "best": store.best_value(each)}
+            for each in (store.find(study) if study else store.progress())
+        ]
+        return Status(store.shown_url, studies, store.live_workers())

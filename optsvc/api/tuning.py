@@ -1,0 +1,127 @@
+"""Run one study, refit its winner, and write its results."""
+
+from pathlib import Path
+from typing import Any
+
+from objectives.errors import InputError
+from optsvc.api.running import Location, command_on, open_store, run, tell
+from optsvc.config.plugins import LocalCode
+from optsvc.config.study_file import GivenStudy, StudyFile, read_study
+from optsvc.display.reporters import default_reporter
+from optsvc.events import Reporter
+from optsvc.problems import describe_problem, local_problem
+from optsvc.results.objects import TuneResult
+from optsvc.results.out_folder import check_folder, claim_folder, staging
+from optsvc.storage.store import StoredStudy
+
+
+def tune(
+    study: GivenStudy | StudyFile,
+    *,
+    name: str | None = None,
+    storage: Location = None,
+    out: Location = None,
+    detach: bool = False,
+    reporter: Reporter | None = None,
+    command: str = "optsvc.tune, in Python",
+    **search: Any,
+) -> TuneResult | None:
+    """Search for the best parameters. The same call again resumes the study.
+
+    Args:
+        study: A study file's path, a dict of the same shape, or a function of an Optuna trial.
+        name: In place of the study file's name.
+        storage: A PostgreSQL address or a SQLite file. By default it is `OPTSVC_STORAGE`, or
+            else `runs/optsvc.db`.
+        out: The folder for the results. By default it is one under `runs/`.
+        detach: Submit the study for other workers, and return None at once.
+        reporter: Receives notes and progress. By default they show in the terminal or notebook.
+        command: How the results were made, to be quoted in them.
+        search: Keys of `[search]`, such as `trials`, `sampler` or `direction`.
+
+    Raises:
+        InputError: The input is wrong, or no trial gave a result. The message says why.
+    """
+    reporter = reporter or default_reporter()
+    file = read_study(study, name, **search)
+    problem = local_problem(file)
+    tell(reporter, file.notes)
+    with open_store(storage, reporter, create=True) as store:
+        if out and not detach:
+            check_folder(Path(out))
+        run(store, [problem], reporter, detach)
+        if not detach:
+            return conclude(store.load(problem.spec.name), file.code, out, reporter, command)
+        words = ["--study", problem.spec.name, *(("--out", str(out)) if out else ())]
+        words += LocalCode(plugins=file.code.plugins).worker_options(problem.spec.plugins) or ()
+        reporter.note(f"Write the results with: {command_on(store, 'report', *words)}")
+        return None
+
+
+def report(
+    study: str | None = None,
+    *,
+    storage: Location = None,
+    out: Location = None,
+    plugins: Any = (),
+    reporter: Reporter | None = None,
+    command: str = "optsvc.report, in Python",
+) -> TuneResult:
+    """The results of a stored study as far as it has come. No trial is run.
+
+    Args:
+        study: The study's name, or its study file's. None will do if there is only one.
+        storage: As for `tune`, like `out`, `reporter` and `command`.
+        plugins: The study's models that are not installed: `FILE.py`, `FILE.py:NAME` or classes.
+    """
+    reporter = reporter or default_reporter()
+    code = LocalCode.named(plugins)
+    with open_store(storage, reporter) as store:
+        stored = store.load(study)
+        if out:
+            check_folder(Path(out))
+        return conclude(stored, code, out, reporter, command)
+
+
+def conclude(
+    stored: StoredStudy, code: LocalCode, out: Location, reporter: Reporter, command: str
+) -> TuneResult:
+    # Plotting is slow to import, and a search should not wait for it to begin.
+    from optsvc.reports.tune import write_tune_report
+    from optsvc.results.outputs import trial_table, write_outputs
+
+    study, best = stored.progress, stored.best
+    if study.state == "failed":
+        raise InputError(f"every trial of '{study.name}' failed: {stored.failures()}")
+    if best is None:
+        lack = "has met its constraints" if study.complete else "has completed"
+        raise InputError(f"no trial of '{study.name}' {lack}; the study is {study.state}.")
+    if study.failed:
+        reporter.note(f"{study.failed} of the trials failed: {stored.failures()}")
+    if study.state != "finished":
+        reporter.note(f"The study is {study.state} at {study.evaluated} of {study.budget} trials.")
+    elif study.budget < study.spec.search.trials:
+        reporter.note("Every configuration of the search space has been tried.")
+    problem = describe_problem(stored.spec, stored.store.data, code)
+    try:
+        tell(reporter, problem.remarks(stored.trials))
+    except InputError as error:
+        raise InputError(f"cannot report '{study.name}': {error}") from None
+    if problem.task:
+        reporter.note("Refitting the best configuration on the training and validation periods.")
+    outcome = problem.finish(stored.trials)
+    folder = claim_folder(Path(out) if out else None, study.name, study.uid, reporter)
+    with staging(folder) as stage:
+        write_outputs(stage, stored, problem, outcome, command)
+    with staging(folder) as stage:
+        write_tune_report(stage, stored, problem, outcome, command)
+    return TuneResult(
+        study=study.name,
+        state=study.state,
+        best_params=outcome.best_params if outcome else best.params,
+        best_value=best.values[0],
+        best_trial=best.number,
+        folder=folder,
+        trials=trial_table(stored.trials).infer_objects(),
+        outcome=outcome,
+    )

@@ -1,0 +1,76 @@
+"""A study's result, as `tune`, `demo` and `report` print it."""
+
+from __future__ import annotations
+
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
+
+from optsvc.display.console import show, show_table
+
+if TYPE_CHECKING:
+    from objectives.tuning.outcome import Outcome
+    from optsvc.results.objects import TuneResult
+
+
+def show_result(result: TuneResult | None) -> None:
+    """A detached study has no result yet."""
+    if result is None:
+        return
+    if result.outcome:
+        _show_outcome(result.outcome)
+        _show_check(result.outcome)
+    else:
+        _show(
+            f"Best value {result.best_value:.6g}, from trial {result.best_trial}",
+            result.best_params,
+        )
+    show([f"Results are in {result.folder}. Open {result.report}"])
+
+
+def _show_outcome(outcome: Outcome) -> None:
+    record, scores = outcome.task.record, outcome.scores
+    _show(f"Validation R² {outcome.validation_r2:.4f}. {outcome.explanation}", outcome.best_params)
+    first, last = (f"{record.dates[outcome.task.test[end]]:%Y-%m-%d}" for end in (0, -1))
+    source = " of a simulated dam" if record.simulated else ""
+    rivals = list(outcome.baselines.values())
+    headers = ["Readings", "R²", "MAE", "RMSE", *(f"{rival.model}\nRMSE" for rival in rivals)]
+    unit_header = ["Unit"] if record.shared_unit is None else []
+    rows = []
+    for point, row in scores.per_point.iterrows():
+        errors = [row["mae"], row["rmse"], *(r.scores.per_point["rmse"][point] for r in rivals)]
+        cells = [f"{row['readings']:.0f}", f"{row['r2']:.3f}", *map(_error, errors)]
+        unit = [record.unit_of(str(point))] if unit_header else []
+        rows.append([str(point), *unit, *(cell.replace("nan", "-") for cell in cells)])
+    others = ", ".join(f"{rival.model} {rival.scores.pooled_r2:.4f}" for rival in rivals)
+    title = f"{outcome.model} on the test period{source}, {first} to {last}"
+    title += f", in {record.shared_unit}" if record.shared_unit else ""
+    show_table(title, ["Point", *unit_header, *headers], rows)
+    show([f"Pooled test R² {scores.pooled_r2:.4f} (untuned: {others})"])
+
+
+def _show_check(outcome: Outcome) -> None:
+    from optsvc.reports.check_bands import band_table, bands_of, fault_lines
+    from optsvc.reports.lapses import outcome_warnings
+
+    if faults := fault_lines(outcome.forecaster):
+        show(["", "The model is fitted without these faults of its history:", *faults])
+    if bands := bands_of(outcome.forecaster):
+        table = band_table(bands)
+        show_table("Check bands (95%)", table.header, table.rows)
+    show(["", *outcome_warnings(outcome, bands)])
+
+
+def _error(value: float) -> str:
+    return f"{value:.3f}" if value >= 0.01 else f"{value:.2e}"
+
+
+def _show(headline: str, params: dict[str, Any]) -> None:
+    """A blend's parameters are named like `svr.gamma`, and each member gets a line."""
+    lines = [headline]
+    for _, names in groupby(params, lambda name: name.rpartition(".")[0]):
+        lines.append("  " + ", ".join(f"{name} = {_value(params[name])}" for name in names))
+    show(lines)
+
+
+def _value(value: Any) -> str:
+    return f"{value:.4g}" if isinstance(value, float) else str(value)

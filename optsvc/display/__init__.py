@@ -1,0 +1,1 @@
+"""Showing text and progress in a terminal, a notebook or a log."""

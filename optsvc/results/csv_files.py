@@ -1,0 +1,24 @@
+"""Writing CSV files that a spreadsheet opens safely."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
+NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+
+
+def write_csv(frame: pd.DataFrame, path: Path) -> None:
+    """Write the columns. Text that a spreadsheet would run as a formula gains an apostrophe."""
+    safe = frame.apply(lambda column: column.map(_inert) if column.dtype.kind == "O" else column)
+    text = safe.rename(columns=_inert).to_csv(index=False, lineterminator="\r\n")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # Excel reads UTF-8 only after a byte-order mark, which plain ASCII is better without.
+    path.write_text(text, encoding="utf-8" if text.isascii() else "utf-8-sig", newline="")
+
+
+def _inert(value: Any) -> Any:
+    runs = isinstance(value, str) and FORMULA.match(value) and not NUMBER.fullmatch(value)
+    return f"'{value}" if runs else value

@@ -1,0 +1,114 @@
+"""What the functions of the Python interface return."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:  # `optsvc status` does without pandas
+    import pandas as pd
+
+    from objectives.forecasting.forecaster import Forecaster
+    from objectives.tuning.outcome import Outcome
+
+STATUS_FORMAT_VERSION = 1
+COUNTS = ("budget", "evaluated", "complete", "pruned", "failed", "abandoned")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class WrittenResult:
+    folder: Path
+    """Where its files are."""
+
+    @property
+    def report(self) -> Path:
+        """The page to open in a browser."""
+        return self.folder / "report.html"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TuneResult(WrittenResult):
+    """One study. `model`, `scores` and `predictions` are None for a function."""
+
+    study: str
+    """Its full name in the database."""
+    state: str
+    """`finished`, `stopped`, `out of time` or `open`."""
+    best_params: dict[str, Any]
+    """The best trial's. For a dam they are the saved model's, with the values that were fixed."""
+    best_value: float
+    """The best trial's value. For a dam it is a validation R²."""
+    best_trial: int
+    trials: pd.DataFrame = field(repr=False)
+    """A row a trial, as in `trials.csv`."""
+    outcome: Outcome | None = field(repr=False)
+    """For a dam, all about the refitted winner, such as its `baselines`."""
+
+    @property
+    def model(self) -> Forecaster | None:
+        """The refitted winner, for `predict`, `check` and `refit`."""
+        return self.outcome.forecaster if self.outcome else None
+
+    @property
+    def scores(self) -> pd.DataFrame | None:
+        """A row a point, on the test period."""
+        return self.outcome.scores.per_point if self.outcome else None
+
+    @property
+    def predictions(self) -> pd.DataFrame | None:
+        """A row a test reading, with its prediction and its band."""
+        return self.outcome.predictions if self.outcome else None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ComparisonResult(WrittenResult):
+    conclusion: list[str]
+    """The report's opening paragraphs."""
+    summary: pd.DataFrame = field(repr=False)
+    """A row a sampler or model."""
+    tables: dict[str, pd.DataFrame] = field(repr=False)
+    """Every table of the report, by the name of its file."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CompareResult(ComparisonResult):
+    curves: pd.DataFrame = field(repr=False)
+    """The best value after each evaluation of each run, as in `curves.csv`."""
+    runs: pd.DataFrame = field(repr=False)
+    """A row a run, as in `runs.csv`."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class EvaluateResult(ComparisonResult):
+    predictions: pd.DataFrame = field(repr=False)
+    """A row a model and test reading, as in `predictions.csv`."""
+
+
+@dataclass(frozen=True)
+class Status:
+    storage: str
+    """The database's address, without its password."""
+    study_rows: list[dict[str, Any]]
+    worker_rows: list[dict[str, Any]]
+
+    @property
+    def studies(self) -> pd.DataFrame:
+        """A row a study, with its state, its counts of trials and its best value."""
+        return _frame(self.study_rows, ["name", "state", *COUNTS, "running", "direction", "best"])
+
+    @property
+    def workers(self) -> pd.DataFrame:
+        """A row a live worker."""
+        return _frame(self.worker_rows, ["worker", "host", "pid", "device", "study", "trial"])
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `optsvc status --json` prints."""
+        rows = {"studies": self.study_rows, "workers": self.worker_rows}
+        return {"format": STATUS_FORMAT_VERSION, "storage": self.storage, **rows}
+
+
+def _frame(rows: list[dict[str, Any]], columns: list[str]) -> pd.DataFrame:
+    import pandas as pd
+
+    return pd.DataFrame(rows, columns=columns)

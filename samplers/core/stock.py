@@ -1,0 +1,59 @@
+"""Mixins for the two of Optuna's samplers that workers cannot share as they are.
+
+They override private methods, which is safe because Optuna's minor version is pinned.
+"""
+
+from typing import Any
+
+from optuna import Study
+from optuna.distributions import BaseDistribution
+from optuna.samplers import CmaEsSampler, QMCSampler
+from optuna.samplers._lazy_random_state import LazyRandomState
+from optuna.trial import FrozenTrial
+
+__all__ = ["LazyRandomState", "NumberedQMC", "ReplayedCmaEs"]
+
+
+class ReplayedCmaEs(CmaEsSampler):
+    """Optuna stores the optimizer on a trial as a pickle, and loading one can run any code.
+
+    Here each worker keeps its own, and brings it up to date from the trials' values.
+    """
+
+    _optimizer: Any = None
+
+    def sample_relative(
+        self, study: Study, trial: FrozenTrial, search_space: dict[str, BaseDistribution]
+    ) -> dict[str, Any]:
+        while True:  # each call takes the optimizer on by at most one generation
+            before = self._generation
+            params = super().sample_relative(study, trial, search_space)
+            if self._generation == before:
+                return params
+
+    @property
+    def _generation(self) -> int:
+        return self._optimizer.generation if self._optimizer else 0
+
+    def _init_optimizer(self, *arguments: Any) -> Any:
+        self._optimizer = super()._init_optimizer(*arguments)
+        return self._optimizer
+
+    def _restore_optimizer(self, completed_trials: list[FrozenTrial]) -> Any:
+        return self._optimizer
+
+    def _split_optimizer_str(self, optimizer_str: str) -> dict[str, str]:
+        return {}
+
+
+class NumberedQMC(QMCSampler):
+    """Trial n takes point n of the sequence. Optuna's counter would start at 0 in each worker."""
+
+    def sample_relative(
+        self, study: Study, trial: FrozenTrial, search_space: dict[str, BaseDistribution]
+    ) -> dict[str, Any]:
+        self._number = trial.number
+        return super().sample_relative(study, trial, search_space)
+
+    def _find_sample_id(self, study: Study, search_space: dict[str, BaseDistribution]) -> int:
+        return self._number
