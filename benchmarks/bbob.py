@@ -1,12 +1,8 @@
-"""Test problems built on the BBOB functions, and one cached run of a sampler on one of them."""
+"""Test problems built on the BBOB functions, and one run of a sampler on one of them."""
 
-import json
-import time
 from collections import deque
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import ioh
@@ -100,14 +96,3 @@ def search(
         else:
             study.tell(trial, told[-1])
     return regrets[study.best_trial.number]
-
-
-def cached(folder: Path, key: str, run: Callable[[], float]) -> dict[str, float]:
-    """The regret and CPU seconds of a run, kept on disk so that a benchmark can be resumed."""
-    path = folder / f"{key}.json"
-    if not path.exists():
-        start = time.process_time()
-        result = {"regret": run(), "seconds": time.process_time() - start}
-        folder.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(result), encoding="utf-8")
-    return json.loads(path.read_text(encoding="utf-8"))

@@ -7,15 +7,17 @@ errors, and is scored on the period after. The study's own points are cut off be
 period, so that nothing here is chosen by their test score.
 """
 
-import sys
+import argparse
 import tomllib
 from datetime import date
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import optuna
 import pandas as pd
 
+from benchmarks.cache import Cache
 from objectives.model import Setup
 from objectives.models import model_class
 from objectives.models.blend import choose_weights
@@ -27,7 +29,6 @@ from objectives.task import Task
 LIBRARY = {"hst": 4, "htt": 4, "hstt": 8, "kalman": 8, "svr": 8, "rf": 1, "catboost": 1, "lstm": 1}
 OTHER_INSTRUMENTS = ["C4_C5", "PZCB2", "PZCB3", "Seepage"]
 HORIZON = 30
-CACHE = Path("runs/choice")
 
 
 def tasks(study_path):
@@ -112,16 +113,17 @@ def rules(errors, families):
             yield f"{name}, {periods}", weights
 
 
-def main(study_path):
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("study", type=Path)
+    parser.add_argument("--tasks", type=int, help="run only the first so many")
+    parser.add_argument("--out", type=Path, default=Path("runs/choice"))
+    arguments = parser.parse_args()
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    CACHE.mkdir(parents=True, exist_ok=True)
     families = [family for family, _, _ in configurations()]
     rows = []
-    for name, task in tasks(study_path):
-        stored = CACHE / f"{name}.npz"
-        if not stored.exists():
-            np.savez(stored, **library_errors(task))
-        errors = dict(np.load(stored))
+    for name, task in islice(tasks(arguments.study), arguments.tasks):
+        errors = Cache(arguments.out, task.record.digest).value(name, library_errors, task)
         for rule, weights in rules(errors, families):
             mse = np.nanmean((weights[:, None] * errors["next"]).sum(axis=0) ** 2, axis=0)
             rows += [(rule, name.split("-")[0], name, *pair) for pair in enumerate(np.log(mse) / 2)]
@@ -133,4 +135,4 @@ def main(study_path):
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main()

@@ -17,6 +17,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 
+from benchmarks.cache import Cache
 from objectives.errors import InputError
 from objectives.reading import DataSettings, read_record
 from objectives.reading.limits import LIMITS
@@ -98,13 +99,12 @@ def main() -> None:
     parser.add_argument("--cap-gb", type=float, default=4)
     parser.add_argument("cases", nargs="*", default=list(CASES))
     arguments = parser.parse_args()
-    arguments.out.mkdir(parents=True, exist_ok=True)
+    cache = Cache(arguments.out)
     context = multiprocessing.get_context("spawn")
     print("| File | MB | CPU s | Peak MB | Result |\n|---|---|---|---|---|")
     for name in arguments.cases:
-        (columns, write), path = CASES[name], arguments.out / name
-        if not path.exists():
-            write(path)
+        columns, write = CASES[name]
+        path = cache.file(name, write)
         with ProcessPoolExecutor(1, context) as pool:
             cap = int(arguments.cap_gb * 2**30)
             seconds, peak, outcome = pool.submit(measure, path, columns, cap).result()

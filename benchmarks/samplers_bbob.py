@@ -1,20 +1,21 @@
 """How well the samplers search, on the 24 BBOB functions. Prints Markdown tables.
 
-Every run is cached under --out, so the script can be stopped and started again. Delete a
-sampler's folder there after changing it. Instances 1 to 5 are for development; the figures
-come from instances 11 and up.
+python -m benchmarks.samplers_bbob [--parts plain guided ...]      a stopped run resumes
+
+Instances 1 to 5 are for development; the figures come from instances 11 and up.
 """
 
 import argparse
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import optuna
 from scipy.stats import rankdata, wilcoxon
 
-from benchmarks.bbob import Problem, cached, search
+from benchmarks.bbob import Problem, search
+from benchmarks.cache import Cache
 from optsvc.config.sampling import make_sampler
 from samplers.core.schedule import default_size
 
@@ -30,10 +31,8 @@ OPTUNA = {
 SOLVED = 1e-8
 # These add no penalty outside [-5, 5], so moving the optimum changes nothing else.
 MOVABLE = (1, 2, 3, 6, 8, 10, 11, 12, 13, 14, 15)
-
-
-def problems(instances: int, functions: Sequence[int] = range(1, 25), **kind) -> list[Problem]:
-    return [Problem(f, 11 + i, **kind) for i in range(instances) for f in functions]
+ALL = range(1, 25)
+FIRST_INSTANCE = 11
 
 
 def run_mealpy(name: str, problem: Problem, evaluations: int) -> float:
@@ -69,18 +68,24 @@ def run(name: str, problem: Problem, evaluations: int, in_flight: int) -> float:
     return search(sampler, problem, evaluations, in_flight)
 
 
-def regrets(
-    out: Path, name: str, cases: list[Problem], evaluations: int = 100, in_flight: int = 1
-) -> np.ndarray:
-    results = [
-        cached(
-            out / name,
-            f"{p.variant}-{p.dimension}d-f{p.function}-i{p.instance}-{evaluations}x{in_flight}",
-            partial(run, name, p, evaluations, in_flight),
-        )
-        for p in cases
-    ]
-    return np.maximum([result["regret"] for result in results], SOLVED)
+@dataclass(frozen=True)
+class Runs:
+    cache: Cache
+    functions: int
+    """Only the first so many of a part's functions are run."""
+
+    def problems(self, instances: int, functions: Sequence[int] = ALL, **kind) -> list[Problem]:
+        chosen = functions[: self.functions]
+        return [Problem(f, FIRST_INSTANCE + i, **kind) for i in range(instances) for f in chosen]
+
+    def regrets(
+        self, name: str, cases: list[Problem], evaluations: int = 100, in_flight: int = 1
+    ) -> np.ndarray:
+        def regret(p: Problem) -> float:
+            key = (name, p.variant, p.dimension, p.function, p.instance, evaluations, in_flight)
+            return self.cache.value("-".join(map(str, key)), run, name, p, evaluations, in_flight)
+
+        return np.maximum([regret(problem) for problem in cases], SOLVED)
 
 
 def table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
@@ -95,9 +100,9 @@ def wins(ours: np.ndarray, theirs: np.ndarray) -> str:
 
 
 def ranking(
-    out: Path, title: str, names: Sequence[str], cases: list[Problem], **budget: int
+    runs: Runs, title: str, names: Sequence[str], cases: list[Problem], **budget: int
 ) -> None:
-    found = {name: regrets(out, name, cases, **budget) for name in names}
+    found = {name: runs.regrets(name, cases, **budget) for name in names}
     ranks = dict(zip(names, rankdata(list(found.values()), axis=0).mean(axis=1), strict=True))
     rivals = [name for name in OPTUNA if name in found]
     rows = [
@@ -108,20 +113,20 @@ def ranking(
     table(f"{title} ({len(cases)} problems)", header, rows)
 
 
-def plain(out: Path) -> None:
-    cases = problems(3)
-    chance = regrets(out, "random", cases)  # the same however many trials are in flight
+def plain(runs: Runs) -> None:
+    cases = runs.problems(3)
+    chance = runs.regrets("random", cases)  # the same however many trials are in flight
     rows = [
-        [name, *(wins(regrets(out, name, cases, in_flight=n), chance) for n in (1, 8))]
+        [name, *(wins(runs.regrets(name, cases, in_flight=n), chance) for n in (1, 8))]
         for name in PLAIN
     ]
     table(f"Beats random ({len(cases)} problems)", ["Sampler", "1 in flight", "8 in flight"], rows)
 
 
-def mealpy(out: Path) -> None:
-    cases, rows = problems(1), []
+def mealpy(runs: Runs) -> None:
+    cases, rows = runs.problems(1), []
     for name in PLAIN[1:]:
-        ours, theirs = (regrets(out, n, cases, 1000) for n in (name, f"mealpy-{name}"))
+        ours, theirs = (runs.regrets(n, cases, 1000) for n in (name, f"mealpy-{name}"))
         ratios = np.log(ours / theirs)
         counts = [str(np.sum(np.sign(ratios) == sign)) for sign in (-1, 0, 1)]
         p_value = wilcoxon(ratios).pvalue
@@ -130,40 +135,40 @@ def mealpy(out: Path) -> None:
     table(f"Against mealpy ({len(cases)} problems)", header, rows)
 
 
-def guided(out: Path) -> None:
-    ranking(out, "Guided SAO", ["guided-sao", "tpe", "cma-es", "gp"], problems(2))
-    ranking(out, "Without a surrogate", [*PLAIN, "tpe", "random"], problems(1))
+def guided(runs: Runs) -> None:
+    ranking(runs, "Guided SAO", ["guided-sao", "tpe", "cma-es", "gp"], runs.problems(2))
+    ranking(runs, "Without a surrogate", [*PLAIN, "tpe", "random"], runs.problems(1))
 
 
-def overall(out: Path) -> None:
+def overall(runs: Runs) -> None:
     duals = [f"{name}-dual" for name in PLAIN[1:]]
-    ranking(out, "6-D", [*FIELD, *duals, "cma-es"], problems(3))
+    ranking(runs, "6-D", [*FIELD, *duals, "cma-es"], runs.problems(3))
 
 
-def mixed(out: Path) -> None:
-    ranking(out, "Mixed", FIELD, problems(1, variant="mixed"))
+def mixed(runs: Runs) -> None:
+    ranking(runs, "Mixed", FIELD, runs.problems(1, variant="mixed"))
 
 
-def noisy(out: Path) -> None:
-    ranking(out, "Noisy and pruned", FIELD, problems(1, variant="noisy"), evaluations=40)
+def noisy(runs: Runs) -> None:
+    ranking(runs, "Noisy and pruned", FIELD, runs.problems(1, variant="noisy"), evaluations=40)
 
 
-def wide(out: Path) -> None:
-    ranking(out, "20-D", FIELD, problems(1, range(1, 25, 2), dimension=20))
+def wide(runs: Runs) -> None:
+    ranking(runs, "20-D", FIELD, runs.problems(1, range(1, 25, 2), dimension=20))
 
 
-def centre(out: Path) -> None:
+def centre(runs: Runs) -> None:
     rows = []
     for name in FIELD:
         near, far = (
-            regrets(out, name, problems(1, MOVABLE, variant=variant))
+            runs.regrets(name, runs.problems(1, MOVABLE, variant=variant))
             for variant in ("centred", "off-centre")
         )
-        chance = regrets(out, "random", problems(1, MOVABLE, variant="off-centre"))
+        chance = runs.regrets("random", runs.problems(1, MOVABLE, variant="off-centre"))
         beats = "" if name == "random" else wins(far, chance)
         rows.append([name, f"{np.median(far / near):.1f}", beats])
     header = ["Sampler", "Median regret, off-centre ÷ centred", "Beats random off-centre"]
-    table(f"Optimum moved ({len(MOVABLE)} problems)", header, rows)
+    table(f"Optimum moved ({len(chance)} problems)", header, rows)
 
 
 def main() -> None:
@@ -171,11 +176,13 @@ def main() -> None:
     parts = {part.__name__: part for part in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument("--functions", type=int, default=len(ALL), help="run only so many")
     parser.add_argument("--out", type=Path, default=Path("runs/samplers"))
     arguments = parser.parse_args()
     optuna.logging.set_verbosity(optuna.logging.ERROR)
+    runs = Runs(Cache(arguments.out), arguments.functions)
     for name in arguments.parts:
-        parts[name](arguments.out)
+        parts[name](runs)
 
 
 if __name__ == "__main__":

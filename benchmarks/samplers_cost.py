@@ -1,4 +1,7 @@
-"""What ask + tell costs on SQLite once a study holds many trials. Prints a Markdown table."""
+"""What ask + tell costs on SQLite once a study holds many trials. Prints a Markdown table.
+
+python -m benchmarks.samplers_cost [--trials 5000]
+"""
 
 import argparse
 import shutil
@@ -10,6 +13,7 @@ import numpy as np
 import optuna
 
 from benchmarks.bbob import Problem
+from benchmarks.cache import Cache
 from optsvc.config.sampling import make_sampler
 
 NAMES = ("random", "tpe", "sao", "gwo", "ga", "pso", "guided-sao")
@@ -29,10 +33,7 @@ def fill(path: Path, trials: int) -> None:
     study = optuna.create_study(sampler=make_sampler("pso", seed=0, n_trials=10 * trials))
     for _ in range(trials):
         step(study)
-    partial = path.with_suffix(".partial")
-    partial.unlink(missing_ok=True)
-    optuna.create_study(storage=f"sqlite:///{partial}", study_name="cost").add_trials(study.trials)
-    shutil.copy(partial, path)
+    optuna.create_study(storage=f"sqlite:///{path}", study_name="cost").add_trials(study.trials)
 
 
 def main() -> None:
@@ -42,10 +43,8 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("runs/samplers"))
     arguments = parser.parse_args()
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    filled = arguments.out / f"cost-{arguments.trials}.db"
-    if not filled.exists():
-        arguments.out.mkdir(parents=True, exist_ok=True)
-        fill(filled, arguments.trials)
+    trials = arguments.trials
+    filled = Cache(arguments.out).file(f"cost-{trials}.db", lambda path: fill(path, trials))
 
     with tempfile.TemporaryDirectory(dir=arguments.out) as folder:
         studies = []

@@ -1,4 +1,7 @@
-"""How often the comparisons' statistics report a difference where there is none."""
+"""How often the comparisons' statistics report a difference where there is none.
+
+python -m benchmarks.significance
+"""
 
 import argparse
 

@@ -10,6 +10,7 @@ import json
 import resource
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -35,16 +36,19 @@ def write_simulated_study(folder: Path) -> Path:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", type=Path, nargs="?")
+    parser.add_argument("--trials", default="30")
     parser.add_argument("--workers", default="2")
     parser.add_argument("--out", type=Path, default=Path("runs/stformer-search"))
     arguments = parser.parse_args()
-    out = arguments.out.resolve() / (arguments.study.stem if arguments.study else "simulated")
-    out.mkdir(parents=True, exist_ok=True)
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    # Always a new database: a resumed search would be neither timed whole nor run by this code.
+    out = Path(tempfile.mkdtemp(dir=arguments.out)).resolve()
     study = arguments.study or write_simulated_study(out)
     command = [sys.executable, "-m", "optsvc", "tune", study, "--model", "stformer"]
-    command += ["--trials", "30", "--workers", arguments.workers, "--out", out / "result"]
+    command += ["--trials", arguments.trials, "--workers", arguments.workers]
+    command += ["--out", out / "result", "--storage", f"sqlite:///{out / 'studies.db'}"]
     started = time.perf_counter()
-    subprocess.run([*command, "--storage", f"sqlite:///{out / 'studies.db'}"], check=True)
+    subprocess.run(command, check=True)
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     per_megabyte = 1e6 if sys.platform == "darwin" else 1e6 / 1024
     print(

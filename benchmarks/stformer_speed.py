@@ -2,7 +2,7 @@
 
 python -m benchmarks.stformer_speed {default,best,accuracy,variables} [STUDY.toml]
 
-Run it from the repository's root. With no study file it uses the simulated dam.
+With no study file it uses the simulated dam.
 """
 
 import argparse

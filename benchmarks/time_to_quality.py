@@ -8,7 +8,6 @@ stopped resumes at its seed.
 """
 
 import argparse
-import json
 import multiprocessing
 import sqlite3
 import subprocess
@@ -19,11 +18,12 @@ from contextlib import closing, suppress
 from pathlib import Path
 from statistics import median
 
-TRIALS = 60
+from benchmarks.cache import Cache
+
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
 
-def stock_search(study_path, model, seed, best):
+def stock_search(study_path, model, seed, trials, best):
     import optuna
 
     from objectives.models.neural import trainer
@@ -34,14 +34,14 @@ def stock_search(study_path, model, seed, best):
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     file = read_study(study_path, model=model, seed=seed)
     study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=seed))
-    study.optimize(local_problem(file).evaluate, TRIALS)
+    study.optimize(local_problem(file).evaluate, trials)
     best.value = study.best_value
 
 
-def time_stock(study_path, model, seed):
+def time_stock(study_path, model, seed, trials):
     spawn = multiprocessing.get_context("spawn")
     best, started = spawn.Value("d"), time.monotonic()
-    process = spawn.Process(target=stock_search, args=(study_path, model, seed, best))
+    process = spawn.Process(target=stock_search, args=(study_path, model, seed, trials, best))
     process.start()
     process.join()
     if process.exitcode:
@@ -60,43 +60,49 @@ def standing(database):
     return count, best or float("-inf")
 
 
-def time_ours(study_path, model, seed, pruner, target, patience):
+def time_ours(study_path, model, seed, trials, pruner, target, patience):
     """Seconds until the target is reached (infinite past `patience`), and the best R² by then."""
     with tempfile.TemporaryDirectory() as folder:
         database = Path(folder, "study.db")
         command = [sys.executable, "-m", "optsvc", "tune", study_path, "--model", model]
-        command += ["--seed", seed, "--trials", TRIALS, "--storage", database]
+        command += ["--seed", seed, "--trials", trials, "--storage", database]
         command += ["--pruner", pruner]
         started = time.monotonic()
         with subprocess.Popen(map(str, command), cwd=folder, **QUIET) as tune:
             count, best, elapsed = 0, float("-inf"), 0.0
-            while best < target and count < TRIALS and elapsed < patience and tune.poll() is None:
+            while best < target and count < trials and elapsed < patience and tune.poll() is None:
                 time.sleep(0.3)
                 (count, best), elapsed = standing(database), time.monotonic() - started
+            if tune.poll():
+                sys.exit(f"optsvc tune failed with status {tune.returncode}")
             tune.terminate()
         return elapsed if best >= target else float("inf"), best
 
 
 def main():
+    from optsvc.config.study_file import read_study
+
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", type=lambda path: Path(path).resolve())
     parser.add_argument("--model", default="lstm")
     parser.add_argument("--seeds", type=int, default=9)
+    parser.add_argument("--trials", type=int, default=60)
     parser.add_argument("--pruners", default="hopeless,none", help="the first is the default")
-    parser.add_argument("--out", type=Path, default=Path("runs/time-to-quality.json"))
+    parser.add_argument("--out", type=Path, default=Path("runs/time-to-quality"))
     given = parser.parse_args()
-    given.out.parent.mkdir(parents=True, exist_ok=True)
-    done = json.loads(given.out.read_bytes()) if given.out.exists() else {}
+    file = read_study(given.study)
+    cache = Cache(
+        given.out, file.record.digest, given.study.read_bytes(), given.model, given.trials
+    )
     pruners, rows = given.pruners.split(","), []
     for seed in range(given.seeds):
-        row = done.setdefault(f"{given.model} seed {seed}", {})
-        if not row:
-            row["r2"], row["seconds"] = time_stock(given.study, given.model, seed)
-        for pruner in (pruner for pruner in pruners if pruner not in row):
-            goal = row["r2"], row["seconds"]
-            seconds, row[f"{pruner} r2"] = time_ours(given.study, given.model, seed, pruner, *goal)
-            row[pruner] = seconds / row["seconds"]
-        given.out.write_text(json.dumps(done), encoding="utf-8")
+        search = given.study, given.model, seed, given.trials
+        r2, stock_seconds = cache.value(f"stock-{seed}", time_stock, *search)
+        row = {"r2": r2, "seconds": stock_seconds}
+        for pruner in pruners:
+            ours = *search, pruner, r2, stock_seconds
+            seconds, row[f"{pruner} r2"] = cache.value(f"{pruner}-{seed}", time_ours, *ours)
+            row[pruner] = seconds / stock_seconds
         rows.append(row)
         print(f"seed {seed}:", {key: round(value, 4) for key, value in row.items()}, flush=True)
     for pruner in pruners:

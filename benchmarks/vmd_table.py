@@ -3,16 +3,16 @@
     python -m benchmarks.vmd_table icold2022.toml
 
 Nothing is tuned. Each default configuration is fitted on all that precedes the test period, and
-scored on that period. Times are CPU seconds. A run that is stopped resumes from its file.
+scored on that period. Times are CPU seconds. A run that is stopped resumes.
 """
 
 import argparse
-import json
 import time
 from pathlib import Path
 
 import pandas as pd
 
+from benchmarks.cache import Cache
 from objectives.models import model_class
 from objectives.settings import TaskSettings
 from objectives.simulation import simulate_dam
@@ -54,24 +54,22 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", type=Path)
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--out", type=Path, default=Path("runs/vmd-table.jsonl"))
+    parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
+    parser.add_argument("--out", type=Path, default=Path("runs/vmd-table"))
     args = parser.parse_args()
     study = read_study(args.study)
     tasks = {
         study.name: Task(study.record, study.task),
         "simulated": Task(simulate_dam(), TaskSettings()),
     }
-    args.out.parent.mkdir(parents=True, exist_ok=True)
-    args.out.touch()
-    rows = [json.loads(line) for line in args.out.read_text(encoding="utf-8").splitlines()]
-    for seed in range(args.seeds):
-        for data, task in tasks.items():
-            for method in METHODS:
-                case = {"data": data, "method": method, "seed": seed}
-                if not any(case.items() <= row.items() for row in rows):
-                    rows.append(case | measure(task, method, seed))
-                    with args.out.open("a", encoding="utf-8") as file:
-                        print(json.dumps(rows[-1]), file=file)
+    cache = Cache(args.out, study.record.digest, study.task)
+    rows = [
+        {"data": data, "method": method}
+        | cache.value(f"{place}-{method}-{seed}", measure, task, method, seed)
+        for seed in range(args.seeds)
+        for place, (data, task) in enumerate(tasks.items())
+        for method in args.methods
+    ]
     groups = pd.DataFrame(rows).groupby(["data", "method"], sort=False)
     table = groups[["r2", "mse", "mae", "rmse", "train", "predict"]].mean()
     table["r2 low"], table["r2 high"] = groups["r2"].min(), groups["r2"].max()
