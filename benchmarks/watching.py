@@ -14,17 +14,21 @@ from objectives.monitoring.new_data import unchanged
 from objectives.objective import DamObjective
 from objectives.task import Task
 from objectives.tuning.auto import AutoObjective
-from optsvc.config.search import first_trials, sampler_for
-from optsvc.config.specification import SearchSettings
+from samplers import GuidedSAOSampler
+from samplers.portfolio import PortfolioSampler
 
 optuna.logging.set_verbosity(optuna.logging.ERROR)
 
 
 def tuned(task: Task, model: str, trials: int, seed: int = 0) -> Forecaster:
-    search = SearchSettings(model=model, trials=trials, seed=seed)
     objective = AutoObjective(task) if model == "auto" else DamObjective(task, model)
-    study = optuna.create_study(direction="maximize", sampler=sampler_for(search, objective))
-    for params in first_trials(search, objective):
+    if model == "auto":
+        sampler, first = PortfolioSampler(objective.families, GuidedSAOSampler, trials, seed), []
+    else:
+        sampler = GuidedSAOSampler(seed=seed, n_trials=trials, search_space=objective.space)
+        first = objective.starting_params[:trials]
+    study = optuna.create_study(direction="maximize", sampler=sampler)
+    for params in first:
         study.enqueue_trial(params)
     study.optimize(objective, trials)
     return objective.finish(study.trials).forecaster
