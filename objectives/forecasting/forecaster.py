@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from objectives.errors import InputError
-from objectives.forecasting import model_folder
+from objectives.forecasting import model_folder, plugin_sample
 from objectives.forecasting.bands import DEFAULT_LEVEL, Bands, leads_from
 from objectives.forecasting.load_envelope import LoadEnvelope
 from objectives.model import Model, Params, Setup, nest, unnest
@@ -123,6 +123,9 @@ class Forecaster:
         parts = {"bands": self.bands, "load_bands": self.load_bands, "precedent": self.envelope}
         for name, part in parts.items():
             arrays |= nest(name, vars(part) if part else {})
+        if description.plugins:
+            fresh = self.models.build(self.name, self.model.params, self.model.setup)
+            arrays["sample"] = plugin_sample.take_sample(self.name, self.model, fresh, self.record)
         model_folder.write(Path(folder), description, arrays, self.record)
 
     @classmethod
@@ -132,7 +135,14 @@ class Forecaster:
         registry = _registry_for(Path(folder), description, models)
         setup = Setup(**dict(description.setup))
         model = registry.build(description.model, description.params, setup)
-        model.restore(unnest("model", arrays))
+        state = unnest("model", arrays)
+        if description.plugins:
+            saved = model_folder.saved_record(Path(folder))
+            plugin_sample.restore_as_sampled(
+                description.model, model, state, saved, arrays["sample"]
+            )
+        else:
+            model.restore(state)
         load_bands = unnest("load_bands", arrays)
         return cls(
             description.model,

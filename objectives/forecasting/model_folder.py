@@ -71,6 +71,11 @@ def read(folder: Path) -> tuple[Description, State, Record]:
     return description, safetensors.numpy.load(files[ARRAYS]), Record.from_bytes(files[RECORD])
 
 
+def saved_record(folder: Path) -> Record:
+    """The record as it was when the model was saved, whatever has been kept since."""
+    return Record.from_bytes(_read_file(folder / RECORD))
+
+
 def keep(folder: Path, record: Record) -> None:
     """Store a longer record beside the model. The files of the model itself stay as they are."""
     content = record.to_bytes()

@@ -33,7 +33,6 @@ TRAINING_LIMITS = {
     "learning_rate": POSITIVE,
     "weight_decay": NOT_NEGATIVE,
 }
-PREDICTION_BATCH = 64
 
 
 class Network(Model):
@@ -42,6 +41,7 @@ class Network(Model):
     defaults: ClassVar = TRAINING_DEFAULTS
     limits: ClassVar = TRAINING_LIMITS
     load_inputs = "levels, temperatures, rain and season, with their lags"
+    prediction_batch: ClassVar[int] = 64
     _latest: tuple[Record, Windows] | None = None
     """A trial predicts from the same record after every epoch."""
 
@@ -80,7 +80,7 @@ class Network(Model):
         if not self._latest or self._latest[0] is not record:
             self._latest = record, self.windows(record)
         windows = self._latest[1]
-        batches = torch.as_tensor(origins, device=self.device).split(PREDICTION_BATCH)
+        batches = torch.as_tensor(origins, device=self.device).split(self.prediction_batch)
         self.network.eval()
         with torch.no_grad():
             scaled = torch.cat([self.network(*windows.inputs(batch)) for batch in batches])

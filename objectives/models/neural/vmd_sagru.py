@@ -19,7 +19,7 @@ from objectives.models.neural.decomposition.mode_pictures import point_pictures
 from objectives.models.neural.decomposition.splitter import Denoising, PointReadings, Splitter
 from objectives.models.neural.layers.modes import Branches, ModeForecaster, ModeWindows
 from objectives.models.neural.layers.recurrent_stack import LAYERS
-from objectives.models.neural.network import PREDICTION_BATCH, Network
+from objectives.models.neural.network import Network
 from objectives.models.neural.recurrent import (
     LAPTOP_SPACE,
     RECURRENT_DEFAULTS,
@@ -124,7 +124,7 @@ class VMDSAGRU(Network):
 
     def predict(self, record: Record, origins: np.ndarray) -> np.ndarray:
         windows = self.windows(record, origins)
-        batches = torch.as_tensor(origins, device=self.device).split(PREDICTION_BATCH)
+        batches = torch.as_tensor(origins, device=self.device).split(self.prediction_batch)
         self.network.eval()
         with torch.no_grad():
             parts = torch.cat([self.network.parts(*windows.inputs(batch)) for batch in batches])
