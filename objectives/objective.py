@@ -62,8 +62,7 @@ def objective_for(
     variant = registry.variant(name)
     if variant.use != AUTO:
         return DamObjective(task, name, space, ranges, seed, models=registry, definition=definition)
-    options = {**(ranges or {}), **variant.options}
-    space = options.pop("space", space)
+    space, options = variant.laid_over(space, ranges)
     return AutoObjective(
         task, space, options, seed, models=registry, definition=definition, name=name
     )

@@ -49,7 +49,9 @@ class Record:
     """[day, point] in the order of `roles.points`. NaN where nothing was read; never filled."""
     roles: Roles
     unit: str = "mm"
+    """Of the points whose names state none."""
     simulated: bool = False
+    """Reports say so."""
 
     def __len__(self) -> int:
         return len(self.loads)

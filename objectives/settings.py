@@ -21,6 +21,17 @@ class Settings(BaseModel):
 
 
 class TaskSettings(Settings):
+    """The `[task]` table.
+
+    Args:
+        horizon: The days predicted from one origin.
+        history: Whether models may use the readings before an origin.
+        screen: Whether to fit without the faults found before the test period.
+        validation_from: The first day of the validation period.
+        test_from: The first day of the test period.
+        test_until: Its last day, if not the record's.
+    """
+
     horizon: int = Field(30, ge=1, le=366)
     history: bool = True
     screen: bool = True

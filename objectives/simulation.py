@@ -18,7 +18,16 @@ def simulate_dam(
     reading_interval: int = 1,
     noise: float = 1.0,
 ) -> Record:
-    """`noise` scales the readings' noise and changes nothing else."""
+    """A record with gaps and outages in its readings, starting on 1 January 2008.
+
+    Args:
+        seed: Chooses the weather, the reservoir's operation and each point's response.
+        years: The record's length.
+        points: How many displacements are read.
+        thermometers: How many there are, from the air to deep in the concrete.
+        reading_interval: The days between readings. Loads are daily.
+        noise: Scales the readings' noise and changes nothing else.
+    """
     rng = np.random.default_rng(seed)
     length = round(years * YEAR)
     days = np.arange(-LEAD_IN, length)[:, None]

@@ -58,6 +58,11 @@ class Variant:
     use: str
     options: Mapping[str, Any] = field(default_factory=dict)
 
+    def laid_over(self, space: str, ranges: Mapping[str, Any] | None) -> tuple[str, dict[str, Any]]:
+        """A search's space and ranges, once these options have taken their place."""
+        options = {**(ranges or {}), **self.options}
+        return str(options.pop("space", space)), options
+
 
 class ModelRegistry:
     """The built-in and installed models, and those that the caller supplies.
@@ -78,13 +83,21 @@ class ModelRegistry:
         if models is None or isinstance(models, Mapping):
             return cls(models)
         several = models if isinstance(models, list | tuple | set) else [models]
-        return cls({_own_name(model): model for model in several})
+        registry = cls()
+        for model in several:
+            _, registry = registry.including(model)
+        return registry
 
     def including(self, model: Any) -> tuple[str, ModelRegistry]:
         """The name of a model given by name or as a class, and a registry that knows it."""
         if isinstance(model, str):
             return model, self
-        name = _own_name(model)
+        name = getattr(model, "__name__", type(model).__name__)
+        if self.supplied.get(name, model) is not model:
+            raise InputError(
+                f"two models are called {name}. Give each a name of its own, as in "
+                "models={'first': ..., 'second': ...}."
+            )
         return name, ModelRegistry(self.supplied | {name: model})
 
     @property
@@ -152,10 +165,6 @@ def model_class(name: str, models: Supplied = None) -> type[Model]:
 @cache
 def _installed() -> dict[str, EntryPoint]:
     return {point.name: point for point in entry_points(group=ENTRY_POINT_GROUP)}
-
-
-def _own_name(model: Any) -> str:
-    return getattr(model, "__name__", type(model).__name__)
 
 
 def _class_name(name: str) -> str:

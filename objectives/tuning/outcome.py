@@ -22,6 +22,8 @@ BASELINES = ("persistence", "hst")
 
 @dataclass(frozen=True)
 class Outcome:
+    """`scores` are those of the test period, and `fit_seconds` the time of both final fits."""
+
     task: Task
     forecaster: Forecaster
     best_params: Params
@@ -45,6 +47,7 @@ class Outcome:
         why: str,
         models: Supplied = None,
     ) -> Outcome:
+        """Fit the named model for good and score it. `why` explains how it was chosen."""
         started = time.perf_counter()
         forecaster = Forecaster.fit(name, params, task, seed, models)
         seconds = time.perf_counter() - started

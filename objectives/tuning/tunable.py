@@ -42,8 +42,7 @@ class TunableModel:
             kind.revision,
         )
         if definition is None or definition.fixed is None:
-            options = {**(ranges or {}), **self.models.variant(self.model).options}
-            space = options.pop("space", space)
+            space, options = self.models.variant(self.model).laid_over(space, ranges)
             self.space, self.fixed = resolve_space(kind, space, options, self.setup.history)
         if definition is None:
             self._refuse_what_cannot_run()

@@ -78,6 +78,11 @@ def test_a_variant_of_auto_blends_families_with_dots_and_colons_in_their_names(t
     assert again.definition == objective.definition
 
 
+def test_two_families_of_one_name_are_not_taken_for_one(task):
+    with pytest.raises(InputError, match="two models are called Own"):
+        objective_for(task, "auto", ranges={"family": [Own, type("Own", (HST,), {})]})
+
+
 def test_an_installed_model_is_found_and_a_broken_one_is_named(tmp_path, monkeypatch):
     (tmp_path / "own-1.dist-info").mkdir()
     (tmp_path / "own-1.dist-info/METADATA").write_text("Name: own\nVersion: 1\n")

@@ -19,7 +19,7 @@ from torch import nn
 
 from objectives.errors import InputError
 from objectives.forecasting import model_folder
-from objectives.models import Limit, Residual, SklearnModel, TorchModel, model_class
+from objectives.models import Limit, Network, Residual, SklearnModel, TorchModel, model_class
 from objectives.monitoring import Forecaster, check, predict, refit
 from objectives.objective import DamObjective
 from objectives.settings import TaskSettings
@@ -128,6 +128,11 @@ class Noisy(BaseEstimator):
         return features[:, 0] + self.offset
 
 
+class OnePointOnly(nn.Linear):
+    def forward(self, loads, past, freshness):
+        return super().forward(loads[:, past.shape[1] :])
+
+
 def searching(**space):
     return declared(Boosting, spaces={"default": space})
 
@@ -148,6 +153,7 @@ def searching(**space):
         (declared(TorchModel, module=lambda *_: None), "must return an nn.Module"),
         (declared(TorchModel, module=lambda _, *sizes: nn.Linear(*sizes)), r"shape \[3, 1, 2\]"),
         (declared(TorchModel, module=lambda *_: nn.Linear(99, 2)), r"cannot take \[batch, window"),
+        (declared(Network, build=lambda _, shape: OnePointOnly(shape.loads, 1)), r"\[32, 30, 2\]"),
         (Noisy, "two fits of Noisy with one seed differ"),
         (LogisticRegression, "is not a regressor"),
         (StandardScaler(), "is not a regressor"),

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import torch
 from torch import Tensor, nn
 
-from objectives.model import DivergedError, Params
+from objectives.model import DivergedError, Params, require_shape
 from objectives.models.neural.adamw import AdamW
 from objectives.models.neural.windows import Windows
 
@@ -82,7 +82,10 @@ class Trainer:
         parts = origins.split(self.windows_at_once), targets.split(self.windows_at_once)
         losses = []
         for part, wanted in zip(*parts, strict=True):
-            loss = squared_error(self.network(*self.windows.inputs(part)), wanted) / readings
+            predicted = self.network(*self.windows.inputs(part))
+            batch, horizon, points = wanted.shape
+            require_shape("the network", predicted, batch=batch, horizon=horizon, point=points)
+            loss = squared_error(predicted, wanted) / readings
             loss.backward()
             losses.append(loss.detach())
         nn.utils.clip_grad_norm_(self.weights, LARGEST_GRADIENT_NORM, foreach=True)
