@@ -1,4 +1,4 @@
-"""Every use of Optuna's private interface in this package."""
+"""The population samplers' uses of Optuna's private interface."""
 
 from typing import Any
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 import optuna
+from optuna.exceptions import ExperimentalWarning
 from optuna.samplers import BaseSampler
 
 from samplers.adapter import PopulationSampler
@@ -34,7 +35,8 @@ def check_sampler(maker: Callable[..., BaseSampler], *, skip: Collection[str] = 
     takes_any = any(each.kind == each.VAR_KEYWORD for each in parameters.values())
 
     def build(**offered: Any) -> BaseSampler:
-        return maker(**{key: offered[key] for key in offered if takes_any or key in parameters})
+        with warnings.catch_warnings(action="ignore", category=ExperimentalWarning):
+            return maker(**{key: offered[key] for key in offered if takes_any or key in parameters})
 
     is_population = isinstance(build(seed=0, n_trials=1), PopulationSampler)
     faults: dict[str, Exception] = {}

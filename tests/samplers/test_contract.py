@@ -37,6 +37,13 @@ def test_the_example_keeps_the_contract_without_pytest():
     assert "passes" in done.stdout
 
 
+def test_the_manuals_sampler_keeps_the_contract():
+    manual = (Path(__file__).parents[2] / "docs" / "extending.md").read_text(encoding="utf-8")
+    names = {}
+    exec(re.findall(r"## Your own sampler.*?```python\n(.*?)```", manual, re.DOTALL)[0], names)
+    assert check_sampler(names["Closing"]) is None
+
+
 def test_a_subclass_copied_from_release_0_1_0_searches_as_ours_does():
     kinds = gwo_0_1_0.GWOSampler, GWOSampler
     theirs, ours = (run(kind(seed=0, dual_population=True), mixed, 25) for kind in kinds)
