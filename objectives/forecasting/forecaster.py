@@ -164,15 +164,17 @@ def _registry_for(
     """The folder's own variants win: a study file may since have given their names to others."""
     variants = {name: Variant(use) for name, use in description.variants.items()}
     registry = ModelRegistry(ModelRegistry.of(models).supplied | variants)
-    for name in description.plugins:
-        if not registry.knows(name):
-            own = name.rpartition(":")[2]
-            named = name if own != name else f"FILE.py:{own}"
-            raise InputError(
-                f"{folder} needs the model '{name}', and a folder never loads code by itself. "
-                f"Install its package, or supply it: --plugin {named}, "
-                f"or in Python Forecaster.load(folder, models=[{own}])."
-            )
+    missing = {
+        name: name.rpartition(":")[2] for name in description.plugins if not registry.knows(name)
+    }
+    if missing:
+        files = (name if name != own else f"FILE.py:{own}" for name, own in missing.items())
+        in_python = ", ".join(f"'{own}': {own}" for own in missing.values())
+        raise InputError(
+            f"{folder} needs {', '.join(map(repr, missing))}, and a model folder never loads code "
+            f"by itself. Install what is missing, or add --plugin {' --plugin '.join(files)}. "
+            f"In Python: Forecaster.load(folder, models={{{in_python}}})."
+        )
     return registry
 
 

@@ -38,7 +38,7 @@ def finished(objective, *enqueued):
 def test_a_class_is_tuned_and_its_folder_opens_only_when_it_is_supplied(task, tmp_path):
     saved = finished(DamObjective(task, Own)).forecaster
     saved.save(tmp_path)
-    with pytest.raises(InputError, match=r"needs the model 'Own'.*--plugin FILE.py:Own"):
+    with pytest.raises(InputError, match=r"needs 'Own'.*--plugin FILE.py:Own"):
         Forecaster.load(tmp_path)
     for models in [Own], Own, {IN_FILE: Own}:
         loaded = Forecaster.load(tmp_path, models=models)
