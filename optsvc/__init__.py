@@ -3,6 +3,7 @@
 The names below are imported on first use, so that the command line starts at once.
 """
 
+import warnings
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -48,7 +49,10 @@ def __getattr__(name: str) -> Any:
     from optsvc.shadowing import refuse_shadowing
 
     refuse_shadowing()
-    return getattr(import_module(_HOMES[name]), name)
+    with warnings.catch_warnings():
+        # Optuna imports tqdm, which asks every notebook for widgets that our bar does not need.
+        warnings.filterwarnings("ignore", "IProgress not found")
+        return getattr(import_module(_HOMES[name]), name)
 
 
 def __dir__() -> list[str]:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from optsvc.api.running import Location, open_store, run, tell
+from optsvc.api.running import Location, as_stored, open_store, run, tell
 from optsvc.comparison.designs import fold_tasks, model_entries
 from optsvc.comparison.evaluation import Evaluation
 from optsvc.config.study_file import GivenStudy, read_study
@@ -56,6 +56,8 @@ def evaluate(
         if detach:
             reporter.note("For the report, repeat this command without --detach.")
             return None
+        continued = as_stored(store, problems, Reporter())
+        tell(reporter, [remark for problem in continued for remark in problem.remarks([])])
         reporter.note("Scoring each winner on the test period.")
         studies = {row: [store.load(p.spec.name) for p in own] for row, own in rows.items()}
         evaluation = Evaluation(list(tasks.values()), studies, file.code, folder / "winners")

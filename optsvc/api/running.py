@@ -27,11 +27,23 @@ def open_store(storage: Location, reporter: Reporter, create: bool = False) -> c
 
 
 def as_stored(store: Store, problems: Sequence[Problem], reporter: Reporter) -> list[Problem]:
-    """The problems, under the settings that those of them with results began with."""
-    stored = store.named([problem.spec.name for problem in problems])
-    begun = [study.spec for study in stored if study.has_results or study.running]
-    once = _EachNoteOnce(reporter)
-    return [problem.continuing(begun, once) for problem in problems] if begun else list(problems)
+    """The problems, under the defaults that the stored ones among them began with."""
+    stored = {s.name: s for s in store.named([problem.spec.name for problem in problems])}
+    begun = [study.spec for study in stored.values() if study.has_results or study.running]
+
+    def under_stored_defaults(problem: Problem) -> Problem:
+        if begun:
+            return problem.continuing(begun)
+        # With no result to lose, a study that cannot go on as it was submitted starts afresh.
+        if (own := stored.get(problem.spec.name)) and own.can_go_on:
+            continued = problem.continuing([own.spec])
+            if not (continued.spec.differences(own.spec) or continued.why_incomparable()):
+                return continued
+        return problem
+
+    continued = [under_stored_defaults(problem) for problem in problems]
+    tell(reporter, [note for problem in continued for note in problem.notes])
+    return continued
 
 
 def submit(store: Store, problems: Sequence[Problem], reporter: Reporter) -> list[Progress]:
@@ -46,10 +58,8 @@ def submit(store: Store, problems: Sequence[Problem], reporter: Reporter) -> lis
         for spec in (problem.spec for problem in problems)
     )
     for problem in problems if wants_trials else ():
-        try:
-            problem.require_comparable()
-        except InputError as error:
-            raise InputError(f"study '{problem.spec.name}' cannot go on: {error}") from None
+        if reason := problem.why_incomparable():
+            raise InputError(f"study '{problem.spec.name}' cannot go on: {reason}")
     return store.submit(submissions)
 
 
@@ -107,17 +117,6 @@ def command_on(store: Store, *words: str) -> str:
 def tell(reporter: Reporter, lines: Sequence[str]) -> None:
     for line in dict.fromkeys(lines):
         reporter.note(line)
-
-
-class _EachNoteOnce(Reporter):
-    def __init__(self, reporter: Reporter) -> None:
-        self._reporter = reporter
-        self._told: set[str] = set()
-
-    def note(self, text: str) -> None:
-        if text not in self._told:
-            self._told.add(text)
-            self._reporter.note(text)
 
 
 def _warn_of_a_long_search(

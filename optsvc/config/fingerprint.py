@@ -20,6 +20,7 @@ import numpy as np
 from optsvc.shadowing import SIBLING_PACKAGES
 
 _PICKLE_PROTOCOL = 4
+_HEAP_TYPE = 1 << 9
 _PLAIN = (type(None), bool, int, float, complex, str, type(...), type(NotImplemented))
 _CODE_FIELDS = (
     *("co_code", "co_consts", "co_names", "co_varnames", "co_exceptiontable"),
@@ -125,6 +126,8 @@ def _module_of(value: FunctionType | type) -> ModuleType | None:
 
 
 def _is_importable(value: FunctionType | type) -> bool:
+    if isinstance(value, type) and not value.__flags__ & _HEAP_TYPE:
+        return True  # one of the interpreter's own, which may have no public name
     try:
         return resolve_name(f"{value.__module__}:{value.__qualname__}") is value
     except (AttributeError, ImportError, ValueError):

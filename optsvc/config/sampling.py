@@ -129,7 +129,9 @@ def make_sampler(
     is_seeded = (takes_any or "seed" in named) and "seed" not in options
     if isinstance(maker, type | partial) and type(sampler) in _STATELESS and is_seeded:
         return ReseededSampler(build, seed)
-    return PerWorkerSampler(build, seed, reseed=not is_seeded or isinstance(sampler, _ONE_SEQUENCE))
+    return PerWorkerSampler(
+        build, seed, shares_seed=not is_seeded or isinstance(sampler, _ONE_SEQUENCE)
+    )
 
 
 def _is_dual(maker: Any) -> bool:

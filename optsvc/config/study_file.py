@@ -46,8 +46,8 @@ class _Contents(Settings):
     data: dict[str, Any] | None = None
     task: dict[str, Any] | None = None
     search: dict[str, Any] = Field(default_factory=dict)
-    samplers: dict[str, dict[str, Any]] = Field(default_factory=dict)
-    models: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    samplers: dict[str, Any] = Field(default_factory=dict)
+    models: dict[str, Any] = Field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -165,10 +165,16 @@ def _read(
     from objectives.reading import DataSettings, read_record
     from objectives.task import Task
 
-    data = _table(DataSettings, "data", tables.data)
+    data = _table(DataSettings, "data", {key: _paths_as_text(v) for key, v in tables.data.items()})
     task = _table(TaskSettings, "task", tables.task or {})
     record, notes = read_record(data, folder)
     return replace(file, task=Task(record, task).settings, record=record, data=data, notes=notes)
+
+
+def _paths_as_text(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return list(map(_paths_as_text, value))
+    return str(value) if isinstance(value, Path) else value
 
 
 def _objective(given: Any, folder: Path) -> UserCode | None:
@@ -216,10 +222,12 @@ def _options(
 
 
 def _variants(
-    kind: str, tables: dict[str, dict[str, Any]], folder: Path, collector: PluginCollector
+    kind: str, tables: dict[str, Any], folder: Path, collector: PluginCollector
 ) -> dict[str, Variant]:
     variants = {}
     for name, table in tables.items():
+        if not isinstance(table, Mapping):
+            raise InputError(f"'{name}' belongs in a table with a name, as in [{kind}s.NAME].")
         where, options = f"[{kind}s.{_variant_name(kind, name)}]", dict(table)
         if "use" not in options:
             raise InputError(f'{where} needs use = "NAME": the {kind} that it varies.')

@@ -9,6 +9,7 @@ from optuna import Trial
 from optuna.samplers import BaseSampler
 from optuna.trial import FrozenTrial
 
+from objectives.errors import InputError
 from objectives.models import ModelRegistry
 from objectives.objective import DamObjective, objective_for
 from objectives.reading import DataSettings
@@ -22,7 +23,6 @@ from objectives.tuning.outcome import Outcome
 from optsvc.config.search import Space, whole_space
 from optsvc.config.specification import StudySpec
 from optsvc.config.study_file import StudyFile
-from optsvc.events import Reporter
 from optsvc.problems.dam_models import models_used, ranges_for
 from optsvc.problems.problem import Problem, ReadData, Submission
 from samplers.portfolio import FAMILY, PortfolioSampler
@@ -95,25 +95,33 @@ class DamProblem(Problem):
     def describe_best(self, value: float) -> str:
         return f"best validation R² {value:.4f}"
 
-    def continuing(self, earlier: Sequence[StudySpec], reporter: Reporter) -> Self:
-        spec = self.spec
+    def continuing(self, earlier: Sequence[StudySpec]) -> Self:
+        spec, notes = self.spec, []
         earlier = [old for old in earlier if old.data == spec.data]
         if earlier and spec.task and earlier[0].task and "screen" not in spec.task.model_fields_set:
             screen = earlier[0].task.screen
             spec = spec.model_copy(update={"task": spec.task.model_copy(update={"screen": screen})})
             if not screen:
-                reporter.note(
-                    "The stored trials were scored on the readings as they are, so this goes on "
-                    "with screen = false. Under another --name, the history is screened."
+                notes.append(
+                    "The stored study takes the readings as they are, so this goes on with "
+                    "screen = false. Under another --name, the history is screened."
                 )
+        # A new run of a stored comparison must search the same space as its other runs.
         for old in sorted(earlier, key=lambda old: old.name != spec.name):
             if _searched(old) == _searched(spec):
                 spec = spec.model_copy(update={"space": old.space, "definition": old.definition})
                 break
-        return type(self)(spec, self.code, self.read_data)
+        continued = type(self)(spec, self.code, self.read_data)
+        continued.notes = notes
+        return continued
 
-    def require_comparable(self) -> None:
-        self.objective.require_comparable()
+    def why_incomparable(self) -> str | None:
+        objective = self.objective
+        try:
+            objective.require_comparable()
+        except InputError as error:
+            return str(error)
+        return None
 
     def submission(self) -> Submission:
         self.sampler()
@@ -122,7 +130,7 @@ class DamProblem(Problem):
         source = "simulated dam" if record.simulated else "record"
         rest = definition.model_dump(mode="json", exclude={"space"})
         # `auto`'s sampler starts each family from that family's defaults.
-        starts = search.start_from_defaults and isinstance(self.objective, DamObjective)
+        first = self.objective.starting_params if isinstance(self.objective, DamObjective) else []
         return Submission(
             self.spec.model_copy(update={"space": definition.space, "definition": rest}),
             attributes={
@@ -132,7 +140,7 @@ class DamProblem(Problem):
             },
             metric_names=["validation R²"],
             data=self.read_data(record.digest),
-            first=self.objective.starting_params[: search.trials] if starts else [],  # type: ignore[union-attr]
+            first=first[: search.trials] if search.start_from_defaults else [],
             grid=whole_space(self.space, search.trials),
         )
 

@@ -19,7 +19,6 @@ from optsvc.config.sampling import find_sampler, make_sampler
 from optsvc.config.search import Space, pruner_for, sampler_variant
 from optsvc.config.specification import StudySpec
 from optsvc.config.study_file import StudyFile
-from optsvc.events import Reporter
 
 if TYPE_CHECKING:
     from objectives.task import Task
@@ -56,6 +55,8 @@ class Problem(ABC):
 
     def __init__(self, spec: StudySpec, code: LocalCode, read_data: ReadData) -> None:
         self.spec, self.code, self.read_data = spec, code, read_data
+        self.notes: list[str] = []
+        """For the user, on the settings that it has taken from stored studies."""
 
     # What it is
 
@@ -107,12 +108,13 @@ class Problem(ABC):
 
     # Submitting
 
-    def continuing(self, earlier: Sequence[StudySpec], reporter: Reporter) -> Self:
+    def continuing(self, earlier: Sequence[StudySpec]) -> Self:
         """The problem under the defaults that these stored studies of its command began with."""
         return self
 
-    def require_comparable(self) -> None:  # noqa: B027
-        """Raise an `InputError` if new trials would not compare with the stored ones."""
+    def why_incomparable(self) -> str | None:
+        """The reason, if new trials' values would not compare with the stored ones."""
+        return None
 
     @abstractmethod
     def submission(self) -> Submission:
@@ -127,7 +129,8 @@ class Problem(ABC):
         """Get ready for trials, or raise an `InputError` that says why this process cannot."""
         if changed := self.code.changed(self.spec.plugins):
             raise InputError(f"this worker has other code than {changed[0]}.")
-        self.require_comparable()
+        if reason := self.why_incomparable():
+            raise InputError(reason)
         self.sampler()
 
     def sampler(self) -> BaseSampler:

@@ -10,32 +10,33 @@ from optuna.distributions import BaseDistribution
 from optuna.samplers import BaseSampler, CmaEsSampler, QMCSampler
 from optuna.trial import FrozenTrial, TrialState
 
-from samplers.core.stock import (
-    LazyRandomState,
-    NumberedQMC,
-    ReplayedCmaEs,
-)
+from samplers.core.stock import LazyRandomState, NumberedQMC, ReplayedCmaEs
 
 
 class PerWorkerSampler(BaseSampler):
     """Keeps one sampler for all its trials, so that what that remembers is not lost.
 
-    The sampler is built at the first of them, with a seed that depends on that trial's number.
-    So no two workers, and no worker after a resume, draw the same numbers.
+    Before each trial, the random generators among its attributes are seeded from (seed, trial
+    number). So no two workers draw the same numbers, and a resumed study draws as an unbroken one.
 
     Args:
         build: Makes the sampler from the keyword `seed`.
-        seed: The study's. The worker that runs trial 0 uses it as it is.
-        reseed: For a sampler that takes no seed, or needs the same one in every worker: build it
-            with the study's, and then seed the random generators that it holds.
+        seed: The study's.
+        shares_seed: Whether every worker builds its sampler with the study's seed. Otherwise each
+            has its own, which also parts any generators that the sampler keeps out of sight.
     """
 
-    def __init__(self, build: Callable[..., BaseSampler], seed: int | None, reseed: bool) -> None:
-        self._build, self._seed, self._reseed = build, seed, reseed
+    def __init__(
+        self, build: Callable[..., BaseSampler], seed: int | None, shares_seed: bool
+    ) -> None:
+        self._build, self._seed, self._shares_seed = build, seed, shares_seed
         self._sampler: BaseSampler | None = None
 
     def before_trial(self, study: Study, trial: FrozenTrial) -> None:
-        self._own(trial).before_trial(study, trial)
+        own, seeds = self._own(trial), self._seeds(trial)
+        for sampler in _with_inner_samplers(own, set()):
+            _seed_generators(sampler, seeds)
+        own.before_trial(study, trial)
 
     def infer_relative_search_space(
         self, study: Study, trial: FrozenTrial
@@ -61,19 +62,17 @@ class PerWorkerSampler(BaseSampler):
     ) -> None:
         self._own(trial).after_trial(study, trial, state, values)
 
+    def _seeds(self, trial: FrozenTrial) -> np.random.Generator:
+        return np.random.default_rng(np.random.SeedSequence(self._seed, spawn_key=[trial.number]))
+
     def _own(self, trial: FrozenTrial) -> BaseSampler:
         if self._sampler is None:
-            seeds = np.random.default_rng(
-                np.random.SeedSequence(self._seed, spawn_key=[trial.number])
-            )
-            keeps_seed = self._reseed or trial.number == 0
-            self._sampler = self._build(seed=self._seed if keeps_seed else _draw(seeds))
-            if self._reseed:
-                self._sampler.reseed_rng()  # for generators that it keeps out of sight
+            seed = self._seed if self._shares_seed else _draw(self._seeds(trial))
+            self._sampler = self._build(seed=seed)
+            if self._shares_seed:
+                self._sampler.reseed_rng()
             for sampler in _with_inner_samplers(self._sampler, set()):
                 _adapt(sampler)
-                if self._reseed:
-                    _seed_generators(sampler, seeds)
         return self._sampler
 
 

@@ -25,7 +25,9 @@ class ReplayedCmaEs(CmaEsSampler):
     def sample_relative(
         self, study: Study, trial: FrozenTrial, search_space: dict[str, BaseDistribution]
     ) -> dict[str, Any]:
+        self._generator_state = self._cma_rng.rng.get_state()
         while True:  # each call takes the optimizer on by at most one generation
+            self._rewind_generator()
             before = self._generation
             params = super().sample_relative(study, trial, search_space)
             if self._generation == before:
@@ -35,8 +37,13 @@ class ReplayedCmaEs(CmaEsSampler):
     def _generation(self) -> int:
         return self._optimizer.generation if self._optimizer else 0
 
+    def _rewind_generator(self) -> None:
+        """A trial's draw must not depend on how far its worker had to catch up."""
+        self._cma_rng.rng.set_state(self._generator_state)
+
     def _init_optimizer(self, *arguments: Any) -> Any:
         self._optimizer = super()._init_optimizer(*arguments)
+        self._rewind_generator()
         return self._optimizer
 
     def _restore_optimizer(self, completed_trials: list[FrozenTrial]) -> Any:
