@@ -60,6 +60,13 @@ class Database:
             self.url, connect_args=self._options, isolation_level="AUTOCOMMIT", pool_size=1
         )
         event.listen(self.engine, "connect", self._configure)
+        self._retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception(self._may_pass),
+            wait=tenacity.wait_random_exponential(0.05, max=2),
+            stop=tenacity.stop_after_delay(PATIENCE_SECONDS),
+            before_sleep=self._announce,
+            reraise=True,
+        )
         if not joining:
             self._open(create)
             self._reached = True
@@ -107,15 +114,8 @@ class Database:
             return result
 
     def _persist(self, work: Callable[..., T], args: tuple[Any, ...], write: bool) -> T:
-        retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception(self._may_pass),
-            wait=tenacity.wait_random_exponential(0.05, max=2),
-            stop=tenacity.stop_after_delay(PATIENCE_SECONDS),
-            before_sleep=self._announce,
-            reraise=True,
-        )
         try:
-            return retrying(self._attempt, work, args, write)
+            return self._retrying(self._attempt, work, args, write)
         except (DBAPIError, NewerFormatError) as error:
             if isinstance(error, NewerFormatError) or self._is_newer():
                 message = f"{self.shown_url} was written by a newer optsvc. Upgrade to use it."

@@ -1,5 +1,6 @@
 """The real command line, in real processes."""
 
+import multiprocessing
 import os
 import signal
 import subprocess
@@ -46,6 +47,29 @@ def started(*args, cwd, env=None):
                     [*process.children(recursive=True), process],
                 )
             process.wait()
+
+
+def _after(barrier, function, args):
+    barrier.wait(PATIENCE)
+    function(*args)
+
+
+def at_once(count, function, *args):
+    """Call a function in that many processes at the same moment. Returns their exit codes."""
+    # Forked from one that has imported everything, they cost little.
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["tests.optsvc.studies", "psycopg", "alembic.command", "pytest"])
+    arguments = (context.Barrier(count), function, args)
+    processes = [context.Process(target=_after, args=arguments) for _ in range(count)]
+    try:
+        for process in processes:
+            process.start()
+        for process in processes:
+            process.join(PATIENCE)
+        return [process.exitcode for process in processes]
+    finally:
+        for process in processes:
+            process.kill()
 
 
 def send(number, processes):

@@ -1,4 +1,3 @@
-import multiprocessing
 import socket
 
 import pytest
@@ -6,32 +5,18 @@ import pytest
 from objectives.errors import InputError
 from optsvc.storage.address import command_line, parse_address, without_password
 from optsvc.storage.store import Store
-from tests.optsvc.cli import PATIENCE, optsvc
+from tests.optsvc.cli import at_once, optsvc
 from tests.optsvc.studies import dam_study, execute, open_study, user_study, work
 
 
-def join_at_once(barrier, storage, file):
-    barrier.wait(PATIENCE)
+def join(storage, file):
     db = Store(storage, create=True)
     open_study(db, file)
     work(db, file.code)
 
 
 def test_sixteen_processes_start_at_once_on_an_empty_database(storage, tmp_path):
-    # Forked from one that has imported everything, they start at the same moment and cost little.
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload([__name__, "psycopg", "alembic.command"])
-    arguments = (context.Barrier(16), storage, user_study(tmp_path, trials=32))
-    processes = [context.Process(target=join_at_once, args=arguments) for _ in range(16)]
-    try:
-        for process in processes:
-            process.start()
-        for process in processes:
-            process.join(PATIENCE)
-        assert [process.exitcode for process in processes] == [0] * 16
-    finally:
-        for process in processes:
-            process.kill()
+    assert at_once(16, join, storage, user_study(tmp_path, trials=32)) == [0] * 16
     [study] = Store(storage).progress()
     assert study.complete == study.created == 32
 
