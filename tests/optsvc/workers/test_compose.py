@@ -10,7 +10,7 @@ import yaml
 
 from optsvc.storage.store import Store
 from tests.optsvc.cli import started, wait_for
-from tests.optsvc.service.test_dashboard import ask
+from tests.optsvc.dashboard.test_dashboard import ask
 from tests.optsvc.studies import dam_study, open_study
 
 ROOT = Path(__file__).parents[3]
