@@ -23,6 +23,7 @@ import psutil
 from optsvc.storage.store import Store
 from tests.optsvc.cli import optsvc, started, wait_for
 from tests.optsvc.postgres import Postgres, postgres_server
+from tests.optsvc.studies import execute
 
 OBJECTIVE = """
 import os, pathlib, signal, time
@@ -131,10 +132,7 @@ class Soak:
 
     def _wake_when_overtaken(self, pid: int) -> None:
         query = "SELECT state FROM trials WHERE number = " + str(self.trials // 10)
-        if (
-            self.db._db.read(lambda connection: connection.exec_driver_sql(query).scalar())
-            == "COMPLETE"
-        ):
+        if execute(self.db, query) == "COMPLETE":
             psutil.Process(pid).resume()
             self.seen["pauses"] += 1
 

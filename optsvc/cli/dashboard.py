@@ -20,11 +20,13 @@ def dashboard(
     """Watch the studies in a browser, with optuna-dashboard."""
     from optsvc.dashboard.server import PASSWORD_VARIABLE, open_server
     from optsvc.display.console import say
+    from optsvc.display.reporters import LogReporter
     from optsvc.storage.address import parse_address
     from optsvc.storage.store import Store
 
     # On a server it may start before the first study. A missing SQLite file is a wrong path.
-    store = Store(storage, create=parse_address(storage).get_backend_name() != "sqlite")
+    is_server = parse_address(storage).get_backend_name() != "sqlite"
+    store = Store(storage, create=is_server, reporter=LogReporter())
     with open_server(store, host, port, os.environ.get(PASSWORD_VARIABLE), writable) as server:
         address = f"http://{f'[{host}]' if ':' in host else host}:{server.server_port}/"
         say(

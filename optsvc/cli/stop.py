@@ -5,9 +5,10 @@ def stop(study: options.StudyName = None, storage: options.Storage = None) -> No
     """Start no more trials of a study. Its tune command continues it later."""
     from objectives.errors import InputError
     from optsvc.display.console import say
+    from optsvc.display.reporters import LogReporter
     from optsvc.storage.store import Store
 
-    store = Store(storage)
+    store = Store(storage, reporter=LogReporter())
     studies = [each for each in store.find(study) if each.state == "open"]
     if study is None and len(studies) > 1:
         names = ", ".join(each.name for each in studies)

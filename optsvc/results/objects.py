@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -104,7 +105,11 @@ class Status:
 
     def to_dict(self) -> dict[str, Any]:
         """What `optsvc status --json` prints."""
-        rows = {"studies": self.study_rows, "workers": self.worker_rows}
+        studies = [
+            row | {"best": None} if row["best"] in (math.inf, -math.inf) else row  # not in JSON
+            for row in self.study_rows
+        ]
+        rows = {"studies": studies, "workers": self.worker_rows}
         return {"format": STATUS_FORMAT_VERSION, "storage": self.storage, **rows}
 
 

@@ -44,14 +44,14 @@ def read_best_value(connection: Connection, study: Progress) -> float | None:
     while True:
         leaders: dict[int, FrozenTrial] = {}
         rows = connection.execute(
-            _LEADERS[study.direction], {"study": study.study_id, "most": most}
+            _LEADERS[study.spec.direction], {"study": study.study_id, "most": most}
         )
         for trial_id, number, kind, key, text in rows:
             trial = leaders.setdefault(trial_id, blank_trial(trial_id, 0, TrialState.COMPLETE))
             trial.value = decode_number(number, kind)
             if key is not None:  # Optuna keeps constraints among these
                 trial.system_attrs[key] = json.loads(text)
-        if best := best_trial(leaders.values(), study.direction):
+        if best := best_trial(leaders.values(), study.spec.direction):
             return best.value
         if len(leaders) < most:
             return None

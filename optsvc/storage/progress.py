@@ -77,10 +77,6 @@ class Progress:
         return self.spec.name
 
     @property
-    def direction(self) -> str:
-        return "maximize" if self.spec.maximize else "minimize"
-
-    @property
     def evaluated(self) -> int:
         """Abandoned trials are free, up to one budget's worth, so that every study ends."""
         return self.complete + self.pruned + self.failed - min(self.abandoned, self.budget)

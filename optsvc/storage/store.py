@@ -229,7 +229,7 @@ class StoredStudy:
 
     @property
     def best(self) -> FrozenTrial | None:
-        return best_trial(self.trials, self.progress.direction)
+        return best_trial(self.trials, self.spec.direction)
 
     def failures(self) -> str:
         """The commonest reasons why trials failed."""

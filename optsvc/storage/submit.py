@@ -48,7 +48,7 @@ def _create(connection: Connection, submission: Submission) -> str:
         raise InputError(f"'{spec.name}' is a study that optsvc did not make. Use another --name.")
     study_id = insert_for_id(connection, insert(optuna_studies), {"study_name": spec.name})
     uid = uuid.uuid4().hex
-    direction = {"objective": 0, "direction": "MAXIMIZE" if spec.maximize else "MINIMIZE"}
+    direction = {"objective": 0, "direction": spec.direction.upper()}
     connection.execute(insert(tables.study_directions), {"study_id": study_id} | direction)
     system: dict[str, Any] = {tables.UID_KEY: uid}
     if submission.metric_names:

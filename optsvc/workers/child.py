@@ -20,6 +20,8 @@ from optsvc.workers.worker import Assignment
 
 # -P keeps the script's folder off the path. Unbuffered, what a killed trial printed is not lost.
 _COMMAND = [sys.executable, "-P", "-u", str(Path(__file__).with_name("child_main.py"))]
+# Threads that spin while they wait would take the cores of the other workers.
+_DEFAULT_VARIABLES = {"OMP_WAIT_POLICY": "PASSIVE"}
 _EXIT_SECONDS = 5.0
 """How long a process that has closed its pipe may take to end by itself."""
 
@@ -33,11 +35,12 @@ class WorkerProcess:
         """When to end its trial. None until it has begun its first."""
         self.is_idle = False
         self.pipe, theirs = multiprocessing.Pipe()
+        variables = {**_DEFAULT_VARIABLES, **os.environ, **environment}
         own = {processes.DEVICE_VARIABLE: device} if device else {}
         # Ctrl-C reaches the whole process group, and only the parent is to act on it.
         with theirs, processes.handling({signal.SIGINT: signal.SIG_IGN}):
             self._process = subprocess.Popen(
-                _COMMAND, stdin=_descriptor(theirs), env={**os.environ, **environment, **own}
+                _COMMAND, stdin=_descriptor(theirs), env=variables | own
             )
         self.pid = self._process.pid
 

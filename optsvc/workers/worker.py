@@ -41,10 +41,8 @@ class Worker:
         self._store, self._name, self._assignment, self._parent = store, name, assignment, parent
         self._runner: TrialRunner | None = None
         self._declined: set[str] = set()
-        if assignment.uids is None:
-            # It may wait long for its first study, and a mistake in its code is to show now.
-            for own in filter(None, [assignment.code.objective, *assignment.code.plugins]):
-                own.load()
+        if assignment.code.objective:
+            assignment.code.objective.load()  # a mistake in it shows now, not at the first study
 
     def serve(self) -> None:
         pause = 0.0

@@ -10,7 +10,8 @@ from tests.optsvc.postgres import postgres_folder, postgres_server
 def postgres():
     if not postgres_folder():
         missing("PostgreSQL's initdb and pg_ctl")
-    with postgres_server() as server:
+    # The tests crash the server but never the machine, so no write need wait for the disk.
+    with postgres_server(fsync="off") as server:
         yield server
 
 

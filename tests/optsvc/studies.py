@@ -65,9 +65,12 @@ def stock(db, name):
 
 def execute(db, statement):
     """Plain SQL on the store's own connection. Returns the first value, if there is any."""
-    with db._db.engine.connect() as connection:
+
+    def run(connection):
         result = connection.exec_driver_sql(statement)
         return result.scalar() if result.returns_rows else None
+
+    return db._db.read(run)
 
 
 def states(trials):

@@ -8,6 +8,7 @@ import optuna
 import pytest
 from sqlalchemy import event
 
+import optsvc
 from objectives.errors import InputError
 from optsvc.config.search import PRUNERS
 from optsvc.storage.progress import HOPELESS_FAILURES
@@ -135,6 +136,24 @@ def test_a_trial_that_breaks_a_constraint_is_never_the_best(db, tmp_path):
     assert stored.best.value == db.best_value(stored.progress) == 2
 
 
+@pytest.mark.parametrize("direction", ["minimize", "maximize"])
+@pytest.mark.parametrize(
+    ("value", "excess"),
+    [
+        ("number", "abs(number - 18) - 1"),
+        ("number", "1"),
+        ("[-1e999, 0, 1e999][number % 3]", "0"),
+        ("[-1e999, -1, 1, 1e999][number % 4]", "number % 4 in (0, 3)"),
+    ],
+)
+def test_the_database_finds_the_value_of_the_best_trial(db, tmp_path, direction, value, excess):
+    body = f"number = trial.number\ntrial.set_constraint('excess', float({excess}))\nreturn {value}"
+    stored = complete(db, user_study(tmp_path, body, trials=36, direction=direction))
+    assert stored.progress.complete == 36
+    assert db.best_value(stored.progress) == (stored.best and stored.best.value)
+    json.dumps(optsvc.status(storage=db.secret_url).to_dict(), allow_nan=False)
+
+
 @pytest.mark.parametrize("sampler", ["sao", "pso", "tpe", "random"])
 def test_workers_that_share_a_seed_do_not_repeat_each_other(sqlite, tmp_path, sampler):
     file = user_study(tmp_path, sampler=sampler)
@@ -207,6 +226,12 @@ def test_a_worker_runs_only_the_code_that_it_was_given(sqlite, tmp_path, monkeyp
         work(sqlite, study=study.name)
     assert not (tmp_path / "imported").exists()
     assert sqlite.progress()[0].created == 0
+
+
+def test_a_worker_does_not_wait_for_a_study_that_it_cannot_serve(sqlite, tmp_path):
+    sqlite.claim(open_study(sqlite, user_study(tmp_path, trials=1)).uid, "another worker")
+    [note] = work(sqlite)
+    assert "needs --objective" in note
 
 
 def test_a_worker_serves_all_studies_or_the_named_one(sqlite, tmp_path):
