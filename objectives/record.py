@@ -15,7 +15,7 @@ from objectives import units
 from objectives.errors import InputError
 from objectives.settings import Settings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 YEAR = 365.25
 
 
@@ -52,6 +52,8 @@ class Record:
     """Of the points whose names state none."""
     simulated: bool = False
     """Reports say so."""
+    stand_ins: tuple[tuple[str, int, int], ...] = ()
+    """Long gaps whose values are estimates: the load, and the first and last day since 1970."""
 
     def __len__(self) -> int:
         return len(self.loads)
@@ -101,12 +103,14 @@ class Record:
 
     def to_bytes(self) -> bytes:
         header = {
-            "format": FORMAT_VERSION,
+            "format": 1,
             "start": str(self.start.astype("datetime64[D]")),
             "roles": self.roles.model_dump(),
             "unit": self.unit,
             "simulated": self.simulated,
         }
+        if self.stand_ins:  # Any other record keeps the digest that stored studies know it by.
+            header |= {"format": FORMAT_VERSION, "stand_ins": self.stand_ins}
         # One bit pattern for NaN and for zero, so that equal records have equal digests.
         readings = np.where(np.isnan(self.readings), np.nan, self.readings + 0.0)
         return safetensors.numpy.save(
@@ -130,6 +134,7 @@ class Record:
             Roles(**header["roles"]),
             header["unit"],
             header["simulated"],
+            tuple(map(tuple, header.get("stand_ins", ()))),
         )
 
     @cached_property

@@ -20,6 +20,8 @@ SPELL_DAYS = (25, 120)
 """Errors come in spells that last about as long as the lead, within these limits."""
 LEAST_SCALE = 1e-9
 """So that rounding does not put a point that never moves outside its band."""
+MOST_QUANTILES = 2.5
+"""An error counts up to this multiple of the 90th percentile, as a mistyped load can cause any."""
 CUTOFFS = 8
 """How often the readings are cut off, to measure the errors beyond the horizon."""
 
@@ -40,6 +42,8 @@ class Bands:
     def from_loads(cls, model: Model, record: Record, period: range) -> Bands:
         """With every reading hidden there is one error a reading, so all leads share a band."""
         errors = record.readings[period] - model.forecast(record.hide_readings_from(0), period)
+        reach = MOST_QUANTILES * np.nanquantile(np.abs(errors), 0.9, axis=0)
+        errors = np.clip(errors, -reach, reach)
         scale, freedom = np.array([_summarise(column[None], np.inf) for column in errors.T]).T
         return cls(np.tile(scale, (len(period), 1)), np.tile(freedom, (len(period), 1)))
 

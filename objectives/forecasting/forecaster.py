@@ -80,7 +80,7 @@ class Forecaster:
         envelope = LoadEnvelope.of(fitted)
         return cls(name, model, record, len(fitted), bands, load_bands, envelope, faults=faults)
 
-    def refitted(self, record: Record, stop: int, faults: tuple[Fault, ...]) -> Forecaster:
+    def refitted(self, record: Record, stop: int, faults: tuple[Fault, ...] | None) -> Forecaster:
         """The same parameters on the rows before `stop`, with as many days held out."""
         fresh = self.models.build(self.name, self.model.params, self.model.setup)
         new = self.calibrate(self.name, fresh, record, self.held_out(stop), faults)

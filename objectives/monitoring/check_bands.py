@@ -54,7 +54,8 @@ class CheckBands:
     @cached_property
     def jump_views(self) -> list[JumpView]:
         terms = self.terms(self.fitted)
-        return [JumpView.of(terms, readings) for readings in self.fitted.readings.T]
+        points = zip(self.fitted.readings.T, self._resolutions, strict=True)
+        return [JumpView.of(terms, readings, step) for readings, step in points]
 
     @cached_property
     def fitted(self) -> Record:
@@ -80,6 +81,12 @@ class CheckBands:
         others = pd.Series(self.narrower).mask(wide).groupby(units).transform("median").to_numpy()
         quiet = np.fmax(QUIET_BANDS * others, QUIET_RESOLUTIONS * self._resolutions)
         return wide & (self.narrower > quiet)
+
+    @cached_property
+    def hides_drift(self) -> np.ndarray:
+        """Whether the band from the loads spans all that the point usually moves."""
+        spans_all = 2 * self.from_loads() > np.ptp(self.usual_range, axis=0)
+        return spans_all & (self.from_loads() > WARNING_WIDTHS * self.from_recent)
 
     @cached_property
     def trends(self) -> np.ndarray:

@@ -13,9 +13,10 @@ from objectives.monitoring.check_bands import CheckBands
 from objectives.reading.notes import counted, listing, quoted
 from objectives.screening.naming import amount
 
-NO_READINGS, TOO_WIDE, CREEPING, RETIRED = "no readings", "too wide", "creeping", "retired"
+NO_READINGS, TOO_WIDE, RETIRED = "no readings", "too wide", "retired"
+SHIFTED, CREEPING = "shifted", "creeping"
 GRAVEST_FIRST = (
-    *(ALERT, NO_READINGS, NO_LOADS, UNPRECEDENTED, TOO_WIDE, CREEPING),
+    *(ALERT, SHIFTED, NO_READINGS, NO_LOADS, UNPRECEDENTED, TOO_WIDE, CREEPING),
     *(OUTSIDE, NORMAL, RETIRED),
 )
 CAUSES = {
@@ -25,7 +26,10 @@ CAUSES = {
     alerts.RUN: "a run beyond the band",
     alerts.DRIFT: "a slow drift",
 }
-LEAST_SILENCE = 60
+_ACCEPT = "Once that is explained, refit with --accept-alerts."
+LEFT_OF_A_JUMP = 0.7
+"""A point that is still off by this share of its jump has not returned."""
+LEAST_SILENCE = 14
 """Days. A point that was judged and in order may pause this long, or for three usual intervals."""
 
 
@@ -38,11 +42,13 @@ class Finding:
     """It is not in alert, but neither is it known to be in order."""
     tier: str = ""
     """`warning` or `alarm`, for a point in alert."""
+    is_over: bool = False
+    """Whether its alert has ended."""
 
 
 def gravest_first(findings: list[Finding]) -> list[Finding]:
-    def rank(found: Finding) -> tuple[bool, bool, bool, int]:
-        calm = found.tier != ALARM, found.status != ALERT, not found.doubtful
+    def rank(found: Finding) -> tuple[int, ...]:
+        calm = found.status != ALERT, found.is_over, found.tier != ALARM, not found.doubtful
         return *calm, GRAVEST_FIRST.index(found.status)
 
     return sorted(findings, key=rank)
@@ -59,10 +65,40 @@ def is_silent(read_rows: np.ndarray, row: int) -> bool:
 
 
 def spells(own: pd.DataFrame) -> list[pd.DataFrame]:
-    """One point's unbroken spells of readings that are beyond the band or trip a rule."""
-    off = own["rule"].ne("") | ~own["measured"].between(own["lower"], own["upper"])
-    found = [spell for _, spell in own[off].groupby((~off).cumsum())]
+    """One point's unbroken spells of readings that trip a rule, each with the readings beyond the
+    band that lead up to it."""
+    trips = own["rule"].ne("")
+    off = trips | ~own["measured"].between(own["lower"], own["upper"])
+    ended = trips.shift(fill_value=False) & ~trips
+    found = [spell for _, spell in own[off].groupby((~off | ended).cumsum())]
     return [spell for spell in found if spell["rule"].ne("").any()]
+
+
+def is_jump(spell: pd.DataFrame) -> bool:
+    """Whether only the view from recent readings shows it."""
+    return set(spell["rule"]) - {""} <= {alerts.JUMP, alerts.PEAK}
+
+
+def departures(spell: pd.DataFrame) -> pd.Series:
+    """From the view that shows the spell."""
+    centre = spell["expected"] if is_jump(spell) else spell["predicted"]
+    return spell["peak"].fillna(spell["measured"]) - centre
+
+
+def lasting_jumps(own: pd.DataFrame) -> list[pd.DataFrame]:
+    """The spells that ended only because the second band grew with time, and not by a return."""
+    own = own[own["status"] != NO_LOADS]
+    jumps = own["measured"] - own["expected"]
+    found = []
+    for spell in spells(own):
+        alerted = spell[spell["status"] == ALERT]
+        sudden = alerted[jumps[alerted.index].abs() > alerts.WARNING_WIDTHS * alerted["jump_band"]]
+        if len(sudden) and spell.index[-1] != own.index[-1]:
+            last = sudden.index[-1]
+            left = jumps[jumps.index > last].iloc[0] / jumps[last]
+            if left > LEFT_OF_A_JUMP and is_jump(spell):
+                found.append(spell)
+    return found
 
 
 @dataclass(frozen=True)
@@ -83,13 +119,20 @@ class PointCase:
     def finding(self) -> Finding:
         if self.is_retired and self.checked.empty:
             return Finding(self.point, RETIRED, f"Out of service. {self._last_read}.")
-        concerns = [*self._alerts(), *self._silence(), *self._unjudged(), *self._blind_spots()]
-        sentences = [sentence for _, sentence, _ in concerns] + [*self._latest(), *self._trend()]
+        concerns = [
+            *self._alerts(),
+            *self._shifts(),
+            *self._silence(),
+            *self._unjudged(),
+            *self._blind_spots(),
+        ]
+        sentences = [sentence for _, sentence, _ in concerns] + [*self._latest(), *self._caveats()]
         statuses = [status for status, _, _ in concerns] or [self.checked["status"].iloc[-1]]
         status = min(statuses, key=GRAVEST_FIRST.index)
         if status == ALERT:
             tier = ALARM if self.checked["tier"].eq(ALARM).any() else alerts.WARNING
-            return Finding(self.point, status, " ".join(sentences), tier=tier)
+            is_over = self.checked["status"].iloc[-1] != ALERT
+            return Finding(self.point, status, " ".join(sentences), tier=tier, is_over=is_over)
         doubtful = any(is_doubt for _, _, is_doubt in concerns)
         return Finding(self.point, status, " ".join(sentences), doubtful)
 
@@ -104,7 +147,7 @@ class PointCase:
             return
         yield ALERT, self._spell(found[-1]), False
         if earlier := found[:-1]:
-            largest = max(earlier, key=lambda spell: self._departures(spell).abs().max())
+            largest = max(earlier, key=lambda spell: departures(spell).abs().max())
             more = f" Also {counted(len(earlier) - 1, 'smaller spell')}." if earlier[1:] else ""
             yield ALERT, self._spell(largest) + more, False
 
@@ -123,21 +166,20 @@ class PointCase:
         return f"{text} Within the band from the loads, and {self._size(spell)}."
 
     def _size(self, spell: pd.DataFrame) -> str:
-        departures = self._departures(spell)
-        worst = spell.loc[departures.abs().idxmax()]
+        sizes = departures(spell)
+        worst = spell.loc[sizes.abs().idxmax()]
         when = f"{worst['date']:%Y-%m-%d}"
         if pd.notna(worst["peak_time"]):
             when = f"{worst['peak_time']:%Y-%m-%d at %H:%M}"
-        source = "the recent readings" if self._is_jump(spell) else "the prediction"
-        return f"up to {self._amount(departures[worst.name])} from {source}, on {when}"
+        source = "the recent readings" if is_jump(spell) else "the prediction"
+        return f"up to {self._amount(sizes[worst.name])} from {source}, on {when}"
 
-    def _departures(self, spell: pd.DataFrame) -> pd.Series:
-        centre = spell["expected"] if self._is_jump(spell) else spell["predicted"]
-        return spell["peak"].fillna(spell["measured"]) - centre
-
-    def _is_jump(self, spell: pd.DataFrame) -> bool:
-        """Whether only the view from recent readings shows it."""
-        return set(spell["rule"]) - {""} <= {alerts.JUMP, alerts.PEAK}
+    def _shifts(self) -> Iterator[tuple[str, str, bool]]:
+        for spell in lasting_jumps(self.own)[-1:]:
+            first = spell[spell["rule"] != ""].iloc[0]
+            size = self._amount(first["measured"] - first["expected"])
+            text = f"It jumped by {size} on {first['date']:%Y-%m-%d} and did not return. {_ACCEPT}"
+            yield SHIFTED, text, True
 
     def _silence(self) -> Iterator[tuple[str, str, bool]]:
         rows = (self.read - self.last_day).days.to_numpy()
@@ -169,7 +211,10 @@ class PointCase:
         checked = self.checked
         if len(unjudged := checked[checked["status"] == NO_LOADS]):
             count = counted(len(unjudged), "reading")
-            yield NO_LOADS, f"{count} {_dates(unjudged)} cannot be judged without loads.", True
+            text = f"{count} {_dates(unjudged)} cannot be judged without loads."
+            if len(suspect := unjudged[unjudged["rule"] != ""]):
+                text += f" With estimated loads it is {self._size(suspect)}."
+            yield NO_LOADS, text, True
         excused = checked[checked["status"] == UNPRECEDENTED]
         if len(suspect := excused[excused["rule"] != ""]):
             text = (
@@ -188,11 +233,7 @@ class PointCase:
             text = f"Its bands are too wide: a jump needs {least}, and it usually moves {moves}."
             yield TOO_WIDE, text, True
         if creep := bands.new_creep(self.point):
-            text = (
-                f"It has crept since about {creep.first:%Y-%m-%d}. Once that is explained, "
-                "refit with --accept-alerts."
-            )
-            yield CREEPING, text, True
+            yield CREEPING, f"It has crept since about {creep.first}. {_ACCEPT}", True
 
     def _latest(self) -> Iterator[str]:
         if not self.checked.empty:
@@ -201,9 +242,11 @@ class PointCase:
             band = self._amount(last["upper"] - last["predicted"], "±")
             yield f"{self._last_read}, {deviation} from the prediction (band {band})."
 
-    def _trend(self) -> Iterator[str]:
+    def _caveats(self) -> Iterator[str]:
         if trend := self.bands.trends[self._place]:
             yield f"The model takes a trend of {self._amount(trend)} a year as given."
+        if self.bands.hides_drift[self._place]:
+            yield "Its band from the loads is too wide for a drift: only a jump would show."
 
     @property
     def _last_read(self) -> str:

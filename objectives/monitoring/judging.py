@@ -21,6 +21,8 @@ from objectives.screening.faults import leave_out, offsets
 
 DAILY_SWING = 4.0
 """How far a logger's values stray from their day's mean by themselves, in standard deviations."""
+MOST_SWING = 0.08
+"""A share of the point's usual range, so that a wild logger does not excuse itself."""
 
 
 def judge_readings(
@@ -48,8 +50,12 @@ def judge_readings(
         return abs(values - predicted) / bands.from_loads(), abs(values - expected) / jump_widths
 
     far, jump = distances(measured)
+    most_swing = np.maximum(MOST_SWING * np.ptp(bands.usual_range, axis=0), bands.narrower)
     peaks = _peaks(
-        update, period, (predicted + np.where(np.isnan(expected), predicted, expected)) / 2
+        update,
+        period,
+        most_swing,
+        (predicted + np.where(np.isnan(expected), predicted, expected)) / 2,
     )
     peak = np.fmax(*distances(peaks["judged"]))
     is_peak = peak > np.fmax(np.fmax(far, jump), WARNING_WIDTHS)
@@ -85,13 +91,16 @@ def judge_readings(
     return table.dropna(subset="measured")
 
 
-def _peaks(update: Update, period: range, centre: np.ndarray) -> dict[str, np.ndarray]:
+def _peaks(
+    update: Update, period: range, most_swing: np.ndarray, centre: np.ndarray
+) -> dict[str, np.ndarray]:
     """[day, point] each: the `value` and `time` of the logger's value farthest from the centre,
     and what is `judged` of it, which leaves out the usual swing of a day."""
     peaks = update.peaks[update.peaks["row"].between(period.start, period[-1])]
     days = peaks["row"].to_numpy(int) - period.start
     points = pd.Index(update.record.roles.points).get_indexer(peaks["point"])
     values, swing = peaks["value"].to_numpy(float), DAILY_SWING * peaks["usual"].to_numpy(float)
+    swing = np.minimum(swing, most_swing[points])
     judged = np.clip(update.record.readings[period][days, points], values - swing, values + swing)
     farthest_last = np.argsort(np.abs(judged - centre[days, points]), kind="stable")
     given = {"value": values, "time": peaks["time"].to_numpy("datetime64[s]"), "judged": judged}

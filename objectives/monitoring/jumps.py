@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from objectives.forecasting.bands import DEFAULT_LEVEL, LEAST_SCALE
+from objectives.forecasting.bands import DEFAULT_LEVEL
 from objectives.monitoring.alerts import WARNING_WIDTHS
-from objectives.screening.changes import ChangeFit, Terms, Walk, resolution, robust_scale
+from objectives.screening.changes import ChangeFit, Terms, Walk, robust_scale
 
 WARM_UP = 300
 """Readings that the filter runs over before it judges any."""
@@ -33,7 +33,7 @@ class JumpView:
     """The half-width after the usual interval."""
 
     @classmethod
-    def of(cls, terms: Terms, fitted: np.ndarray) -> JumpView:
+    def of(cls, terms: Terms, fitted: np.ndarray, resolution: float) -> JumpView:
         """`fitted` are the point's mended readings, by day."""
         rows = np.flatnonzero(~np.isnan(fitted))
         fit = ChangeFit.of(terms, rows, fitted[rows])
@@ -41,7 +41,7 @@ class JumpView:
         tail = min(TAIL, 1 - 2 / len(surprises))
         scale = max(robust_scale(surprises), robust_scale(surprises, max(tail, 0.5)))
         width = scale * stdtrit(len(surprises) / 2, (1 + DEFAULT_LEVEL) / 2)
-        width = max(width, resolution(fitted) / usual, LEAST_SCALE)
+        width = max(width, resolution / usual)
         return cls(fit.walk, fit.weights, fit.covariance, width, width * usual)
 
     def follow(

@@ -48,12 +48,15 @@ def lay_over(
 
 def unchanged(record: Record) -> Update:
     """A record as it stands, with nothing laid over it."""
+    unknown = np.zeros(record.loads.shape, bool)
+    for load, first, last in record.stand_ins:
+        unknown[(first <= record.days) & (record.days <= last), record.roles.columns(load)] = True
     return Update(
         record,
         notes=[],
         new_readings=np.zeros(record.readings.shape, bool),
         new_rows=np.zeros(len(record), bool),
-        unknown_loads=np.zeros(record.loads.shape, bool),
+        unknown_loads=unknown,
         absent_points=(),
         unknown_columns=(),
         successors={},
@@ -67,7 +70,10 @@ def with_known_loads(update: Update, notify: Notify) -> Record:
     if count := (~np.isnan(record.readings[unknown])).sum():
         notify(f"Left out until their file comes with loads: {counted(count, 'reading')}.")
     record = replace(record, readings=np.where(unknown[:, None], np.nan, record.readings))
-    return record.until(np.flatnonzero(~unknown)[-1] + 1)
+    known = record.until(np.flatnonzero(~unknown)[-1] + 1)
+    return replace(
+        known, stand_ins=tuple(gap for gap in known.stand_ins if gap[2] < known.days[-1])
+    )
 
 
 def asked_period(

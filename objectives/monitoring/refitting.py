@@ -1,7 +1,8 @@
 """The same model and parameters, fitted on newer readings."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
@@ -10,8 +11,9 @@ import pandas as pd
 from objectives.errors import InputError
 from objectives.forecasting.forecaster import Forecaster
 from objectives.monitoring import new_data
+from objectives.monitoring.check_bands import CheckBands
 from objectives.monitoring.checking import Check
-from objectives.monitoring.findings import spells
+from objectives.monitoring.findings import departures, lasting_jumps, spells
 from objectives.monitoring.new_data import Day, Notify, Source
 from objectives.reading.notes import listing
 from objectives.record import Record
@@ -20,6 +22,9 @@ from objectives.screening.naming import describe
 from objectives.screening.search import find_faults
 from objectives.task import LEAST_READINGS
 
+MOST_WIDENING = 1.5
+MOST_SPEED_UP = 1.3
+"""Creep that is faster than accepted by this factor must be accepted again."""
 _WAYS_OUT = "Stop before that with --until DATE or, once the cause is known, pass --accept-alerts."
 
 
@@ -53,6 +58,8 @@ def refit(
             alerts[point] = spells(own)
             if alerts[point] and alerts[point][-1].index[-1] == own.index[-1]:
                 standing[point] = record.row(alerts[point].pop()["date"].iloc[0])
+            if lasting := lasting_jumps(own):
+                standing[point] = record.row(lasting[0]["date"].iloc[0])
     elif stop < model.fitted_rows + (not (accept_alerts and _has_creep_to_accept(model))):
         raise InputError(
             f"the model is fitted on all up to {model.last_fitted_day:%Y-%m-%d}, "
@@ -61,10 +68,13 @@ def refit(
     if standing and not accept_alerts:
         since = (f"{point} since {record.dates[row]:%Y-%m-%d}" for point, row in standing.items())
         raise InputError(
-            f"the last readings are in alert, or would be under usual loads ({listing(since)}), "
+            f"the last readings are in alert, or have not returned from one ({listing(since)}), "
             f"and a refit would learn them as normal. {_WAYS_OUT}"
         )
 
+    if model.model.is_naive:
+        _require_readings(record, model.held_out(stop))
+        return model.refitted(record, stop, None)
     faults = _faults(model, record.until(stop), standing, accept_alerts)
     if not accept_alerts:
         faults += _alerts_left_out(alerts, faults)
@@ -72,7 +82,16 @@ def refit(
     for fault in faults:
         if record.row(fault.last) >= model.fitted_rows:
             notify(f"{fault.point} is fitted without {describe(fault, faults, record)}.")
-    return model.refitted(record, stop, faults)
+    return _with_bands_held(model.refitted(record, stop, faults), model, standing)
+
+
+def _with_bands_held(new: Forecaster, old: Forecaster, accepted: Collection[str]) -> Forecaster:
+    """An accepted movement that is neither a step nor creep must not blind the check either."""
+    if not (accepted and new.load_bands):
+        return new
+    share = MOST_WIDENING * CheckBands(old).from_loads() / CheckBands(new).from_loads()
+    share = np.where(np.isin(new.record.roles.points, list(accepted)), np.minimum(share, 1), 1)
+    return replace(new, load_bands=replace(new.load_bands, scale=new.load_bands.scale * share))
 
 
 def _has_creep_to_accept(model: Forecaster) -> bool:
@@ -92,18 +111,26 @@ def _faults(
         named = listing(f"{step.point} shows {describe(step, found, record)}" for step in new)
         raise InputError(f"{named}, and a refit would take that as the new normal. {_WAYS_OUT}")
 
-    def accepted(fault: Fault) -> date | None:
-        if accept and (fault.kind == "creep" or fault in new):
-            return record.dates[-1].date()
+    def acceptance(fault: Fault) -> dict[str, date | float | None]:
+        is_creep = fault.kind == "creep"
+        rate = sum(f.size for f in found if (f.point, f.kind) == (fault.point, "creep"))
+        if accept and (is_creep or fault in new):
+            return {
+                "accepted": record.dates[-1].date(),
+                "accepted_rate": rate if is_creep else None,
+            }
         for old in before:
-            # An onset of creep is dated anew in each fit.
-            is_same = fault.first == old.first or fault.kind == "creep"
-            alike = (old.point, old.kind) == (fault.point, fault.kind)
-            if alike and is_same and old.accepted and fault.first <= old.accepted:
-                return old.accepted
-        return None
+            if (old.point, old.kind) != (fault.point, fault.kind) or not old.accepted:
+                continue
+            # Creep is dated and measured anew in each fit, so it is known by its rate.
+            is_no_faster = 0 <= rate / (old.accepted_rate or np.nan) < MOST_SPEED_UP or not rate
+            if fault.first <= old.accepted and (
+                is_no_faster if is_creep else fault.first == old.first
+            ):
+                return {"accepted": old.accepted, "accepted_rate": old.accepted_rate}
+        return {}
 
-    return (*(fault.model_copy(update={"accepted": accepted(fault)}) for fault in found), *unlearnt)
+    return (*(fault.model_copy(update=acceptance(fault)) for fault in found), *unlearnt)
 
 
 def _alerts_left_out(
@@ -113,7 +140,7 @@ def _alerts_left_out(
         for spell in alerts[point]:
             first, last = (day.date() for day in spell["date"].iloc[[0, -1]])
             if not any(f.point == point and f.first <= first and last <= f.last for f in faults):
-                size = max(spell["measured"] - spell["predicted"], key=abs)
+                size = max(departures(spell), key=abs)
                 yield Fault(point=point, kind="alert", first=first, last=last, size=size)
 
     return tuple(fault for point in alerts for fault in uncovered(point))

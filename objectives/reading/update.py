@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,15 @@ import pandas as pd
 from objectives.errors import InputError
 from objectives.reading.assemble import load_of
 from objectives.reading.bridging import bridge
-from objectives.reading.gaps import Load, LongGap, check_span, complete_loads, fill, within
+from objectives.reading.gaps import (
+    SHORT_GAP,
+    Load,
+    LongGap,
+    check_span,
+    complete_loads,
+    fill,
+    within,
+)
 from objectives.reading.notes import Notes, counted, iso, listing, quoted
 from objectives.reading.peaks import daily_peaks
 from objectives.reading.quantities import read_quantities
@@ -118,17 +127,25 @@ def _laid_over(
         days, filled = _known_loads(loads, stored_days, last, settings, notes)
     fresh = np.column_stack([new[point].reindex(days) for point in roles.points])
     old = np.column_stack([stored[point].reindex(days) for point in roles.points])
-    unknown_loads = np.zeros(filled.shape, bool)
+    unknown_loads, stand_ins = np.zeros(filled.shape, bool), []
     for i, load in enumerate(loads):
         gaps = _gaps_filled_before(record, load, new, settings.max_gap)
         gaps += load.long_gaps(days[-1], settings.max_gap)
-        unknown_loads[:, i] = within(days, gaps)
+        stand_ins += [(load.name, int(first), int(end)) for first, end in gaps]
+        kept = _still_unknown(record, load.name, new[load.name])
+        stand_ins += [(load.name, *gap) for gap in kept]
+        unknown_loads[:, i] = within(days, gaps + kept)
         for first, end in gaps:
             where = f"{quoted(load.name)} from {iso(first)} to {iso(end)}"
             notes.add(f"Load {where} is unknown", f"{counted(end - first + 1, 'day')} estimated")
     timed = {point: found[point].timed if point in found else _EMPTY for point in roles.points}
     return Update(
-        replace(record, loads=filled, readings=np.where(np.isnan(fresh), old, fresh)),
+        replace(
+            record,
+            loads=filled,
+            readings=np.where(np.isnan(fresh), old, fresh),
+            stand_ins=tuple(sorted(set(stand_ins))),
+        ),
         notes.lines(),
         new_readings=~np.isnan(fresh),
         new_rows=np.isin(days, new_days),
@@ -179,6 +196,19 @@ def _check_no_year_is_skipped(stored_end: int, new_days: np.ndarray, max_gap: in
             f"Is a year mistyped? If not, the model knows its loads until {iso(stored_end)}: "
             "pass files for all days since."
         )
+
+
+def _still_unknown(record: Record, load: str, given: pd.Series) -> list[tuple[int, int]]:
+    """The stored stand-ins, but for the days between new values that are close together."""
+    known = given.index.to_numpy()
+    bridged = [(a, b) for a, b in pairwise(known) if b - a <= SHORT_GAP] if record.stand_ins else []
+    gaps = []
+    for name, first, last in record.stand_ins:
+        days = np.arange(first, min(last, record.days[-1]) + 1)
+        if name == load and len(days := days[~within(days, bridged)]):
+            runs = np.split(days, np.flatnonzero(np.diff(days) > 1) + 1)
+            gaps += [(int(run[0]), int(run[-1])) for run in runs]
+    return gaps
 
 
 def _gaps_filled_before(

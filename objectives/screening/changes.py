@@ -24,6 +24,7 @@ MISFITS = ((0, 1), (0.05, 1), (0.05, 4), (0.15, 1), (0.15, 4), (0.4, 4))
 """The share of the loads' effect that a change may miss, and what then divides the walk's share."""
 EVIDENCE_ROUNDS = 5
 NO_PENALTY = 1e-8
+MOST_DECIMALS, COMMON_CHANGES, MOST_PLACES_A_STEP = 9, 6, 50
 TIME_TERMS = 2
 FREE = 0
 """The group of terms whose weights are not shrunk."""
@@ -196,9 +197,18 @@ def robust_scale(errors: np.ndarray, share: float = 0.9) -> float:
 
 
 def resolution(values: np.ndarray) -> float:
-    """The least difference between readings. Rounding alone can move a reading that far."""
-    differences = np.diff(np.unique(values[~np.isnan(values)].round(9)))
-    return float(differences.min()) if len(differences) else 0.0
+    """The step in which readings are taken. Rounding alone can move a reading that far.
+
+    It is the least change that is common, or else the last decimal place: on a gauge that hardly
+    moves, the least change may be a typo.
+    """
+    values = values[~np.isnan(values)].round(MOST_DECIMALS)
+    places = (n for n in range(1, MOST_DECIMALS + 1) if np.array_equal(values.round(n), values))
+    last_place = 10.0 ** -next(places, MOST_DECIMALS)
+    changes = np.abs(np.diff(values))
+    changes = np.sort(changes[changes > last_place / 2])
+    is_common = len(changes) >= COMMON_CHANGES and changes[COMMON_CHANGES - 1] < 1.5 * changes[0]
+    return min(changes[0], MOST_PLACES_A_STEP * last_place) if is_common else last_place
 
 
 def _factorise(walk_variances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

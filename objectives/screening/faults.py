@@ -25,6 +25,8 @@ class Fault(Settings):
     """In the point's unit. For creep, the change of rate, a year."""
     accepted: date | None = None
     """The end of the fit in which a user accepted it."""
+    accepted_rate: float | None = None
+    """For creep, the point's rate a year at that time."""
 
 
 def offsets(faults: Sequence[Fault], record: Record) -> np.ndarray:

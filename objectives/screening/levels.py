@@ -35,6 +35,8 @@ class Trend:
     """The rows on which the rate of creep changes."""
     rates: np.ndarray
     """By how much, a year."""
+    ageing: float
+    """The weight of the design's last column before the creep."""
     design: np.ndarray
     residuals: np.ndarray
 
@@ -65,14 +67,21 @@ class Levels:
 
         def fit(onsets: list[int]) -> Trend:
             ramps = self._freed(ramp(self.rows, np.array(sorted(onsets), int)))
-            trends = (_solve(base, ramps, sorted(onsets), values) for base in bases)
+            trends = [_solve(base, ramps, sorted(onsets), values) for base in bases]
+            if onsets and min(onsets) < self.rows[0] + YEAR:
+                # Ageing that cancels early creep would pass off acceleration as a steady rate.
+                trends = [trend for trend in trends if trend.ageing * trend.rates[0] >= 0]
+                trends.append(_solve(shifts, ramps, sorted(onsets), values))
             return min(trends, key=lambda trend: trend.squares)
 
         found = fit([])
         while len(found.onsets) < MOST_ONSETS:
             # Creep that starts and stops is seen only when both ends are tried together.
             for count in (1, 2):
-                options = {self._best_onsets(values, base, found.onsets, count) for base in bases}
+                options = {
+                    self._best_onsets(values, base, found.onsets, count)
+                    for base in (*bases, shifts)
+                }
                 fits = (fit([*found.onsets, *more]) for more in sorted(options))
                 richer = min(fits, key=lambda trend: trend.squares)
                 if self._is_better(richer, found):
@@ -104,7 +113,7 @@ class Levels:
     @cached_property
     def _ageings(self) -> np.ndarray:
         days = (self.rows - self.rows[0])[:, None]
-        shapes = np.log1p(days / LOGARITHMIC_DAYS), np.exp(-days / EXPONENTIAL_DAYS)
+        shapes = np.log1p(days / LOGARITHMIC_DAYS), -np.exp(-days / EXPONENTIAL_DAYS)
         return self._freed(np.hstack(shapes))
 
     @cached_property
@@ -156,4 +165,5 @@ class Levels:
 def _solve(base: np.ndarray, ramps: np.ndarray, onsets: list[int], values: np.ndarray) -> Trend:
     design = np.column_stack([base, ramps])
     weights = np.linalg.lstsq(design, values)[0]
-    return Trend(onsets, weights[base.shape[1] :], design, values - design @ weights)
+    others, rates = np.split(weights, [base.shape[1]])
+    return Trend(onsets, rates, others[-1:].sum(), design, values - design @ weights)

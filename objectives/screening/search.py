@@ -13,6 +13,7 @@ import numpy as np
 
 from objectives.features.factors import Factors
 from objectives.record import Record
+from objectives.screening.bad_spells import find_bad_spells
 from objectives.screening.changes import ChangeFit, Terms, resolution, robust_scale
 from objectives.screening.faults import Fault, Kind
 from objectives.screening.levels import Levels, Trend, ramp
@@ -74,14 +75,13 @@ class _Search:
         """Each fault's kind, first and last row, and size."""
         # Rounding to the resolution is an error that no run of equal readings shows.
         self.least_scale = max(resolution(self.readings) / 3, 1e-9)
-        self.steps = list(self.accepted_steps)
-        self._refit()
-        self._take_suspects()
-        self._date_steps()
-        self._join_excursions()
-        creep = self._settle()
-        if self._join_excursions():
-            creep = self._settle()
+        creep = self._search(set())
+        terms, readings = self.terms.values[self.rows], self.readings[self.rows]
+        bad = find_bad_spells(terms, self._shapes(), readings, self.least_scale)
+        if bad.any():
+            # With the spikes among them, and again from the start, as they misled the search.
+            within = np.interp(self.read, self.rows, bad) > 0
+            creep = self._search(set(self.read[within].tolist()))
         if self.accepted_from is not None:
             self._take_accepted_step(self.accepted_from)
         if creep.onsets:  # Given the steps' sizes, so that the two add up to what was measured.
@@ -96,15 +96,28 @@ class _Search:
                 size = max((departures[row] for row in spell), key=abs)
                 yield "spike" if len(spell) == 1 else "excursion", spell[0], spell[-1], size
 
+    def _search(self, bad_spells: set[int]) -> Trend:
+        self.bad_spells, self.left_out = bad_spells, set(bad_spells)
+        self.steps, self.onsets = list(self.accepted_steps), []
+        self._refit()
+        self._take_suspects()
+        self._date_steps()
+        self._join_excursions()
+        creep = self._settle()
+        return self._settle() if self._join_excursions() else creep
+
     def _refit(self) -> None:
         self.rows = rows = np.setdiff1d(self.read, list(self.left_out))
         firsts = np.searchsorted(rows, self.steps)
         self.steps = sorted({int(rows[first]) for first in firsts if 0 < first < len(rows)})
-        shapes = [rows >= step for step in self.steps] + [ramp(rows, row) for row in self.onsets]
-        self.fit = ChangeFit.of(self.terms, rows, self.readings[rows], *shapes)
+        self.fit = ChangeFit.of(self.terms, rows, self.readings[rows], *self._shapes())
         usual = np.sqrt(self.fit.surprise_variance)
         self.surprise = max(robust_scale(self.fit.surprises) * usual, self.least_scale)
         self.noise = self.surprise / usual
+
+    def _shapes(self) -> list[np.ndarray]:
+        steps = [self.rows >= step for step in self.steps]
+        return steps + [ramp(self.rows, onset) for onset in self.onsets]
 
     def _take_suspects(self) -> None:
         seeks_steps, most_steps = True, len(self.steps) + 2 + MOST_STEPS * len(self.read)
@@ -192,6 +205,7 @@ class _Search:
             ]
             least = min(GROSS * self.surprise, max(SIGNIFICANT * self.surprise, least))
             left_out = {row for row, size in self._departures().items() if abs(size) > least}
+            left_out |= self.bad_spells & self.left_out
             if (steps, left_out) == (self.steps, self.left_out):
                 return trend
             self.steps, self.left_out = steps, left_out

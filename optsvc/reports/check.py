@@ -33,6 +33,8 @@ from optsvc.reports.page import Page, Section
 from optsvc.reports.tables import ReportTable
 from optsvc.reports.wording import listed, with_unit_column
 
+MOST_TOLD = 6
+"""Points whose findings stand in the headline's box."""
 MOST_DRAWN = 8
 """Points that are not normal are drawn even beyond this."""
 LIMITS = (
@@ -85,6 +87,8 @@ def summary(check: Check) -> str:
 def write_check_report(folder: Path, check: Check, command: str) -> Path:
     model = check.model
     found = trends(check.days, model.last_fitted_day)
+    urgent = list(filter(_needs_attention, check.findings))
+    untold = len(urgent) - MOST_TOLD
     drawn = [
         finding.point
         for place, finding in enumerate(check.findings)
@@ -97,7 +101,8 @@ def write_check_report(folder: Path, check: Check, command: str) -> Path:
         "Check of new readings",
         conclusion=[
             headline(check),
-            *(f"{f.point}: {f.text}" for f in check.findings if _needs_attention(f)),
+            *(f"{finding.point}: {finding.text}" for finding in urgent[:MOST_TOLD]),
+            *([f"The table tells of the other {untold}."] if untold > 0 else []),
         ],
         sections=[
             Section("Status of each point", [_status_table(check), *check.notes]),

@@ -1,5 +1,7 @@
 """What `tune` and `refit` say of a model's history and of the check that it allows."""
 
+from itertools import compress
+
 import pandas as pd
 
 from objectives.forecasting.forecaster import Forecaster
@@ -61,12 +63,15 @@ def band_table(bands: CheckBands, old: CheckBands | None = None) -> ReportTable:
 
 
 def band_warnings(bands: CheckBands) -> list[str]:
-    """The points that no check of this model will call normal."""
+    """Each names the points that a check of this model cannot watch in full."""
     points = bands.model.record.roles.points
-    wide = [point for point, is_wide in zip(points, bands.too_wide, strict=True) if is_wide]
+    wide = list(compress(points, bands.too_wide))
     creeping = [point for point in points if bands.new_creep(point)]
     warnings = {
         "Bands too wide to show anything, so a check cannot tell": wide,
+        "Band from the loads too wide for a drift, so a check sees only jumps": list(
+            compress(points, bands.hides_drift)
+        ),
         "Creep that a check reports until refit --accept-alerts": creeping,
     }
     return [f"{text}: {', '.join(named)}." for text, named in warnings.items() if named]

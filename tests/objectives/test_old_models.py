@@ -13,6 +13,7 @@ import pytest
 
 from objectives.forecasting.forecaster import Forecaster
 from objectives.monitoring import check, refit
+from objectives.record import Record
 
 FOLDER = Path(__file__).with_name("saved") / "format-1"
 EXPECTED = pd.read_csv(FOLDER / "members.csv")
@@ -46,3 +47,10 @@ def test_a_model_with_faults_in_its_history_predicts_as_it_did_and_sees_a_slip(n
     assert any("fitted again" in note for note in notes) == (name == "format-1-faults")
     kinds = [fault.kind for fault in refit(model, accept_alerts=True, notify=print).faults]
     assert kinds == ["spike", "step", "creep"]
+
+
+def test_a_record_with_stand_ins_opens_whole():
+    content = FOLDER.with_name("record-2.safetensors").read_bytes()
+    record = Record.from_bytes(content)
+    assert record.stand_ins == (("upstream", 13890, 13910),)
+    assert record.to_bytes() == content

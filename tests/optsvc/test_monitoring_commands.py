@@ -118,6 +118,8 @@ def test_readings_without_loads_are_not_kept_as_if_they_had_them(folder):
     kept = Forecaster.load("model").record
     assert np.isnan(kept.readings[kept.row("2014-01-01") : kept.row("2014-02-01")]).all()
     assert kept.dates[-1] == months.index[-1]
+    months.loc[:"2014-01-31", POINTS].to_csv("readings-only.csv")
+    assert "without loads" in run("check model readings-only.csv", status=4)
     run("check model january.csv")
 
 

@@ -7,6 +7,7 @@ import pytest
 from objectives.errors import InputError
 from objectives.forecasting.load_envelope import LoadEnvelope
 from objectives.monitoring import Check, check, refit
+from objectives.monitoring.check_bands import CheckBands
 from objectives.monitoring.trends import trends
 from tests.objectives.monitoring.dam import POINTS, RECORD, fitted, frame
 
@@ -112,6 +113,29 @@ def test_an_excursion_in_a_loggers_last_hours_is_not_averaged_away(size):
         refit(fitted(), logged(hours_off=1, size=size))
 
 
+def test_a_logger_that_swings_wildly_does_not_excuse_itself():
+    table = logged()
+    table["P1"] += 12 * np.sin(2 * np.pi * table.index.hour / 24)
+    assert status_of(check(fitted(), table))["P1"] == "alert"
+
+
+def test_a_point_that_has_missed_three_readings_and_two_weeks_is_overdue():
+    table = frame("2014-01-01", "2014-01-31")
+    table.loc["2014-01-14":, "P1"] = np.nan
+    result = check(fitted(), table)
+    assert result.undecided and status_of(result)["P1"] == "no readings"
+
+
+def test_accepted_creep_must_be_accepted_again_once_it_is_faster():
+    table = frame()
+    for first in "2011-01-01", "2013-10-01":
+        table["P1"] += 3 * np.maximum((table.index - pd.Timestamp(first)).days, 0) / 365
+    accepted = refit(fitted(), table[:"2013-09-30"], accept_alerts=True)
+    assert not CheckBands(accepted).new_creep("P1")
+    unchecked = replace(accepted, load_bands=None)  # So that no alert stops the refit.
+    assert CheckBands(refit(unchecked, table)).new_creep("P1")
+
+
 def test_a_run_that_began_in_stored_readings_is_seen():
     table = shifted(frame(), "2013-11-01")
     stored = replace(fitted().record, readings=table.loc[:"2013-12-31", POINTS].to_numpy())
@@ -159,7 +183,7 @@ def test_a_point_without_readings_is_never_normal():
 def test_loads_that_go_on_after_every_reading_has_stopped_are_no_all_clear():
     table = frame()
     table.loc["2014-07-01":, POINTS] = np.nan
-    recent, stale = check(fitted(), table[:"2014-07-31"]), check(fitted(), table)
+    recent, stale = check(fitted(), table[:"2014-07-10"]), check(fitted(), table)
     assert not (recent.alert or recent.undecided)
     assert stale.undecided and not stale.alert
     assert set(status_of(stale).values()) == {"no readings"}

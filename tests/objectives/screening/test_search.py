@@ -5,8 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from objectives.errors import InputError
 from objectives.forecasting.forecaster import Forecaster
-from objectives.monitoring import Check
+from objectives.monitoring import Check, refit
+from objectives.monitoring.check_bands import CheckBands
 from objectives.record import YEAR
 from objectives.screening.faults import mend
 from objectives.screening.search import find_faults
@@ -73,6 +75,46 @@ def test_creep_that_has_stopped_is_not_carried_on():
     assert np.nanstd(mend(faults, dirty).readings - record.readings) < 2 * sigma
 
 
+@pytest.mark.parametrize("accident", ["hump", "stuck", "tenfold"])
+def test_a_bad_spell_without_a_clear_jump_is_left_out(accident):
+    record, (sigma,) = dam(9)
+    rows, readings = np.arange(len(record)), record.readings[:, 0]
+    spell = (rows > 2000) & (rows < 2300)
+    movement = {
+        "hump": 80 * sigma * np.sin(np.pi * (rows - 2000) / 300),
+        "stuck": np.nanmean(readings) - readings,
+        "tenfold": 9 * readings,
+    }[accident]
+    dirty = moved(record, movement * spell)
+    assert np.nanstd(mend(find_faults(dirty), dirty).readings - record.readings) < 1.5 * sigma
+
+
+def test_steady_acceleration_is_no_steady_trend():
+    record, (sigma,) = dam(10)
+    task = Task(moved(record, sigma * (np.arange(len(record)) / YEAR) ** 2), TaskSettings())
+    result = Check(Forecaster.fit("kalman", {}, task, seed=0), task.record, task.test[:30])
+    assert result.bands.new_creep("P1") and (result.alert or result.undecided)
+
+
+def test_a_typo_is_not_the_resolution_of_a_still_gauge():
+    record, _ = dam(3, points=2)
+    readings = np.where([True, False], record.readings, 0 * record.readings + 2.5)
+    readings[np.flatnonzero(~np.isnan(readings[:, 1]))[100], 1] = 25
+    model = Forecaster.fit("hst", {}, Task(replace(record, readings=readings), TaskSettings()), 0)
+    assert [(fault.kind, round(fault.size, 1)) for fault in model.faults] == [("spike", 22.5)]
+    assert CheckBands(model).narrower[1] == pytest.approx(0.1)
+
+
+def test_a_mistyped_level_does_not_widen_the_bands():
+    record, _ = dam(12)
+    task, loads = Task(record, TaskSettings()), record.loads.copy()
+    read = record.read_rows[np.isin(record.read_rows, task.validation)]
+    loads[read[loads[read, 0].argmax()], 0] -= 20
+    typo = Task(replace(record, loads=loads), TaskSettings(screen=False))
+    clean, dirty = (Forecaster.fit("hst", {}, each, 0).load_bands.scale[0] for each in (task, typo))
+    assert dirty < 1.3 * clean
+
+
 def test_a_random_walk_is_no_creep():
     record, sigma = dam(2, points=12)
     walks = np.random.default_rng(0).normal(size=record.readings.shape).cumsum(axis=0)
@@ -112,6 +154,11 @@ def test_a_moving_slope_with_a_wide_band_still_shows_a_jump(sign):
     assert result.half_widths[0] > 20 * sigma
     assert result.readings["rule"].tolist() == ["", "jump"]
     assert "a jump from the recent readings" in result.findings[0].text
+
+    later = Check(model, jumped, task.test[-30:])
+    assert "did not return" in later.findings[0].text and (later.undecided or later.alert)
+    with pytest.raises(InputError, match="have not returned"):
+        refit(replace(model, record=jumped))
 
 
 def test_a_point_of_mere_noise_is_never_normal_unless_it_is_as_quiet_as_the_others():
