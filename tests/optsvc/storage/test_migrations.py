@@ -2,7 +2,8 @@
 
 `saved/format-1-unfinished` holds dumps of what 0.1.0 wrote to each kind of database: a finished
 study of a function, and three of six trials on the simulated dam of `saved/format-1`, with a fourth
-leased to a dead worker and a fifth handed back. Never write it again.
+leased to a dead worker and a fifth handed back. `saved/format-2` holds four of six trials of a study
+with variants and a plug-in. Never write either again.
 """
 
 import json
@@ -22,7 +23,9 @@ from alembic.migration import MigrationContext
 from optuna.trial import TrialState
 from sqlalchemy import Engine, create_engine, event, inspect
 
+import optsvc
 from objectives.errors import InputError
+from optsvc.config.study_file import read_study
 from optsvc.events import Reporter
 from optsvc.storage.address import parse_address
 from optsvc.storage.migrations import VERSION_TABLE
@@ -30,7 +33,7 @@ from optsvc.storage.store import Store, blank_trial
 from optsvc.storage.tables import OURS
 from optsvc.storage.versions import FORMAT_VERSION
 from tests.optsvc.cli import PATIENCE, at_once, started, wait_for
-from tests.optsvc.studies import execute, open_study, states, stock, user_study, work
+from tests.optsvc.studies import complete, execute, open_study, states, stock, user_study, work
 
 SAVED = Path(__file__).parents[1] / "saved"
 DAM = "simulated-hstt-guided-sao-seed0"
@@ -93,6 +96,20 @@ def test_an_unfinished_study_goes_on_with_its_leases(old, monkeypatch):
         assert states(after.trials) == ["COMPLETE"] * 6
         assert after.trials[:3] == before.trials[:3]
         assert stock(store, DAM).trials == after.trials
+
+
+def test_a_study_of_format_2_is_reported_and_goes_on_from_its_study_file(tmp_path):
+    storage, folder = str(tmp_path / "studies.db"), SAVED / "format-2"
+    run_script(storage, (folder / "studies.sql").read_text(encoding="utf-8"))
+    before = Store(storage).load(None)
+    assert (list(before.spec.plugins), list(before.spec.models)) == (
+        ["own_sampler.py:eager"],
+        ["cubic"],
+    )
+    assert optsvc.report(storage=storage, out=tmp_path / "out").best_value == before.best.value
+    after = complete(before.store, read_study(folder / "study.toml"))
+    assert states(after.trials) == ["COMPLETE"] * 6
+    assert after.trials[:4] == before.trials[:4]
 
 
 class NoteFile(Reporter):
