@@ -7,7 +7,7 @@ from typing import Any
 from objectives.errors import InputError
 from objectives.task import Task, rolling_folds
 from optsvc.config.sampling import COMPARED_BY_DEFAULT
-from optsvc.config.search import whole_space
+from optsvc.config.small_spaces import whole_space
 from optsvc.config.study_file import StudyFile
 from optsvc.problems import Problem, local_problem
 from optsvc.problems.dam_models import model_class, ranges_for, task_of

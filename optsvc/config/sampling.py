@@ -15,6 +15,7 @@ from optuna.samplers import BaseSampler
 
 import samplers
 from objectives.errors import InputError, unknown
+from objectives.models import Variant
 from optsvc.config.user_code import one_line
 from samplers.adapter import PopulationSampler, whole_number
 from samplers.core import schedule
@@ -61,6 +62,17 @@ def find_sampler(name: str) -> Any:
         return _installed()[name].load()
     except Exception as error:
         raise InputError(f"the installed sampler '{name}' fails: {one_line(error)}") from error
+
+
+def sampler_variant(name: str, variants: Mapping[str, Variant]) -> Variant:
+    """What a sampler's name stands for. One that is no variant stands for itself."""
+    found, followed = Variant(name), set()
+    while found.use in variants:
+        if found.use in followed:
+            raise InputError(f"the sampler '{name}' uses itself. Name another in `use`.")
+        followed.add(found.use)
+        found = Variant(variants[found.use].use, {**variants[found.use].options, **found.options})
+    return found
 
 
 def takes(maker: Any, option: str) -> bool:

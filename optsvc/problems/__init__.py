@@ -4,8 +4,7 @@ from typing import Any
 
 from objectives.settings import TaskSettings
 from optsvc.config.plugins import LocalCode
-from optsvc.config.sampling import takes
-from optsvc.config.search import sampler_variant
+from optsvc.config.sampling import sampler_variant, takes
 from optsvc.config.specification import StudySpec
 from optsvc.config.study_file import StudyFile, search_settings
 from optsvc.problems.function import FunctionProblem

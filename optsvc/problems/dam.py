@@ -20,7 +20,7 @@ from objectives.task import Task
 from objectives.tuning.auto import AutoObjective
 from objectives.tuning.definition import SearchDefinition
 from objectives.tuning.outcome import Outcome
-from optsvc.config.search import Space, whole_space
+from optsvc.config.small_spaces import Space, whole_space
 from optsvc.config.specification import StudySpec
 from optsvc.config.study_file import StudyFile
 from optsvc.problems.dam_models import models_used, ranges_for

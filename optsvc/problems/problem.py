@@ -15,8 +15,9 @@ from optuna.trial import FrozenTrial
 
 from objectives.errors import InputError
 from optsvc.config.plugins import LocalCode
-from optsvc.config.sampling import find_sampler, make_sampler
-from optsvc.config.search import Space, pruner_for, sampler_variant
+from optsvc.config.pruners import pruner_for
+from optsvc.config.sampling import find_sampler, make_sampler, sampler_variant
+from optsvc.config.small_spaces import Space
 from optsvc.config.specification import StudySpec
 from optsvc.config.study_file import StudyFile
 

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from optsvc.comparison.bootstrap import FEWEST_BLOCKS, RESAMPLES
 from optsvc.comparison.evaluation import Evaluation
 from optsvc.comparison.significance import LEVEL
-from optsvc.reports.figures import BLACK, BLUE, GREY, VERMILION, Plot, legend, shortened
+from optsvc.reports.figures import BLACK, BLUE, GREY, VERMILION, Plot, legend, short_labels
 from optsvc.reports.page import Block
 from optsvc.reports.tables import ReportTable
 from optsvc.reports.wording import listed, pooling_caveat, with_unit, with_unit_column
@@ -89,7 +89,7 @@ def _table(
 
 
 def _forest(evaluation: Evaluation) -> Plot:
-    names = list(evaluation.results)
+    names, labels = list(evaluation.results), short_labels(evaluation.results)
 
     def draw(figure: Figure) -> None:
         grid = figure.subplots(1, len(evaluation.differences), sharey=True, squeeze=False)[0]
@@ -103,9 +103,9 @@ def _forest(evaluation: Evaluation) -> Plot:
             axes.axvline(0, color=BLACK, lw=0.6)
             axes.locator_params("x", nbins=5)
             axes.set(
-                title=f"Against {shortened(reference)}", xlabel=with_unit("RMSE difference", unit)
+                title=f"Against {labels[reference]}", xlabel=with_unit("RMSE difference", unit)
             )
-        grid[0].set_yticks(range(len(names)), list(map(shortened, names)))
+        grid[0].set_yticks(range(len(names)), list(labels.values()))
         grid[0].set_ylim(len(names) - 0.5, -0.5)
         legend(figure, list(handles.values()), [verdict.capitalize() for verdict in handles])
 

@@ -1,7 +1,8 @@
 """The one look of every figure, and its files."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,7 @@ PURPLE, SKY, BLACK, GREY = "#CC79A7", "#56B4E9", "#000000", "#808080"
 COLOURS = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK, GREY)
 
 WIDTH = 7.0  # Inches: two columns of a journal.
-LONGEST_LABEL = 26
+LONGEST_LABEL = 22
 LEGEND_LINE_CHARACTERS, LEGEND_KEY_CHARACTERS, LEGEND_ROW_HEIGHT = 115, 8, 0.17
 CHINESE_FONTS = (
     "Noto Sans CJK SC",
@@ -94,10 +95,14 @@ def legend(
     figure.legend(handles, labels, loc="outside lower center", ncols=ncols)
 
 
-def shortened(name: str) -> str:
-    """A user's name that leaves room for the axes. Names tend to differ at their ends."""
-    half = LONGEST_LABEL // 2
-    return name if len(name) <= LONGEST_LABEL else f"{name[: half - 1]}…{name[-half:]}"
+def short_labels(names: Iterable[str]) -> dict[str, str]:
+    """Users' names, cut to leave room for the axes, unless two would then read alike."""
+    labels = {}
+    for name in names:
+        own, half = name.rpartition(".py:")[2], LONGEST_LABEL // 2
+        labels[name] = own if len(own) <= LONGEST_LABEL else f"{own[: half - 1]}…{own[-half:]}"
+    uses = Counter(labels.values())
+    return {name: label if uses[label] == 1 else name for name, label in labels.items()}
 
 
 def legend_shape(labels: Sequence[str], most_columns: int) -> tuple[int, float]:

@@ -8,12 +8,13 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.colors import to_hex
 
-from optsvc.reports.figures import COLOURS, GREY, shortened
+from optsvc.reports.figures import COLOURS, GREY, short_labels
 
 # These have the same colour in every report.
 _USUAL_COLOURS = dict(
     zip(("guided-sao", "sao", "bo", "pso", "ga", "gwo", "tpe", "random"), COLOURS, strict=True)
 )
+_FURTHER_COLOURS = ("#882255", "#999933", "#332288", "#8C510A", "#AA33EE", "#44AA99")
 _MARKERS = "osD^vPX.<>*p"
 _SPECTRUM = "turbo"
 
@@ -31,8 +32,10 @@ def sampler_looks(samplers: Iterable[str]) -> dict[str, SamplerLook]:
     names = sorted(samplers)
     colours = {name: colour for name, colour in _USUAL_COLOURS.items() if name in names}
     others = [name for name in names if name not in colours]
-    free = [colour for colour in COLOURS if colour not in (GREY, *colours.values())]
+    taken = (GREY, *colours.values())
+    free = [colour for colour in COLOURS + _FURTHER_COLOURS if colour not in taken]
     spectrum = mpl.colormaps[_SPECTRUM](np.linspace(0, 1, max(len(others) - len(free), 0)))
     colours |= zip(others, [*free, *map(to_hex, spectrum)], strict=False)
+    labels = short_labels(names)
     markers = dict(zip(colours, cycle(_MARKERS), strict=False))
-    return {name: SamplerLook(shortened(name), colours[name], markers[name]) for name in colours}
+    return {name: SamplerLook(labels[name], colours[name], markers[name]) for name in colours}

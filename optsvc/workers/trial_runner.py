@@ -11,7 +11,7 @@ from optuna.trial import FrozenTrial, TrialState
 
 from objectives.errors import InputError
 from optsvc.config.plugins import LocalCode
-from optsvc.config.search import is_discrete
+from optsvc.config.small_spaces import is_discrete
 from optsvc.config.specification import StudySpec
 from optsvc.problems import problem_for
 from optsvc.storage.store import DatabaseError, Lease, Progress, Store, blank_trial, id_of

@@ -10,7 +10,7 @@ from sqlalchemy import event
 
 import optsvc
 from objectives.errors import InputError
-from optsvc.config.search import PRUNERS
+from optsvc.config.pruners import PRUNERS
 from optsvc.storage.progress import HOPELESS_FAILURES
 from optsvc.workers import publisher
 from tests.optsvc.studies import complete, open_study, states, stock, user_study, work
