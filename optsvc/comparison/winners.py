@@ -38,8 +38,8 @@ def winner_of(stored: StoredStudy, code: LocalCode, cache: Path) -> Winner | Non
     if stored.best is None:
         return None
     trials = [(trial.params, trial.values) for trial in stored.evaluated]
-    plan = stored.spec.model_dump_json(exclude={"search": {"workers"}})
-    identity = FORMAT_VERSION, version("optsvc"), plan, trials
+    spec = stored.spec.model_dump_json(exclude={"search": {"workers"}})
+    identity = FORMAT_VERSION, version("optsvc"), spec, trials
     path = cache / f"{hashlib.sha256(repr(identity).encode()).hexdigest()[:24]}.json"
     if path.exists():
         return Winner.model_validate_json(path.read_bytes())

@@ -103,6 +103,9 @@ class Status:
         """A row a live worker."""
         return _frame(self.worker_rows, ["worker", "host", "pid", "device", "study", "trial"])
 
+    def __repr__(self) -> str:
+        return f"Studies in {self.storage}:\n{self.studies}\nLive workers: {len(self.worker_rows)}"
+
     def to_dict(self) -> dict[str, Any]:
         """What `optsvc status --json` prints."""
         studies = [

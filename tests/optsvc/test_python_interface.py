@@ -111,6 +111,13 @@ def test_a_mistake_is_named(study, options, message):
         optsvc.tune(study, **options)
 
 
+def test_the_first_example_of_the_reference_runs():
+    page = (Path(__file__).parents[2] / "docs/python.md").read_text(encoding="utf-8")
+    names = {}
+    exec(page.split("```python")[1].split("```")[0], names)
+    assert names["result"].best_params["x"] == pytest.approx(2, abs=0.5)
+
+
 def test_no_submodule_takes_the_place_of_a_function():
     package = Path(optsvc.__file__).parent
     assert not {path.stem for path in package.iterdir()} & set(optsvc.__all__)

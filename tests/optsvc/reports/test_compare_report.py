@@ -9,8 +9,10 @@ from objectives.objective import DamObjective
 from optsvc.api.running import submit
 from optsvc.comparison.designs import sampler_runs
 from optsvc.comparison.runs import Comparison
+from optsvc.config.plugins import LocalCode
 from optsvc.events import Reporter
 from optsvc.reports.compare import write_compare_report
+from samplers import SAOSampler
 from tests.optsvc.cli import optsvc
 from tests.optsvc.studies import dam_study, problem_of, user_study, work
 
@@ -70,7 +72,7 @@ def test_unfinished_runs_are_compared_at_one_budget(sqlite, tmp_path):
     studies = compared(sqlite, user_study(tmp_path, trials=6), ["sao"], 2).studies
 
     def cut(*counts):
-        comparison = Comparison(list(map(cut_short, studies, counts)), 4)
+        comparison = Comparison(list(map(cut_short, studies, counts)), 4, LocalCode())
         return [len(run.trials) for runs in comparison.runs.values() for run in runs]
 
     assert cut(6, 6, 1, 0) == [6, 6]
@@ -85,7 +87,7 @@ def test_a_stopped_run_is_unfinished_and_no_defeat(sqlite, tmp_path):
     sao, random = compared(sqlite, user_study(tmp_path, trials=4), ["sao"], 1).studies
     random = cut_short(random, 0)
     stopped = replace(random, progress=replace(random.progress, stopped=True))
-    comparison = Comparison([sao, stopped], 2)
+    comparison = Comparison([sao, stopped], 2, LocalCode())
     assert (comparison.unfinished, list(comparison.runs)) == (1, ["sao"])
 
 
@@ -117,3 +119,10 @@ def test_each_winner_is_scored_on_the_test_period_once(small_dam, sqlite, tmp_pa
         runs = pd.read_csv(tmp_path / "runs.csv", index_col="study")
         assert runs["test_r2"].to_dict() == pytest.approx(expected)
         monkeypatch.setattr(DamObjective, "finish", None)  # The redraw must not refit.
+
+
+def test_a_sampler_that_ignores_the_seed_is_pointed_out(sqlite, tmp_path):
+    file = user_study(tmp_path, trials=2)
+    file, names = file.with_contenders("sampler", [SAOSampler(seed=1), "ga"])
+    result = write_compare_report(tmp_path, compared(sqlite, file, names, 2), "")
+    assert "Every seed gave the same trials with SAOSampler." in " ".join(result.conclusion)
