@@ -14,12 +14,16 @@ import psutil
 PATIENCE = 300
 
 
-def _popen_options(args, cwd, env):
+def environment(env=None):
     ours = {k: v for k, v in os.environ.items() if not k.startswith(("OPTSVC_STORAGE", "PG"))}
+    return ours | {"PYTHONIOENCODING": "utf-8"} | (env or {})
+
+
+def _popen_options(args, cwd, env):
     return {
         "args": [sys.executable, "-m", "optsvc", *map(str, args)],
         "cwd": cwd,
-        "env": ours | {"PYTHONIOENCODING": "utf-8"} | (env or {}),
+        "env": environment(env),
         "stderr": subprocess.STDOUT,
     }
 
