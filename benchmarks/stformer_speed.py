@@ -76,7 +76,7 @@ def steps(task: Task, params: Params, repeats: int) -> None:
     plain, fast = np.median(seconds, axis=0)
     model, trainer = models[1], trainers[1]
     print(
-        f"{sum(weight.numel() for weight in trainer.weights):,} weights, {model.shape}, "
+        f"{sum(weight.numel() for weight in trainer.weights):,} weights, {model.learner.shape}, "
         f"batch {len(origins)}, bf16 {model.learner.network.bf16}: "
         f"plain {plain * 1e3:.0f} ms, fast {fast * 1e3:.0f} ms, {plain / fast:.2f} times"
     )
