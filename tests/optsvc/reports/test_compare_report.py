@@ -79,7 +79,7 @@ def test_unfinished_runs_are_compared_at_one_budget(sqlite, tmp_path):
     assert cut(6, 4, 5, 4) == [4, 4, 4, 4]
     with pytest.raises(InputError, match="finished yet"):
         cut(0, 0, 0, 0)
-    first = Comparison(list(map(cut_short, studies, [1, 0, 0, 0])), 4)
+    first = Comparison(list(map(cut_short, studies, [1, 0, 0, 0])), 4, LocalCode())
     assert write_compare_report(tmp_path, first, "").conclusion[0].startswith("So far")
 
 
