@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from optsvc.api.running import Location, as_stored, open_store, run, tell
+from optsvc.api.opening import Location, open_store
+from optsvc.api.running import as_stored, run, tell
 from optsvc.comparison.designs import sampler_runs
 from optsvc.comparison.runs import Comparison
 from optsvc.comparison.significance import fewest_seeds

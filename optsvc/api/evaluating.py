@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from optsvc.api.running import Location, as_stored, open_store, run, tell
+from optsvc.api.opening import Location, open_store
+from optsvc.api.running import as_stored, run, tell
 from optsvc.comparison.designs import fold_tasks, model_entries
 from optsvc.comparison.evaluation import Evaluation
 from optsvc.config.study_file import GivenStudy, read_study

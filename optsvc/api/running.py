@@ -1,10 +1,7 @@
 """Submit studies, run local workers on them, and follow them to their end."""
 
-import os
 import shlex
 from collections.abc import Sequence
-from contextlib import closing
-from os import PathLike
 
 from objectives.errors import InputError
 from optsvc.api.pace import Pace
@@ -16,14 +13,6 @@ from optsvc.workers.following import follow
 from optsvc.workers.processes import default_workers
 
 LONG_SEARCH_SECONDS = 3 * 3600
-STORAGE_VARIABLE = "OPTSVC_STORAGE"
-
-Location = str | PathLike[str] | None
-
-
-def open_store(storage: Location, reporter: Reporter, create: bool = False) -> closing[Store]:
-    address = os.fspath(storage) if storage else os.environ.get(STORAGE_VARIABLE)
-    return closing(Store(address, create=create, reporter=reporter))
 
 
 def as_stored(store: Store, problems: Sequence[Problem], reporter: Reporter) -> list[Problem]:

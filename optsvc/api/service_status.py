@@ -1,6 +1,6 @@
 """What the service is doing."""
 
-from optsvc.api.running import Location, open_store
+from optsvc.api.opening import Location, open_store
 from optsvc.display.reporters import default_reporter
 from optsvc.results.objects import COUNTS, Status
 

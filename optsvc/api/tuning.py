@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from objectives.errors import InputError
-from optsvc.api.running import Location, command_on, open_store, run, tell
+from optsvc.api.opening import Location, open_store
+from optsvc.api.running import command_on, run, tell
 from optsvc.config.plugins import LocalCode
 from optsvc.config.study_file import GivenStudy, StudyFile, read_study
 from optsvc.display.reporters import default_reporter

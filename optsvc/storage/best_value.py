@@ -9,7 +9,7 @@ from optuna.trial import FrozenTrial, TrialState
 from sqlalchemy import Connection, Integer, Select, bindparam, case, select
 
 from optsvc.storage.progress import Progress
-from optsvc.storage.tables import trial_system_attributes, trial_values, trials
+from optsvc.storage.schema import trial_system_attributes, trial_values, trials
 from optsvc.storage.trial_rows import blank_trial, decode_number
 from samplers.core.ranking import best_trial
 

@@ -16,7 +16,12 @@ from objectives.errors import InputError
 from optsvc.events import Reporter
 from optsvc.storage.address import parse_address, without_password
 from optsvc.storage.dialects import begin_writing
-from optsvc.storage.versions import FORMAT_VERSION, NewerFormatError, read_version, refuse_newer
+from optsvc.storage.format_version import (
+    FORMAT_VERSION,
+    NewerFormatError,
+    read_version,
+    refuse_newer,
+)
 
 T = TypeVar("T")
 

@@ -9,9 +9,9 @@ from sqlalchemy import Connection, Double, bindparam, exists, extract, func, sel
 
 from objectives.errors import InputError
 from optsvc.storage.dialects import NOW, Upsert, take_turns
+from optsvc.storage.format_version import STORED_VERSION, refuse_newer
 from optsvc.storage.progress import Progress
-from optsvc.storage.tables import leases, optuna_studies, trials, workers
-from optsvc.storage.versions import STORED_VERSION, refuse_newer
+from optsvc.storage.schema import leases, optuna_studies, trials, workers
 
 DEFAULT_GRACE_SECONDS = 30
 

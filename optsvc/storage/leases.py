@@ -22,9 +22,10 @@ from sqlalchemy import (
 )
 
 from optsvc.storage.dialects import NOW, ByDialect, Upsert
+from optsvc.storage.format_version import FORMAT_VERSION, STORED_VERSION, refuse_newer
 from optsvc.storage.progress import MOST_DEATHS, Progress
-from optsvc.storage.studies import UPDATE_STUDY, lock_study
-from optsvc.storage.tables import leases, studies, tagged_studies, trials, workers
+from optsvc.storage.schema import leases, studies, tagged_studies, trials, workers
+from optsvc.storage.study_rows import UPDATE_STUDY, lock_study
 from optsvc.storage.trial_rows import (
     add_trial,
     blank_trial,
@@ -33,7 +34,6 @@ from optsvc.storage.trial_rows import (
     write_details,
     write_state,
 )
-from optsvc.storage.versions import FORMAT_VERSION, STORED_VERSION, refuse_newer
 
 _UID, _WORKER = bindparam("study_uid", type_=Text), bindparam("holder", type_=Text)
 _TRIAL = bindparam("trial", type_=Integer)

@@ -8,8 +8,8 @@ from sqlalchemy import Connection, Select, and_, func, select
 
 from optsvc.config.specification import StudySpec
 from optsvc.storage.dialects import NOW, one_of
-from optsvc.storage.tables import leases, studies, tagged_studies, trials
-from optsvc.storage.versions import STORED_VERSION, refuse_newer
+from optsvc.storage.format_version import STORED_VERSION, refuse_newer
+from optsvc.storage.schema import leases, studies, tagged_studies, trials
 
 MOST_DEATHS = 3
 """A trial is abandoned when it has lost this many workers."""

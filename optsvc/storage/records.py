@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, bindparam, insert, select
 
-from optsvc.storage.tables import records
+from optsvc.storage.schema import records
 
 _IS_RECORD = records.c.digest == bindparam("digest")
 _CONTENT = select(records.c.content).where(_IS_RECORD)

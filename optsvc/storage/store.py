@@ -1,10 +1,12 @@
 """The one way in to the database. Each method is a transaction that is safe to repeat."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import optuna
 from optuna.trial import FrozenTrial, TrialState
@@ -12,8 +14,7 @@ from optuna.trial import FrozenTrial, TrialState
 from objectives.errors import InputError, unknown
 from optsvc.config.specification import StudySpec
 from optsvc.events import Reporter
-from optsvc.problems.problem import Submission
-from optsvc.storage import heartbeats, leases, studies, submit
+from optsvc.storage import heartbeats, leases, study_rows, submit
 from optsvc.storage.address import hide_passwords, parse_address
 from optsvc.storage.best_value import read_best_value
 from optsvc.storage.database import Database, DatabaseError, cause_of
@@ -23,6 +24,9 @@ from optsvc.storage.progress import Progress, read_progress
 from optsvc.storage.records import read_record
 from optsvc.storage.trial_rows import Revision, blank_trial, id_of, read_trials
 from samplers.core.ranking import best_trial
+
+if TYPE_CHECKING:
+    from optsvc.problems.problem import Submission
 
 __all__ = [
     "DatabaseError",
@@ -52,7 +56,7 @@ class Store:
         Args:
             storage: A PostgreSQL address or a SQLite file's path. None is `runs/optsvc.db`.
             create: Whether to set up a database that holds no studies yet, or else refuse it.
-            reporter: Is told of outages, and of studies that start afresh.
+            reporter: Is told of outages, upgrades and studies that start afresh.
             joining: For a worker process, whose parent has opened the database already.
         """
         self._reporter = reporter or Reporter()
@@ -108,7 +112,7 @@ class Store:
         names = [called for study in every for called in (study.spec.group, study.name)]
         raise unknown("study", hide_passwords(name), names)
 
-    def load(self, name: str | None) -> "StoredStudy":
+    def load(self, name: str | None) -> StoredStudy:
         """The one study that `find` gives, with its trials."""
         study, *others = self.find(name)
         if others:
@@ -118,7 +122,7 @@ class Store:
 
     def stop(self, uid: str) -> None:
         """Start no more trials of a study until it is submitted again."""
-        self._db.write(studies.stop_study, uid)
+        self._db.write(study_rows.stop_study, uid)
 
     def best_value(self, study: Progress) -> float | None:
         """The value of `StoredStudy.best`, without reading every trial."""
@@ -126,7 +130,7 @@ class Store:
 
     def attributes(self, study_id: int) -> dict[str, Any]:
         """A study's user attributes."""
-        return self._db.read(studies.read_attributes, study_id)
+        return self._db.read(study_rows.read_attributes, study_id)
 
     def data(self, digest: str) -> bytes:
         """The data that were submitted with a study."""
@@ -175,7 +179,7 @@ class Store:
         attributes: Mapping[str, Any],
     ) -> None:
         """What an objective asked of its study: to stop, to try parameters, to keep attributes."""
-        self._db.write(studies.amend_study, uid, stop, enqueued, attributes)
+        self._db.write(study_rows.amend_study, uid, stop, enqueued, attributes)
 
     # Workers
 

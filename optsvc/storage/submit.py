@@ -1,28 +1,32 @@
 """Putting studies into the database: a new one, or more of one that is there."""
 
+from __future__ import annotations
+
 import uuid
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection, delete, insert, select
 
 from objectives.errors import InputError
 from optsvc.config.specification import StudySpec
-from optsvc.problems.problem import Submission
-from optsvc.storage import tables
+from optsvc.storage import schema
 from optsvc.storage.dialects import insert_for_id, take_turns
 from optsvc.storage.progress import Progress, read_progress
 from optsvc.storage.records import keep_record
-from optsvc.storage.studies import UPDATE_STUDY, lock_study, write_attributes
-from optsvc.storage.tables import optuna_studies, studies
+from optsvc.storage.schema import optuna_studies, studies
+from optsvc.storage.study_rows import UPDATE_STUDY, lock_study, write_attributes
 from optsvc.storage.trial_rows import Revision, add_trial, attribute_rows, read_trials
+
+if TYPE_CHECKING:
+    from optsvc.problems.problem import Submission
 
 _METRIC_NAMES_KEY = "study:metric_names"
 """Where Optuna keeps what `study.set_metric_names` is given."""
 
-_LIVING = select(studies.c.uid).select_from(tables.tagged_studies).correlate(None)
+_LIVING = select(studies.c.uid).select_from(schema.tagged_studies).correlate(None)
 _CLEAR_AFTER_DELETED_STUDIES = [
-    delete(table).where(table.c.uid.not_in(_LIVING)) for table in (tables.leases, studies)
+    delete(table).where(table.c.uid.not_in(_LIVING)) for table in (schema.leases, studies)
 ]
 
 
@@ -49,12 +53,12 @@ def _create(connection: Connection, submission: Submission) -> str:
     study_id = insert_for_id(connection, insert(optuna_studies), {"study_name": spec.name})
     uid = uuid.uuid4().hex
     direction = {"objective": 0, "direction": spec.direction.upper()}
-    connection.execute(insert(tables.study_directions), {"study_id": study_id} | direction)
-    system: dict[str, Any] = {tables.UID_KEY: uid}
+    connection.execute(insert(schema.study_directions), {"study_id": study_id} | direction)
+    system: dict[str, Any] = {schema.UID_KEY: uid}
     if submission.metric_names:
         system[_METRIC_NAMES_KEY] = submission.metric_names
     rows = attribute_rows(system, study_id=study_id)
-    connection.execute(insert(tables.study_system_attributes), rows)
+    connection.execute(insert(schema.study_system_attributes), rows)
     settings = _settings(spec, spec.search.trials)
     connection.execute(insert(studies), {"uid": uid, "study_id": study_id} | settings)
     write_attributes(connection, study_id, submission.attributes)

@@ -31,13 +31,13 @@ from sqlalchemy import (
     update,
 )
 
-from optsvc.storage import tables
+from optsvc.storage import schema
 from optsvc.storage.dialects import Upsert, insert_for_id, one_of
-from optsvc.storage.tables import trial_curves, trial_params, trial_values, trials
+from optsvc.storage.schema import trial_curves, trial_params, trial_values, trials
 
 _ATTRIBUTES = {
-    "user_attrs": tables.trial_user_attributes,
-    "system_attrs": tables.trial_system_attributes,
+    "user_attrs": schema.trial_user_attributes,
+    "system_attrs": schema.trial_system_attributes,
 }
 _NOT_FINITE = {"INF_POS": math.inf, "INF_NEG": -math.inf, "NAN": math.nan}
 

@@ -1,6 +1,6 @@
 """Setting up a database, or bringing an older one to today's format.
 
-A new format needs a file in `versions/`, the same change in `tables.py`, and `FORMAT_VERSION`
+A new format needs a file in `versions/`, the same change in `schema.py`, and `FORMAT_VERSION`
 raised. This package is imported only when there is something to do, because Alembic loads slowly.
 """
 
@@ -15,8 +15,8 @@ from filelock import FileLock
 from sqlalchemy import Connection, delete, func, insert, select
 
 from optsvc.storage.dialects import NOW, begin_writing
-from optsvc.storage.tables import formats, workers
-from optsvc.storage.versions import FORMAT_VERSION
+from optsvc.storage.format_version import FORMAT_VERSION
+from optsvc.storage.schema import formats, workers
 
 VERSION_TABLE = "optsvc_alembic_version"
 """Optuna's migrations have Alembic's default name."""

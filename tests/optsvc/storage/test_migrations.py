@@ -2,8 +2,8 @@
 
 `saved/format-1-unfinished` holds dumps of what 0.1.0 wrote to each kind of database: a finished
 study of a function, and three of six trials on the simulated dam of `saved/format-1`, with a fourth
-leased to a dead worker and a fifth handed back. `saved/format-2` holds four of six trials of a study
-with variants and a plug-in. Never write either again.
+leased to a dead worker and a fifth handed back. `saved/format-2` holds four of six trials of a
+study with variants and a plug-in. Never write either again.
 """
 
 import json
@@ -28,10 +28,10 @@ from objectives.errors import InputError
 from optsvc.config.study_file import read_study
 from optsvc.events import Reporter
 from optsvc.storage.address import parse_address
+from optsvc.storage.format_version import FORMAT_VERSION
 from optsvc.storage.migrations import VERSION_TABLE
+from optsvc.storage.schema import OURS
 from optsvc.storage.store import Store, blank_trial
-from optsvc.storage.tables import OURS
-from optsvc.storage.versions import FORMAT_VERSION
 from tests.optsvc.cli import PATIENCE, at_once, started, wait_for
 from tests.optsvc.studies import complete, execute, open_study, states, stock, user_study, work
 

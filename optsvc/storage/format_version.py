@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, inspect, select
 
-from optsvc.storage.tables import formats
+from optsvc.storage.schema import formats
 
 FORMAT_VERSION = 2
 """Also the name of the latest migration."""

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, bindparam, select, update
 
 from optsvc.storage.dialects import Upsert
 from optsvc.storage.progress import Progress, read_progress
-from optsvc.storage.tables import optuna_studies, studies, study_user_attributes, tagged_studies
+from optsvc.storage.schema import optuna_studies, studies, study_user_attributes, tagged_studies
 from optsvc.storage.trial_rows import add_trial, attribute_rows
 
 _IS_STUDY = studies.c.uid == bindparam("study_uid")

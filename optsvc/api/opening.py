@@ -1,0 +1,17 @@
+"""Opening the database that a call names. Apart from `running`, so that `status` starts quickly."""
+
+import os
+from contextlib import closing
+from os import PathLike
+
+from optsvc.events import Reporter
+from optsvc.storage.store import Store
+
+STORAGE_VARIABLE = "OPTSVC_STORAGE"
+
+Location = str | PathLike[str] | None
+
+
+def open_store(storage: Location, reporter: Reporter, create: bool = False) -> closing[Store]:
+    address = os.fspath(storage) if storage else os.environ.get(STORAGE_VARIABLE)
+    return closing(Store(address, create=create, reporter=reporter))
