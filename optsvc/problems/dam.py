@@ -144,6 +144,11 @@ class DamProblem(Problem):
             grid=whole_space(self.space, search.trials),
         )
 
+    def load(self) -> None:
+        super().load()
+        # Screened now, or its time would count against the first trial's sampler in a comparison.
+        _ = self.task.training_record
+
     def sampler(self) -> BaseSampler:
         sampler = super().sampler()  # for `auto` too, so that a wrong option is refused at once
         if isinstance(self.objective, DamObjective):
