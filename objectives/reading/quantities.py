@@ -18,12 +18,14 @@ from objectives.reading.suspects import Kind, is_carried_forward, is_running_tot
 from objectives.record import Roles
 from objectives.units import is_length, is_other_than_length, point_unit, standard_spelling
 
+NO_VALUES = pd.Series([], np.empty(0, np.int64), float)
+
 
 class Quantity(NamedTuple):
     daily: pd.Series
     """Indexed by day since 1970."""
     timed: pd.Series
-    """The values that have a time of day, indexed by stamp."""
+    """A point's values in new input that have a time of day, indexed by stamp."""
     columns: Sequence[Column]
 
 
@@ -88,7 +90,8 @@ def read_quantities(
             )
         if kind == "point" and is_carried_forward(series.values):
             notes.add("Most readings repeat the one before, as if copied down", quoted(name))
-        timed = series.timed(settings.repeated)
+        # Only `check` looks within a day, and years of logger data are too large to hold twice.
+        timed = series.timed(settings.repeated) if earlier and kind == "point" else NO_VALUES
         daily = series.daily(kind, settings.repeated, notes, known)
         quantities[name] = Quantity(daily, timed, series.parts)
     return quantities

@@ -21,7 +21,7 @@ from objectives.reading.gaps import (
 )
 from objectives.reading.notes import Notes, counted, iso, listing, quoted
 from objectives.reading.peaks import daily_peaks
-from objectives.reading.quantities import read_quantities
+from objectives.reading.quantities import NO_VALUES, read_quantities
 from objectives.reading.renames import note_vanished, successors_of, unknown_columns
 from objectives.reading.settings import DataSettings
 from objectives.reading.sources import Source, no_such_column, read_columns
@@ -32,7 +32,6 @@ WHERE_DATA_IS = (
     'For a saved model, [data] is "data" in its model.json, with keys written as "KEY": VALUE.'
 )
 """The reader's messages speak of a study file, which `predict`, `check` and `refit` do not read."""
-_EMPTY = pd.Series([], np.empty(0, np.int64), float)
 
 
 @dataclass(frozen=True)
@@ -92,7 +91,7 @@ def _laid_over(
     found = read_quantities(columns, roles, settings, notes, earlier)
     if not found:
         raise no_such_column(roles.level, columns)
-    new = {x: found[x].daily.loc[stored_days[0] :] if x in found else _EMPTY for x in names}
+    new = {x: found[x].daily.loc[stored_days[0] :] if x in found else NO_VALUES for x in names}
     if early := sum(len(found[name].daily) - len(new[name]) for name in found):
         notes.add(f"Left out for being before {iso(stored_days[0])}", counted(early, "value"))
     new_days = np.unique(np.concatenate([series.index for series in new.values()]))
@@ -138,7 +137,7 @@ def _laid_over(
         for first, end in gaps:
             where = f"{quoted(load.name)} from {iso(first)} to {iso(end)}"
             notes.add(f"Load {where} is unknown", f"{counted(end - first + 1, 'day')} estimated")
-    timed = {point: found[point].timed if point in found else _EMPTY for point in roles.points}
+    timed = {point: found[point].timed if point in found else NO_VALUES for point in roles.points}
     return Update(
         replace(
             record,
