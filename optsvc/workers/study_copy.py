@@ -61,7 +61,7 @@ class StudyCopy(optuna.storages.InMemoryStorage):
         self.study._thread_local.cached_all_trials = None
 
     def forget(self, stored: FrozenTrial) -> None:
-        """Put back a trial whose result here was not the one that the database kept."""
+        """Put this in place of a trial whose result here does not stand."""
         self._copy.best_trial_id = None
         self.trials[stored.number] = stored
         self.update(list(self.trials))

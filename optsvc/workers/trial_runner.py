@@ -1,15 +1,18 @@
 """One worker at one study: run a claimed trial, and store how it ended."""
 
+import sys
 import time
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from types import FrameType
 
 import optuna
 from optuna.trial import FrozenTrial, TrialState
 
 from objectives.errors import InputError
+from optsvc.config.fingerprint import is_users
 from optsvc.config.plugins import LocalCode
 from optsvc.config.small_spaces import is_discrete
 from optsvc.config.specification import StudySpec
@@ -45,19 +48,19 @@ class TrialRunner:
             self.store.drop(lease)
             return None
         publisher = Publisher(self.store, lease, self.study_id, local, claimed)
-        trial = optuna.Trial(local.study, lease.trial_id)
-        trial.set_user_attr("worker", lease.worker)
+        local.set_trial_user_attr(lease.trial_id, "worker", lease.worker)
         try:
             with self._supervised():
-                value = self._evaluate(trial, publisher)
-            local.study.tell(trial, value)
+                value = self._evaluate(optuna.Trial(local.study, lease.trial_id), publisher)
         except optuna.TrialPruned:
-            local.study.tell(trial, state=TrialState.PRUNED)
+            self._tell(claimed.number, TrialState.PRUNED)
         except DatabaseError:
             raise
         except (Exception, SystemExit) as error:
-            trial.set_user_attr("failure", _reason(error))
-            local.study.tell(trial, state=TrialState.FAIL)
+            local.set_trial_user_attr(lease.trial_id, "failure", _reason(error))
+            self._tell(claimed.number, TrialState.FAIL)
+        else:
+            self._tell(claimed.number, TrialState.COMPLETE, value)
         self._store_requests()
         result = local.trials[claimed.number]
         if self.store.finish(lease, result):
@@ -95,6 +98,16 @@ class TrialRunner:
         with _timed(trial, "seconds"):
             return self.problem.evaluate(trial)
 
+    def _tell(self, number: int, state: TrialState, value: float | None = None) -> None:
+        """An error in the sampler's `after_trial` fails the trial, and spares the worker."""
+        try:
+            self.local.study.tell(number, value, state)
+        except Exception as error:
+            ended = self.local.trials[number]
+            ended.state, ended.values = TrialState.FAIL, None
+            ended.user_attrs.setdefault("failure", _reason(error))
+            self.local.forget(ended)
+
     def _store_requests(self) -> None:
         """What the objective asked of its study. Before the result, which may end the study."""
         stop, enqueued, attributes = self.local.take_requests()
@@ -116,8 +129,23 @@ def _reason(error: BaseException) -> str:
     message = " ".join(str(error).split())[:LONGEST_REASON]
     if isinstance(error, InputError):
         return message
-    frame = traceback.extract_tb(error.__traceback__)[-1]
     reason = f"{type(error).__name__}{': ' if message else ''}{message}"
     if isinstance(error, MemoryError) or "can't allocate memory" in message:
         reason = f"out of memory: {reason}"
-    return f"{reason} ({Path(frame.filename).name}, line {frame.lineno})"
+    return f"{reason} ({_place(error)})"
+
+
+def _place(error: BaseException) -> str:
+    """The last line of the user's own code that led to the error, or else the line that raised."""
+    steps = list(traceback.walk_tb(error.__traceback__))
+    own = [(frame, line) for frame, line in steps if _is_users(frame)]
+    frame, line = (own or steps)[-1]
+    file = Path(frame.f_code.co_filename)
+    # Code that came from a notebook or a script has no file here.
+    return f"{file.name if file.is_file() else frame.f_code.co_qualname}, line {line}"
+
+
+def _is_users(frame: FrameType) -> bool:
+    """A module that came through the pipe has never been imported here."""
+    name = frame.f_globals.get("__name__", "builtins")
+    return name == "__main__" or name not in sys.modules or is_users(sys.modules[name])
