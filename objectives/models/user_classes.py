@@ -29,8 +29,9 @@ def as_model_class(name: str, given: Any) -> type[Model]:
     elif hasattr(given, "fit"):
         model = _from_estimator(name, given)
     else:
+        what = "class" if given is kind else kind.__name__
         raise InputError(
-            f"'{name}' is a {type(given).__name__}, and not a model. Name a scikit-learn "
+            f"'{name}' is a {what}, and not a model. Name a scikit-learn "
             "regressor, or a subclass of SklearnModel, TorchModel or Model from objectives.models."
         )
     check_declaration(name, model)

@@ -4,6 +4,7 @@ import os
 from contextlib import closing
 from os import PathLike
 
+from objectives.errors import InputError
 from optsvc.events import Reporter
 from optsvc.storage.store import Store
 
@@ -13,5 +14,9 @@ Location = str | PathLike[str] | None
 
 
 def open_store(storage: Location, reporter: Reporter, create: bool = False) -> closing[Store]:
+    if not isinstance(storage, str | PathLike | None):
+        raise InputError(
+            f"give storage as a PostgreSQL address or a SQLite file, not {type(storage).__name__}."
+        )
     address = os.fspath(storage) if storage else os.environ.get(STORAGE_VARIABLE)
     return closing(Store(address, create=create, reporter=reporter))

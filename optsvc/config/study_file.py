@@ -261,6 +261,8 @@ def _read_toml(path: Path) -> dict[str, Any]:
         text = path.read_text(encoding="utf-8-sig")
     except FileNotFoundError:
         raise InputError(f"there is no study file {path}. 'optsvc init' writes one.") from None
+    except IsADirectoryError:
+        raise InputError(f"{path} is a folder. Name the study file in it.") from None
     except UnicodeDecodeError:
         raise InputError(f"{path} is not a study file: TOML text, saved as UTF-8.") from None
     try:
@@ -303,4 +305,9 @@ def _table(kind: type[SomeSettings], name: str | None, values: dict[str, Any]) -
             raise InputError(f"{where}: {problem['ctx']['error']}") from None
         is_date = problem["type"].startswith("date")
         advice = "write a date as year-month-day, like 2020-02-01" if is_date else problem["msg"]
-        raise InputError(f"{where} is {problem['input']!r}: {advice}.") from None
+        raise InputError(f"{where} is {_shown(problem['input'])}: {advice}.") from None
+
+
+def _shown(value: Any) -> str:
+    """A DataFrame, say, would fill the screen."""
+    return f"a {type(value).__name__}" if "\n" in (text := repr(value)) else text

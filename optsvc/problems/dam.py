@@ -24,7 +24,7 @@ from optsvc.config.small_spaces import Space, whole_space
 from optsvc.config.specification import StudySpec
 from optsvc.config.study_file import StudyFile
 from optsvc.problems.dam_models import models_used, ranges_for
-from optsvc.problems.problem import Problem, ReadData, Submission
+from optsvc.problems.problem import Problem, ReadData, Submission, not_installed
 from samplers.portfolio import FAMILY, PortfolioSampler
 
 
@@ -60,14 +60,19 @@ class DamProblem(Problem):
             name: self.code.plugin(name, digest).load()
             for name, digest in _model_plugins(spec).items()
         }
+        models = ModelRegistry(classes | spec.models)
         is_defined = spec.space or spec.definition
+        # The stored definition names each model that the study searches.
+        for name in (models.variant(n).use for n in spec.definition.get("revisions", ())):
+            if not models.knows(name):
+                raise not_installed("model", name)
         return objective_for(
             self.task,
             search.model,
             search.space,
             search.ranges,
             search.model_seed,
-            models=ModelRegistry(classes | spec.models),
+            models=models,
             definition=SearchDefinition(space=spec.space, **spec.definition)
             if is_defined
             else None,

@@ -16,7 +16,13 @@ from optuna.trial import FrozenTrial
 from objectives.errors import InputError
 from optsvc.config.plugins import LocalCode
 from optsvc.config.pruners import pruner_for
-from optsvc.config.sampling import find_sampler, make_sampler, sampler_variant
+from optsvc.config.sampling import (
+    SAMPLERS,
+    find_sampler,
+    make_sampler,
+    sampler_names,
+    sampler_variant,
+)
 from optsvc.config.small_spaces import Space
 from optsvc.config.specification import StudySpec
 from optsvc.config.study_file import StudyFile
@@ -177,4 +183,13 @@ class Problem(ABC):
 def sampler_maker(spec: StudySpec, code: LocalCode) -> Any:
     """The class, function or instance behind a study's sampler."""
     use = sampler_variant(spec.search.sampler, spec.samplers).use
-    return code.plugin(use, spec.plugins[use]).load() if use in spec.plugins else find_sampler(use)
+    if use in spec.plugins:
+        return code.plugin(use, spec.plugins[use]).load()
+    if use not in SAMPLERS and use not in sampler_names():
+        raise not_installed("sampler", use)
+    return find_sampler(use)
+
+
+def not_installed(kind: str, name: str) -> InputError:
+    """For a stored name, which was known where the study was submitted, and so is not misspelt."""
+    return InputError(f"it needs the {kind} '{name}'. Install the package that provides it here.")

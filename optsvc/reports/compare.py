@@ -131,6 +131,9 @@ def _verdict(comparison: Comparison) -> list[str]:
             f"With {len(comparison.runs)} samplers, a difference takes at least {needed} seeds "
             f"each to show, however large it is. This comparison has {seeds}."
         )
+    for name, own in comparison.runs.items():
+        if all(_failed(run) == len(run.trials) > 0 for run in own):
+            lines.append(f"Every trial of {name} failed. In one run: {own[0].stored.failures()}")
     if comparison.ignore_the_seed:
         lines.append(
             f"Every seed gave the same trials with {listed(comparison.ignore_the_seed)}. Such runs "

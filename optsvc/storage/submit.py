@@ -70,7 +70,7 @@ def _open(connection: Connection, study: Progress, submission: Submission) -> No
     if differences := spec.differences(study.spec):
         raise InputError(
             f"study '{spec.name}' exists with other settings: {'; '.join(differences)}. "
-            "To keep both, give this one another name with --name."
+            "To keep both, give this one another name with --name (`name` in Python)."
         )
     queue = [] if study.created else list(submission.first)
     if submission.grid is not None:

@@ -13,7 +13,7 @@ from objectives.errors import InputError
 from optsvc.config.plugins import LocalCode
 from optsvc.config.study_file import read_study
 from tests.optsvc import cli
-from tests.optsvc.studies import complete, open_study, problem_of, work
+from tests.optsvc.studies import complete, open_study, problem_of, states, work
 
 SAVED = Path(__file__).with_name("saved")
 PLUGINS = """
@@ -21,6 +21,9 @@ import optuna
 from objectives.models import model_class
 
 class Level(model_class("hst")):
+    pass
+
+class Plain:
     pass
 
 def chance(seed, spread=1):
@@ -106,7 +109,7 @@ def test_a_study_file_of_format_2_has_variants(sqlite):
     assert problem_of(stored).finish(stored.trials).best_params["degree"] == 3
 
 
-def test_installed_plugins_go_by_their_entry_points(study, tmp_path):
+def test_installed_plugins_go_by_their_entry_points(study, sqlite, tmp_path):
     info = tmp_path / "code/mine-1.0.dist-info"
     info.mkdir()
     (info / "METADATA").write_text("Name: mine\nVersion: 1.0\n", encoding="utf-8")
@@ -119,6 +122,34 @@ def test_installed_plugins_go_by_their_entry_points(study, tmp_path):
     result = json.loads((tmp_path / "result.json").read_bytes())
     assert (result["model"], result["sampler"], result["state"]) == ("level", "chance", "finished")
 
+    study('[search.ranges]\nfamily = ["hst", "level"]')
+    for options in ("--sampler", "tpe"), ("--model", "hst", "--sampler", "chance"):
+        options += "--detach", "--storage", sqlite.shown_url
+        cli.optsvc("tune", "dam.toml", *options, cwd=tmp_path, env={"PYTHONPATH": path})
+    notes = "".join(work(sqlite))
+    assert "needs the model 'level'. Install" in notes
+    assert "needs the sampler 'chance'. Install" in notes
+
+
+@pytest.mark.parametrize("method", ["before_trial", "after_trial", "sample_independent"])
+def test_an_error_in_a_sampler_fails_its_trial_and_names_the_users_line(
+    study, sqlite, tmp_path, method
+):
+    source = f"""import optuna
+class Faulty(optuna.samplers.RandomSampler):
+    def {method}(self, study, trial, *rest):
+        if trial.number == 1:
+            optuna.distributions.IntDistribution(2, 1)
+        return super().{method}(study, trial, *rest)
+"""
+    (tmp_path / "faulty.py").write_text(source, encoding="utf-8")
+    stored = complete(
+        sqlite, study("", model="hst", sampler=f"{tmp_path}/faulty.py:Faulty", trials=3)
+    )
+    assert states(stored.trials) == ["COMPLETE", "FAIL", "COMPLETE"]
+    assert stored.trials[1].values is None
+    assert stored.trials[1].user_attrs["failure"].endswith("(faulty.py, line 5)")
+
 
 @pytest.mark.parametrize(
     ("text", "message"),
@@ -128,6 +159,7 @@ def test_installed_plugins_go_by_their_entry_points(study, tmp_path):
         ('[search]\nsampler = "code/mine.py:chanec"', "Did you mean 'chance'"),
         ('[search]\nsampler = "code/mine.py:Level"', "sampler 'mine.py:Level'"),
         ('[search]\nmodel = "code/mine.py:chance"', "mine.py:chance"),
+        ('[search]\nmodel = "code/mine.py:Plain"', "is a class, and not a model"),
         ("[samplers.a]\npopulation_size = 4", "needs use"),
         ('[samplers.a]\nuse = "gow"', "Did you mean 'gwo'"),
         ('[samplers.tpe]\nuse = "gwo"', "built-in sampler"),

@@ -88,6 +88,16 @@ def test_compare_takes_any_samplers_under_any_names():
     assert "'=sequence" in (result.folder / "curves.csv").read_text(encoding="utf-8")
 
 
+def test_a_comparison_says_first_that_a_sampler_always_failed():
+    class Faulty(optuna.samplers.RandomSampler):
+        def sample_independent(self, *arguments):
+            raise KeyError("mine")
+
+    result = optsvc.compare(parabola, [Faulty], seeds=1, trials=2, direction="minimize", workers=1)
+    [line] = [line for line in result.conclusion if line.startswith("Every trial of Faulty failed")]
+    assert "2 × KeyError: 'mine'" in line and "sample_independent, line" in line
+
+
 def test_evaluate_takes_classes():
     result = optsvc.evaluate(DAM, [Level], trials=1, workers=1)
     scores = result.summary.set_index("Model")["Test R²"]
@@ -104,6 +114,9 @@ def test_evaluate_takes_classes():
         (parabola, {"direction": "minimize", "detach": True}, "only on local workers"),
         (DAM, {"sampler": ["tpe"]}, r"\[search\] sampler"),
         (3, {}, "a dict, or a function"),
+        (".", {}, "is a folder"),
+        ({"data": pd.DataFrame({"crest": [1, 2]})}, {}, "^data is a DataFrame: "),
+        (DAM, {"storage": optuna.storages.InMemoryStorage()}, "not InMemoryStorage"),
     ],
 )
 def test_a_mistake_is_named(study, options, message):
