@@ -9,7 +9,7 @@ from optsvc.comparison.designs import sampler_runs
 from optsvc.comparison.runs import Comparison
 from optsvc.comparison.significance import fewest_seeds
 from optsvc.config.study_file import GivenStudy, read_study
-from optsvc.display.reporters import default_reporter
+from optsvc.display.reporters import choose_reporter
 from optsvc.events import Reporter
 from optsvc.reports.compare import write_compare_report
 from optsvc.results.comparison_folder import claim_comparison_folder
@@ -41,7 +41,7 @@ def compare(
         report_only: Run nothing, and report what has finished so far.
         search: Keys of `[search]`. `trials` is the budget of each run, and `seed` the first seed.
     """
-    reporter = reporter or default_reporter()
+    reporter = choose_reporter(reporter)
     file, names = read_study(study, name, **search).with_contenders("sampler", samplers)
     problems = sampler_runs(file, names, seeds)
     first = problems[0]

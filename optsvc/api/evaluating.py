@@ -8,7 +8,7 @@ from optsvc.api.running import as_stored, run, tell
 from optsvc.comparison.designs import fold_tasks, model_entries
 from optsvc.comparison.evaluation import Evaluation
 from optsvc.config.study_file import GivenStudy, read_study
-from optsvc.display.reporters import default_reporter
+from optsvc.display.reporters import choose_reporter
 from optsvc.events import Reporter
 from optsvc.reports.evaluate import write_evaluate_report
 from optsvc.results.comparison_folder import claim_comparison_folder
@@ -39,7 +39,7 @@ def evaluate(
         folds: So many rolling-origin folds, in place of the study's one split.
         search: Keys of `[search]`. `trials` is the budget of each model in each fold.
     """
-    reporter = reporter or default_reporter()
+    reporter = choose_reporter(reporter)
     file, names = read_study(study, name, **search).with_contenders("model", models)
     tasks = fold_tasks(file, folds)
     rows = {

@@ -1,7 +1,7 @@
 """What the service is doing."""
 
 from optsvc.api.opening import Location, open_store
-from optsvc.display.reporters import default_reporter
+from optsvc.display.reporters import choose_reporter
 from optsvc.results.objects import COUNTS, Status
 
 
@@ -12,7 +12,7 @@ def status(study: str | None = None, *, storage: Location = None) -> Status:
         study: Only the study of this name, or those of this study file.
         storage: As for `tune`.
     """
-    with open_store(storage, default_reporter()) as store:
+    with open_store(storage, choose_reporter()) as store:
         studies = [
             {"name": each.name, "state": each.state}
             | {count: getattr(each, count) for count in (*COUNTS, "running")}

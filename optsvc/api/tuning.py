@@ -8,7 +8,7 @@ from optsvc.api.opening import Location, open_store
 from optsvc.api.running import command_on, run, tell
 from optsvc.config.plugins import LocalCode
 from optsvc.config.study_file import GivenStudy, StudyFile, read_study
-from optsvc.display.reporters import default_reporter
+from optsvc.display.reporters import choose_reporter
 from optsvc.events import Reporter
 from optsvc.problems import describe_problem, local_problem
 from optsvc.results.objects import TuneResult
@@ -43,7 +43,7 @@ def tune(
     Raises:
         InputError: The input is wrong, or no trial gave a result. The message says why.
     """
-    reporter = reporter or default_reporter()
+    reporter = choose_reporter(reporter)
     file = read_study(study, name, **search)
     problem = local_problem(file)
     tell(reporter, file.notes)
@@ -75,7 +75,7 @@ def report(
         storage: As for `tune`, like `out`, `reporter` and `command`.
         plugins: The study's models that are not installed: `FILE.py`, `FILE.py:NAME` or classes.
     """
-    reporter = reporter or default_reporter()
+    reporter = choose_reporter(reporter)
     code = LocalCode.named(plugins)
     with open_store(storage, reporter) as store:
         stored = store.load(study)

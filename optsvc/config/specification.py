@@ -4,6 +4,7 @@ import json
 import re
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 from pydantic import BeforeValidator, Field, StrictInt
 
 from objectives.errors import InputError
@@ -25,26 +26,32 @@ def _seconds(value: Any) -> Any:
     return float(match[1]) * _UNITS[match[2]]
 
 
+def _python_number(value: Any) -> Any:
+    """As from `for seed in np.arange(5)`."""
+    return value.item() if isinstance(value, np.integer) else value
+
+
 def _default_pruner(settings: dict[str, Any]) -> str:
     return "none" if settings.get("objective") else "hopeless"
 
 
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(_seconds)]
-Seed = Annotated[StrictInt, Field(ge=0, lt=2**31)]
+Whole = Annotated[StrictInt, BeforeValidator(_python_number)]
+Seed = Annotated[Whole, Field(ge=0, lt=2**31)]
 
 
 class SearchSettings(Settings):
     model: str = "auto"
     objective: str | None = None
     sampler: str = DEFAULT_SAMPLER
-    trials: StrictInt = Field(40, ge=1, lt=2**31)
-    workers: StrictInt | None = Field(None, ge=0)
+    trials: Whole = Field(40, ge=1, lt=2**31)
+    workers: Whole | None = Field(None, ge=0)
     seed: Seed = 0
     training_seed: Seed | None = None
     space: str = "default"
     ranges: dict[str, Any] = Field(default_factory=dict)
     start_from_defaults: bool = True
-    population_size: StrictInt | None = Field(None, ge=1)
+    population_size: Whole | None = Field(None, ge=1)
     dual_population: bool = False
     pruner: str = Field(default_factory=_default_pruner)
     pruner_options: dict[str, int | float] = Field(default_factory=dict)

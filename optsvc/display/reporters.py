@@ -8,6 +8,7 @@ from typing import Any
 
 from rich import progress as rich
 
+from objectives.errors import InputError
 from optsvc.display.console import messages, plain, say
 from optsvc.events import Reporter, SearchProgress
 
@@ -16,8 +17,15 @@ NOTEBOOK_SECONDS = 0.5
 """Between updates. Jupyter drops the output of a kernel that sends too much."""
 
 
-def default_reporter() -> Reporter:
-    """The one that suits where Python is running."""
+def choose_reporter(given: Reporter | None = None) -> Reporter:
+    """The caller's, or else the one that suits where Python is running."""
+    if isinstance(given, Reporter):
+        return given
+    if given is not None:
+        raise InputError(
+            "reporter takes a Reporter, such as optsvc.LogReporter(print), or optsvc.Reporter() "
+            "to show nothing."
+        )
     ipython = sys.modules.get("IPython")
     if ipython and hasattr(ipython.get_ipython(), "kernel"):
         return NotebookReporter()

@@ -1,8 +1,10 @@
+import json
 import subprocess
 import sys
 from pathlib import Path
 
 import nbformat
+import numpy as np
 import optuna
 import pandas as pd
 import pytest
@@ -11,6 +13,7 @@ from nbclient import NotebookClient
 import optsvc
 from objectives.models import model_class
 from objectives.monitoring import predict
+from optsvc.config.study_file import read_study
 
 SAVED = Path(__file__).with_name("saved") / "format-1"
 DAM = {"data": {"files": [SAVED / "simulated.csv"], "points": ["crest"], "level": "level"}}
@@ -98,6 +101,11 @@ def test_a_comparison_says_first_that_a_sampler_always_failed():
     assert "2 × KeyError: 'mine'" in line and "sample_independent, line" in line
 
 
+def test_numpy_integers_are_whole_numbers():
+    search = read_study(parabola, direction="minimize", seed=np.int64(3), trials=np.int32(2)).search
+    assert json.dumps([search.seed, search.trials]) == "[3, 2]"
+
+
 def test_evaluate_takes_classes():
     result = optsvc.evaluate(DAM, [Level], trials=1, workers=1)
     scores = result.summary.set_index("Model")["Test R²"]
@@ -114,6 +122,7 @@ def test_evaluate_takes_classes():
         (parabola, {"direction": "minimize", "detach": True}, "only on local workers"),
         (DAM, {"sampler": ["tpe"]}, r"\[search\] sampler"),
         (3, {}, "a dict, or a function"),
+        (DAM, {"reporter": print}, r"LogReporter\(print\)"),
         (".", {}, "is a folder"),
         ({"data": pd.DataFrame({"crest": [1, 2]})}, {}, "^data is a DataFrame: "),
         (DAM, {"storage": optuna.storages.InMemoryStorage()}, "not InMemoryStorage"),
