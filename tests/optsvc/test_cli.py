@@ -17,10 +17,13 @@ def test_help_imports_nothing_heavy():
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/architecture.md", "docs/samplers.md"])
-def test_the_first_python_example_of_a_page_runs(page):
+def test_the_python_examples_of_a_page_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("OPTSVC_STORAGE", raising=False)
     text = (ROOT / page).read_text(encoding="utf-8")
     names = {}
-    exec(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1], names)
+    for example in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
+        exec(example, names)
     assert {trial.state.name for trial in names["study"].trials} == {"COMPLETE"}
 
 
