@@ -41,7 +41,10 @@ def check(
 ) -> Check:
     """Judge the readings in `sources` that the model is not fitted on, or those from `start`.
 
-    `retired` names the points that are out of service, so that their silence is no concern.
+    Args:
+        model: As for `predict`, like `sources`, `start`, `level`, `day_first` and `notify`.
+        run: Any so many readings in a row beyond the band are an alert, in place of the usual run.
+        retired: The points that are out of service, so that their silence is no concern.
     """
     CheckBands(model).from_loads(level)  # Refuses before any file is read.
     retired = [retired] if isinstance(retired, str) else retired

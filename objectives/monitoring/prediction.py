@@ -23,6 +23,14 @@ def predict(
 
     Days that have readings are predicted as a test period is. The day after the last reading
     is an origin, so the forecast proper draws on every reading there is.
+
+    Args:
+        model: A saved or refitted model.
+        sources: New loads and readings: paths, or DataFrames with dates in a column or the index.
+        start: The first day. By default it is the sources' first that the model is not fitted on.
+        level: The share of readings that the bands should hold.
+        day_first: Whether a date such as 01/02/2024 begins with its day.
+        notify: Takes each note on the sources. By default notes are warnings.
     """
     update = new_data.lay_over(model, sources, day_first)
     record, given = update.record, np.flatnonzero(update.new_rows)

@@ -39,6 +39,11 @@ def refit(
     """A new model. Its bands come from its last days, as many as the validation period had.
 
     Alerts that are over are left out. One that stands is refused or, once accepted, is a step.
+
+    Args:
+        model: As for `predict`, like `sources`, `day_first` and `notify`.
+        until: No reading after this day is fitted.
+        accept_alerts: Take the alerts that stand as explained: steps or creep.
     """
     model = new_data.screened(model, notify)
     update = new_data.unchanged(model.record)

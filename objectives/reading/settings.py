@@ -70,6 +70,8 @@ class Exclusion(Settings):
 
 
 class DataSettings(FileForm):
+    """The `[data]` table. docs/data.md describes each key."""
+
     files: Names
     points: Names
     level: str
