@@ -16,7 +16,7 @@ from objectives.monitoring.alerts import WARNING_WIDTHS
 from objectives.monitoring.components import time_effect
 from objectives.monitoring.jumps import JumpView
 from objectives.record import YEAR, Record
-from objectives.screening.changes import Terms, resolution
+from objectives.screening.changes import Terms, one_thread, resolution
 from objectives.screening.faults import Fault, mend
 
 NOTABLE_TREND = 0.25
@@ -55,7 +55,8 @@ class CheckBands:
     def jump_views(self) -> list[JumpView]:
         terms = self.terms(self.fitted)
         points = zip(self.fitted.readings.T, self._resolutions, strict=True)
-        return [JumpView.of(terms, readings, step) for readings, step in points]
+        with one_thread():
+            return [JumpView.of(terms, readings, step) for readings, step in points]
 
     @cached_property
     def fitted(self) -> Record:

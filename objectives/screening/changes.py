@@ -13,6 +13,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import lapack
 from scipy.special import ndtri
+from threadpoolctl import threadpool_limits
 
 from objectives.features.factors import Factors, season
 from objectives.lags import lagged, smooth
@@ -105,7 +106,8 @@ class ChangeFit:
         cls, terms: Terms, rows: np.ndarray, values: np.ndarray, *shapes: np.ndarray
     ) -> ChangeFit:
         """The fit with the greatest marginal likelihood. `shapes` are further, unshrunk terms."""
-        changes = np.diff(np.column_stack([terms.values[rows], *shapes, values]), axis=0)
+        columns = np.column_stack([terms.values[rows], *shapes, values])
+        changes = np.asfortranarray(np.diff(columns, axis=0))  # as LAPACK wants it
         groups = np.append(terms.groups, [FREE] * len(shapes)).astype(int)
         gaps = np.diff(rows)
 
@@ -189,6 +191,11 @@ class ChangeFit:
             np.maximum(diagonal - (through * terms).sum(axis=1), NO_PENALTY),
             -below * diagonal[1:] - (through[:-1] * terms[1:]).sum(axis=1),
         )
+
+
+def one_thread() -> threadpool_limits:
+    """For many of these fits in a row. NumPy's and SciPy's threads would spin on each other."""
+    return threadpool_limits(1, "blas")
 
 
 def robust_scale(errors: np.ndarray, share: float = 0.9) -> float:

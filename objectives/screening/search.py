@@ -14,7 +14,7 @@ import numpy as np
 from objectives.features.factors import Factors
 from objectives.record import Record
 from objectives.screening.bad_spells import find_bad_spells
-from objectives.screening.changes import ChangeFit, Terms, resolution, robust_scale
+from objectives.screening.changes import ChangeFit, Terms, one_thread, resolution, robust_scale
 from objectives.screening.faults import Fault, Kind
 from objectives.screening.levels import Levels, Trend, ramp
 
@@ -52,7 +52,9 @@ def find_faults(
             continue
         given = [record.row(step.first) for step in accepted_steps if step.point == point]
         search = _Search(terms, rows, readings, (accepted_from or {}).get(point), given)
-        for kind, first, last, size in sorted(search.run(), key=lambda found: found[1]):
+        with one_thread():
+            found = sorted(search.run(), key=lambda fault: fault[1])
+        for kind, first, last, size in found:
             days = {"first": record.dates[first].date(), "last": record.dates[last].date()}
             faults.append(Fault(point=point, kind=kind, size=size, **days))
     return tuple(faults)
@@ -70,6 +72,8 @@ class _Search:
     """The row of each one's first reading."""
     left_out: set[int] = field(default_factory=set)
     onsets: list[int] = field(default_factory=list)
+    plain_fit: ChangeFit | None = None
+    """Without any fault: the first fit, and most often the last."""
 
     def run(self) -> Iterator[tuple[Kind, int, int, float]]:
         """Each fault's kind, first and last row, and size."""
@@ -110,7 +114,11 @@ class _Search:
         self.rows = rows = np.setdiff1d(self.read, list(self.left_out))
         firsts = np.searchsorted(rows, self.steps)
         self.steps = sorted({int(rows[first]) for first in firsts if 0 < first < len(rows)})
-        self.fit = ChangeFit.of(self.terms, rows, self.readings[rows], *self._shapes())
+        if self.steps or self.left_out or self.onsets or self.plain_fit is None:
+            self.fit = ChangeFit.of(self.terms, rows, self.readings[rows], *self._shapes())
+            self.plain_fit = self.plain_fit or (None if self.accepted_steps else self.fit)
+        else:
+            self.fit = self.plain_fit
         usual = np.sqrt(self.fit.surprise_variance)
         self.surprise = max(robust_scale(self.fit.surprises) * usual, self.least_scale)
         self.noise = self.surprise / usual

@@ -88,6 +88,7 @@ def conclude(
     stored: StoredStudy, code: LocalCode, out: Location, reporter: Reporter, command: str
 ) -> TuneResult:
     # Plotting is slow to import, and a search should not wait for it to begin.
+    from optsvc.reports.check_bands import bands_of
     from optsvc.reports.tune import write_tune_report
     from optsvc.results.outputs import trial_table, write_outputs
 
@@ -111,11 +112,12 @@ def conclude(
     if problem.task:
         reporter.note("Refitting the best configuration on the training and validation periods.")
     outcome = problem.finish(stored.trials)
+    bands = bands_of(outcome.forecaster) if outcome else None
     folder = claim_folder(Path(out) if out else None, study.name, study.uid, reporter)
     with staging(folder) as stage:
         write_outputs(stage, stored, problem, outcome, command)
     with staging(folder) as stage:
-        write_tune_report(stage, stored, problem, outcome, command)
+        write_tune_report(stage, stored, problem, outcome, command, bands)
     return TuneResult(
         study=study.name,
         state=study.state,
@@ -123,6 +125,7 @@ def conclude(
         best_value=best.values[0],
         best_trial=best.number,
         folder=folder,
+        check_bands=bands,
         trials=trial_table(stored.trials).infer_objects(),
         outcome=outcome,
     )

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from optsvc.display.console import show, show_table
 
 if TYPE_CHECKING:
+    from objectives.monitoring.check_bands import CheckBands
     from objectives.tuning.outcome import Outcome
     from optsvc.results.objects import TuneResult
 
@@ -18,7 +19,7 @@ def show_result(result: TuneResult | None) -> None:
         return
     if result.outcome:
         _show_outcome(result.outcome)
-        _show_check(result.outcome)
+        _show_check(result.outcome, result.check_bands)
     else:
         _show(
             f"Best value {result.best_value:.6g}, from trial {result.best_trial}",
@@ -48,13 +49,13 @@ def _show_outcome(outcome: Outcome) -> None:
     show([f"Pooled test R² {scores.pooled_r2:.4f} (untuned: {others})"])
 
 
-def _show_check(outcome: Outcome) -> None:
-    from optsvc.reports.check_bands import band_table, bands_of, fault_lines
+def _show_check(outcome: Outcome, bands: CheckBands | None) -> None:
+    from optsvc.reports.check_bands import band_table, fault_lines
     from optsvc.reports.lapses import outcome_warnings
 
     if faults := fault_lines(outcome.forecaster):
         show(["", "The model is fitted without these faults of its history:", *faults])
-    if bands := bands_of(outcome.forecaster):
+    if bands:
         table = band_table(bands)
         show_table("Check bands (95%)", table.header, table.rows)
     show(["", *outcome_warnings(outcome, bands)])

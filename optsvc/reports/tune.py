@@ -16,7 +16,7 @@ from objectives.tuning.outcome import Outcome
 from optsvc.comparison.runs import value_of
 from optsvc.problems import Problem
 from optsvc.reports import prediction_plots, search_plots
-from optsvc.reports.check_bands import band_table, bands_of, fault_lines, fault_table
+from optsvc.reports.check_bands import band_table, fault_lines, fault_table
 from optsvc.reports.lapses import inside, outcome_warnings
 from optsvc.reports.model_plots import picture_blocks
 from optsvc.reports.page import Block, Page, Section
@@ -33,7 +33,12 @@ from samplers.core.ranking import best_first
 
 
 def write_tune_report(
-    folder: Path, stored: StoredStudy, problem: Problem, outcome: Outcome | None, command: str
+    folder: Path,
+    stored: StoredStudy,
+    problem: Problem,
+    outcome: Outcome | None,
+    command: str,
+    bands: CheckBands | None = None,
 ) -> Path:
     """`outcome` is None for a user's own objective, and while no trial has completed."""
     spec = stored.spec
@@ -51,7 +56,6 @@ def write_tune_report(
         return Page(spec.name, conclusion, sections, command, settings=settings).write(folder)
     shows = picture_blocks(outcome.pictures())
     headline, details = _verdict(outcome)
-    bands = bands_of(outcome.forecaster)
     warnings = outcome_warnings(outcome, bands)
     if faults := fault_lines(outcome.forecaster):
         details += f" Its history has faults at {counted(len(faults), 'point')}, listed below."

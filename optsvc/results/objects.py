@@ -11,6 +11,7 @@ if TYPE_CHECKING:  # `optsvc status` does without pandas
     import pandas as pd
 
     from objectives.forecasting.forecaster import Forecaster
+    from objectives.monitoring.check_bands import CheckBands
     from objectives.tuning.outcome import Outcome
 
 STATUS_FORMAT_VERSION = 1
@@ -45,6 +46,8 @@ class TuneResult(WrittenResult):
     """A row a trial, as in `trials.csv`."""
     outcome: Outcome | None = field(repr=False)
     """For a dam, all about the refitted winner, such as its `baselines`."""
+    check_bands: CheckBands | None = field(repr=False)
+    """What a check of the winner can see at each point. None if it cannot be checked."""
 
     @property
     def model(self) -> Forecaster | None:
