@@ -20,7 +20,7 @@ import pandas as pd
 from benchmarks.cache import Cache
 from objectives.errors import InputError
 from objectives.reading import DataSettings, read_record
-from objectives.reading.limits import LIMITS
+from objectives.reading.size_limits import LIMITS
 
 DAYS, COLUMNS = 3287, 53  # paper 1: nine years of six points, two levels, rain, 44 thermometers
 

@@ -18,7 +18,7 @@ from objectives.models import MODELS, ModelRegistry, Supplied, Variant
 from objectives.reading import DataSettings
 from objectives.record import Record
 from objectives.screening.faults import Fault, mend, offsets
-from objectives.screening.task import ScreenedTask
+from objectives.screening.screened_task import ScreenedTask
 from objectives.task import Task
 
 

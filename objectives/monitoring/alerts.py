@@ -24,7 +24,7 @@ alert goes on down to the second, so that it does not come and go at the limit."
 
 
 @dataclass(frozen=True)
-class Evidence:
+class ComparedReadings:
     """One value for each reading."""
 
     days: np.ndarray
@@ -38,20 +38,22 @@ class Evidence:
     """Whether no loads at all would explain the reading."""
 
 
-def judge(evidence: Evidence, run: int | None = None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def judge(
+    readings: ComparedReadings, run: int | None = None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each reading's status, the rule that it trips, and the tier of its alert.
 
     A reading with an excuse neither starts an alert nor clears one. It stays in an alert that
     began before, for as long as it trips a rule. Otherwise its excuse is its status, and any rule
     that it trips is still given. With `run`, any so many readings in a row beyond the band alert.
     """
-    days, deviations, distances = evidence.days, evidence.deviations, evidence.distances
-    excused = (evidence.excuses != "") & ~evidence.inexcusable
+    days, deviations, distances = readings.days, readings.deviations, readings.distances
+    excused = (readings.excuses != "") & ~readings.inexcusable
     rule = _lasting(days, deviations, run)
     rule[~excused] = _lasting(days[~excused], deviations[~excused], run)
     rule = np.select([each > WARNING_WIDTHS for each in distances.values()], [*distances], rule)
     status = np.select(
-        [excused, rule != "", np.abs(deviations) > 1], [evidence.excuses, ALERT, OUTSIDE], NORMAL
+        [excused, rule != "", np.abs(deviations) > 1], [readings.excuses, ALERT, OUTSIDE], NORMAL
     )
     for index in np.flatnonzero(excused & (rule != "")):
         if index and status[index - 1] == ALERT:

@@ -11,7 +11,7 @@ from objectives.monitoring.alerts import (
     PEAK,
     UNPRECEDENTED,
     WARNING_WIDTHS,
-    Evidence,
+    ComparedReadings,
     judge,
 )
 from objectives.monitoring.check_bands import CheckBands
@@ -75,8 +75,8 @@ def judge_readings(
         days = np.flatnonzero(~np.isnan(column))
         own = days, point
         sudden = {PEAK: (peak * is_peak)[own], FAR: far[own], JUMP: jump[own]}
-        evidence = Evidence(days, deviations[own], sudden, excuses[own], inexcusable[own])
-        status[own], rule[own], tier[own] = judge(evidence, run)
+        compared = ComparedReadings(days, deviations[own], sudden, excuses[own], inexcusable[own])
+        status[own], rule[own], tier[own] = judge(compared, run)
     columns = {
         "status": status,
         "rule": rule,

@@ -5,7 +5,7 @@ of one name become a `Series` of one value a day, and the series a `Record`.
 """
 
 from objectives.reading.assemble import read_record
-from objectives.reading.settings import DataSettings
+from objectives.reading.data_settings import DataSettings
 from objectives.reading.update import Update, update_record
 
 __all__ = ["DataSettings", "Update", "read_record", "update_record"]

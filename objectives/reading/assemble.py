@@ -10,10 +10,10 @@ import pandas as pd
 from objectives.errors import InputError
 from objectives.names import bare_key
 from objectives.reading.columns import Column
+from objectives.reading.data_settings import DataSettings, matches
 from objectives.reading.gaps import Load, check_span, complete_loads, within
 from objectives.reading.notes import Notes, counted, iso, quoted
 from objectives.reading.quantities import read_quantities
-from objectives.reading.settings import DataSettings, matches
 from objectives.reading.sources import no_such_column, read_columns
 from objectives.record import Record, Roles
 

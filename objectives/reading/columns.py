@@ -10,9 +10,9 @@ import pandas as pd
 
 from objectives.errors import InputError
 from objectives.names import as_text, bare_key, name_key, split_unit, unit_of
-from objectives.reading.limits import check_limit
 from objectives.reading.notes import quoted
 from objectives.reading.numbers import STRAY, habits_of, is_number, read_numbers
+from objectives.reading.size_limits import check_limit
 from objectives.reading.table import Table
 
 _NAME_HEADING = re.compile(

@@ -12,8 +12,8 @@ import pandas as pd
 
 from objectives.errors import InputError
 from objectives.names import as_text
+from objectives.reading.data_settings import FileForm
 from objectives.reading.notes import Notes, iso, quoted
-from objectives.reading.settings import FileForm
 from objectives.reading.year_order import Calendar, Order, year_place
 
 EPOCH = datetime.date(1970, 1, 1).toordinal()

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from objectives.errors import InputError
-from objectives.reading.limits import LIMITS, check_shape
+from objectives.reading.data_settings import Exclusion
 from objectives.reading.notes import Notes, counted, iso, quoted
-from objectives.reading.settings import Exclusion
+from objectives.reading.size_limits import LIMITS, check_shape
 
 SHORT_GAP = 14  # days, for a daily load
 LONGEST_GAP = 93  # days, however seldom a load is read

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from objectives.reading.limits import check_shape
+from objectives.reading.size_limits import check_shape
 
 
 @dataclass

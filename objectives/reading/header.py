@@ -9,11 +9,11 @@ import numpy as np
 
 from objectives.errors import InputError
 from objectives.names import as_text, bare_key, name_key, names_a_date, unit_of
+from objectives.reading.data_settings import FileForm
 from objectives.reading.dates import looks_like_date, resembles_date
 from objectives.reading.grid import Grid
 from objectives.reading.notes import listing, quoted
 from objectives.reading.numbers import is_number
-from objectives.reading.settings import FileForm
 
 TOP = 300  # rows in which the header is looked for
 _DATE_PARTS = (

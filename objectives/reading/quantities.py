@@ -9,10 +9,10 @@ import pandas as pd
 from objectives.errors import InputError
 from objectives.names import LENGTH_UNITS, TEMPERATURE_UNITS, name_key, split_unit
 from objectives.reading.columns import Column
+from objectives.reading.data_settings import DataSettings
 from objectives.reading.garbling import encoding_advice, refuse_garbled_unit
 from objectives.reading.notes import Notes, counted, listing, quoted
 from objectives.reading.series import Series
-from objectives.reading.settings import DataSettings
 from objectives.reading.sources import find_columns
 from objectives.reading.suspects import Kind, is_carried_forward, is_running_total
 from objectives.record import Roles

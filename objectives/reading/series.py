@@ -10,9 +10,9 @@ import pandas as pd
 
 from objectives.errors import InputError
 from objectives.reading.columns import Column
+from objectives.reading.data_settings import Exclusion
 from objectives.reading.grid import Grid
 from objectives.reading.notes import Notes, counted, iso, quoted
-from objectives.reading.settings import Exclusion
 from objectives.reading.suspects import LEAST_LOAD_SPREAD, Kind, are_codes, are_spikes, bulk_of
 
 DECIMALS = 9  # so that a spreadsheet's 15 digits, text's 17 and a mean of equal values agree

@@ -9,13 +9,13 @@ import pandas as pd
 from objectives.errors import InputError, unknown
 from objectives.names import bare_key, name_key
 from objectives.reading.columns import Column, columns_of
+from objectives.reading.data_settings import FileForm
 from objectives.reading.garbling import encoding_advice, note_unmatched_names
 from objectives.reading.grid import Grid, frame_grid
 from objectives.reading.header import TOP, find_header
-from objectives.reading.limits import check_limit
 from objectives.reading.notes import Notes, quoted
 from objectives.reading.numbers import is_number
-from objectives.reading.settings import FileForm
+from objectives.reading.size_limits import check_limit
 from objectives.reading.table import read_table
 from objectives.reading.text import text_grid
 from objectives.reading.workbook import is_workbook, sheet_grids

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from objectives.reading.columns import Column
+from objectives.reading.data_settings import FileForm
 from objectives.reading.notes import Notes
 from objectives.reading.series import Series, Stray
-from objectives.reading.settings import FileForm
 from objectives.reading.sources import read_columns
 from objectives.reading.suspects import Kind
 from objectives.reading.table import Table

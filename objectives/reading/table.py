@@ -9,13 +9,13 @@ import pandas as pd
 
 from objectives.errors import InputError
 from objectives.names import name_key, split_unit, unit_of
+from objectives.reading.damage import check_one_table, check_undated, check_widths, check_years
+from objectives.reading.data_settings import FileForm
 from objectives.reading.dates import read_dates, time_of_day
-from objectives.reading.faults import check_one_table, check_undated, check_widths, check_years
 from objectives.reading.grid import Grid
 from objectives.reading.header import TOP, Header, choose_date_column
 from objectives.reading.notes import Notes, quoted
 from objectives.reading.numbers import habits_of, rough_values
-from objectives.reading.settings import FileForm
 
 _HOUR_NAMES = {"hour", "hh", "hhmm", "time", "heure", "stunde", "hora", "时", "小时"}
 

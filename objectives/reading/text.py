@@ -17,7 +17,7 @@ from objectives.errors import InputError
 from objectives.reading.dates import looks_like_date
 from objectives.reading.grid import Grid
 from objectives.reading.header import TOP
-from objectives.reading.limits import check_limit, check_shape
+from objectives.reading.size_limits import check_limit, check_shape
 
 Separator = str | re.Pattern[str]
 

@@ -10,6 +10,7 @@ import pandas as pd
 from objectives.errors import InputError
 from objectives.reading.assemble import load_of
 from objectives.reading.bridging import bridge
+from objectives.reading.data_settings import DataSettings
 from objectives.reading.gaps import (
     SHORT_GAP,
     Load,
@@ -23,7 +24,6 @@ from objectives.reading.notes import Notes, counted, iso, listing, quoted
 from objectives.reading.peaks import daily_peaks
 from objectives.reading.quantities import NO_VALUES, read_quantities
 from objectives.reading.renames import note_vanished, successors_of, unknown_columns
-from objectives.reading.settings import DataSettings
 from objectives.reading.sources import Source, no_such_column, read_columns
 from objectives.record import Record
 

@@ -17,8 +17,8 @@ from python_calamine import (
 from objectives.errors import InputError
 from objectives.names import name_key
 from objectives.reading.grid import Grid, grid_of, stripped
-from objectives.reading.limits import check_limit, check_shape
 from objectives.reading.notes import quoted
+from objectives.reading.size_limits import check_limit, check_shape
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
 

@@ -16,7 +16,7 @@ from objectives.models.blend import choose_weights
 from objectives.models.registry import AUTO
 from objectives.pictures import Picture, PlainTable
 from objectives.record import Record
-from objectives.screening.task import ScreenedTask
+from objectives.screening.screened_task import ScreenedTask
 from objectives.task import Task
 from objectives.tuning.definition import SearchDefinition, describe_space, prefixed, unprefixed
 from objectives.tuning.outcome import Outcome

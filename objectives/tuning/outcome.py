@@ -14,7 +14,7 @@ from objectives.model import Params
 from objectives.models import Supplied, model_class
 from objectives.pictures import Picture
 from objectives.screening.faults import mend
-from objectives.screening.task import ScreenedTask
+from objectives.screening.screened_task import ScreenedTask
 from objectives.task import Task
 
 BASELINES = ("persistence", "hst")

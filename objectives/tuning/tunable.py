@@ -11,7 +11,7 @@ from objectives.errors import InputError
 from objectives.metrics import Scores
 from objectives.model import Model, Params
 from objectives.models import ModelRegistry, Supplied
-from objectives.screening.task import ScreenedTask
+from objectives.screening.screened_task import ScreenedTask
 from objectives.task import Task
 from objectives.tuning.definition import FIRST_REVISION, SearchDefinition, describe_space
 from objectives.tuning.pruning import EPOCHS

@@ -88,7 +88,7 @@ def conclude(
     stored: StoredStudy, code: LocalCode, out: Location, reporter: Reporter, command: str
 ) -> TuneResult:
     # Plotting is slow to import, and a search should not wait for it to begin.
-    from optsvc.reports.check_bands import bands_of
+    from optsvc.reports.band_tables import bands_of
     from optsvc.reports.tune import write_tune_report
     from optsvc.results.outputs import trial_table, write_outputs
 

@@ -30,7 +30,7 @@ def init(
     from pydantic import ValidationError
 
     from objectives.errors import InputError
-    from objectives.reading.settings import FileForm
+    from objectives.reading.data_settings import FileForm
     from optsvc.drafting.draft import draft_study
 
     try:

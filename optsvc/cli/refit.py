@@ -38,7 +38,7 @@ def refit(
     from objectives.forecasting.model_folder import DESCRIPTION
     from objectives.monitoring.check_bands import CheckBands
     from optsvc.display.console import say, show, show_table
-    from optsvc.reports.check_bands import band_table, band_warnings
+    from optsvc.reports.band_tables import band_table, band_warnings
     from optsvc.results.destinations import beside, check_is_folder
 
     def refuse_if_taken(folder: Path) -> None:

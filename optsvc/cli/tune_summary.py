@@ -50,7 +50,7 @@ def _show_outcome(outcome: Outcome) -> None:
 
 
 def _show_check(outcome: Outcome, bands: CheckBands | None) -> None:
-    from optsvc.reports.check_bands import band_table, fault_lines
+    from optsvc.reports.band_tables import band_table, fault_lines
     from optsvc.reports.lapses import outcome_warnings
 
     if faults := fault_lines(outcome.forecaster):

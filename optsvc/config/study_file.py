@@ -190,8 +190,22 @@ def _with_labels(
         kind: collector.label(search[kind], folder, kind) for kind in _BUILT_IN if kind in search
     }
     if isinstance(search.get("ranges"), Mapping):
+        _refuse_pairs(search["ranges"])
         labelled["ranges"] = _options("[search.ranges]", search["ranges"], folder, collector)
     return search | labelled
+
+
+def _refuse_pairs(ranges: Mapping[Any, Any]) -> None:
+    """Other libraries take `(0, 1)` for a range, and here it would be two choices."""
+    for name, given in ranges.items():
+        match given:
+            case Mapping():
+                _refuse_pairs(given)
+            case tuple((int() | float() as low, int() | float() as high)):
+                raise InputError(
+                    f"the range of '{name}' is ambiguous. Write {{'low': {low}, 'high': {high}}} "
+                    f"for all between, or [{low}, {high}] for these two."
+                )
 
 
 def _options(

@@ -7,8 +7,8 @@ from rich.table import Table
 from rich.text import Text
 
 from objectives.errors import InputError
+from objectives.reading.data_settings import FileForm
 from objectives.reading.notes import counted, iso
-from objectives.reading.settings import FileForm
 from objectives.reading.survey import Survey, survey
 from optsvc.config.study_file import read_study
 from optsvc.display.console import console, plain

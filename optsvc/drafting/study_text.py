@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from objectives.names import LENGTH_UNITS, as_text
+from objectives.reading.data_settings import FileForm
 from objectives.reading.dates import shows_day_first
 from objectives.reading.notes import quoted
-from objectives.reading.settings import FileForm
 from objectives.reading.survey import Survey
 from objectives.settings import TaskSettings
 from optsvc.config.specification import SearchSettings

@@ -14,7 +14,7 @@ from objectives.models import ModelRegistry
 from objectives.objective import DamObjective, objective_for
 from objectives.reading import DataSettings
 from objectives.record import Record
-from objectives.screening.task import ScreenedTask
+from objectives.screening.screened_task import ScreenedTask
 from objectives.settings import TaskSettings
 from objectives.task import Task
 from objectives.tuning.auto import AutoObjective

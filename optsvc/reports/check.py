@@ -27,7 +27,7 @@ from objectives.monitoring.findings import NO_READINGS, RETIRED, Finding
 from objectives.monitoring.trends import trends
 from objectives.reading.notes import counted
 from objectives.record import Record
-from optsvc.reports.check_bands import band_table, fault_lines
+from optsvc.reports.band_tables import band_table, fault_lines
 from optsvc.reports.check_plots import component_plot, point_plot
 from optsvc.reports.page import Page, Section
 from optsvc.reports.tables import ReportTable

@@ -6,7 +6,7 @@ from scipy.special import bdtr
 from objectives.forecasting.bands import DEFAULT_LEVEL
 from objectives.monitoring.check_bands import CheckBands
 from objectives.tuning.outcome import Outcome
-from optsvc.reports.check_bands import band_warnings
+from optsvc.reports.band_tables import band_warnings
 
 LEAST_COVERAGE = 0.85
 BY_CHANCE = 0.05

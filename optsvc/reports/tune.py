@@ -16,7 +16,7 @@ from objectives.tuning.outcome import Outcome
 from optsvc.comparison.runs import value_of
 from optsvc.problems import Problem
 from optsvc.reports import prediction_plots, search_plots
-from optsvc.reports.check_bands import band_table, fault_lines, fault_table
+from optsvc.reports.band_tables import band_table, fault_lines, fault_table
 from optsvc.reports.lapses import inside, outcome_warnings
 from optsvc.reports.model_plots import picture_blocks
 from optsvc.reports.page import Block, Page, Section

@@ -101,6 +101,11 @@ def test_a_comparison_says_first_that_a_sampler_always_failed():
     assert "2 × KeyError: 'mine'" in line and "sample_independent, line" in line
 
 
+def test_a_pair_is_not_silently_two_choices():
+    with pytest.raises(InputError, match="'low': 0, 'high': 1"):
+        optsvc.tune(lambda trial: 0, direction="minimize", ranges={"x": (0, 1)})
+
+
 def test_numpy_integers_are_whole_numbers():
     search = read_study(parabola, direction="minimize", seed=np.int64(3), trials=np.int32(2)).search
     assert json.dumps([search.seed, search.trials]) == "[3, 2]"

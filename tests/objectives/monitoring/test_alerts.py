@@ -1,15 +1,17 @@
 import numpy as np
 import pytest
 
-from objectives.monitoring.alerts import Evidence, judge
+from objectives.monitoring.alerts import ComparedReadings, judge
 
 
 def judged(deviations, unprecedented=(), interval=7, **options):
     rows, deviations = np.arange(len(deviations)), np.array(deviations, float)
     excuses = np.where(np.isin(rows, unprecedented), "unprecedented", "")
     distances = {"far": np.abs(deviations)}
-    evidence = Evidence(interval * rows, deviations, distances, excuses, np.abs(deviations) > 50)
-    return judge(evidence, **options)
+    readings = ComparedReadings(
+        interval * rows, deviations, distances, excuses, np.abs(deviations) > 50
+    )
+    return judge(readings, **options)
 
 
 def statuses(*arguments, **options):

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from objectives.errors import InputError
 from objectives.reading import DataSettings, read_record
-from objectives.reading.limits import LIMITS
+from objectives.reading.size_limits import LIMITS
 from tests.objectives.reading.forms import ROLES, csv, dated, long, read, split, synthetic_table
 
 

@@ -11,8 +11,8 @@ from objectives.monitoring import Check, refit
 from objectives.monitoring.check_bands import CheckBands
 from objectives.record import YEAR
 from objectives.screening.faults import mend
+from objectives.screening.screened_task import ScreenedTask
 from objectives.screening.search import find_faults
-from objectives.screening.task import ScreenedTask
 from objectives.settings import TaskSettings
 from objectives.simulation import simulate_dam
 from objectives.task import Task
