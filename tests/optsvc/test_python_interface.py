@@ -102,7 +102,7 @@ def test_a_comparison_says_first_that_a_sampler_always_failed():
 
 
 def test_a_pair_is_not_silently_two_choices():
-    with pytest.raises(InputError, match="'low': 0, 'high': 1"):
+    with pytest.raises(optsvc.InputError, match="'low': 0, 'high': 1"):
         optsvc.tune(lambda trial: 0, direction="minimize", ranges={"x": (0, 1)})
 
 
