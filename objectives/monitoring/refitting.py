@@ -11,9 +11,9 @@ import pandas as pd
 from objectives.errors import InputError
 from objectives.forecasting.forecaster import Forecaster
 from objectives.monitoring import new_data
+from objectives.monitoring.alert_spells import departures, lasting_jumps, spells
 from objectives.monitoring.check_bands import CheckBands
 from objectives.monitoring.checking import Check
-from objectives.monitoring.findings import departures, lasting_jumps, spells
 from objectives.monitoring.new_data import Day, Notify, Source
 from objectives.reading.notes import listing
 from objectives.record import Record
