@@ -18,7 +18,8 @@ GROSS, ORDINARY = 12.0, 3.0
 LEAST_SIZE = 0.25
 """A share of the point's usual range. A smaller misfit may be the regression's."""
 LEAST_LEFT = 5.0
-"""In standard errors: what must remain when the spell is fitted too, with every step."""
+"""In standard errors: what must remain when the spell is fitted too, with every step. So must
+half the least size, or it is the response to loads that only the spell has seen."""
 RIDGE = 1e-3
 QUIET_READINGS = 3
 """So many ordinary readings end a spell."""
@@ -45,8 +46,9 @@ def find_bad_spells(
         for spell in np.split(off, np.flatnonzero(np.diff(off) > QUIET_READINGS) + 1):
             gross = (scores[spell] > GROSS * scale) & (errors[spell] > least)
             if gross.sum() >= QUIET_READINGS and spell[-1] < len(readings) - QUIET_READINGS:
-                left = np.median(unexplained[spell][gross])
-                bad[spell[0] : spell[-1] + 1] |= left > LEAST_LEFT * scale
+                left = unexplained[spell][gross]
+                if np.median(left) > LEAST_LEFT * scale and left.max() > least / 2:
+                    bad[spell[0] : spell[-1] + 1] = True
     return bad
 
 
