@@ -72,6 +72,19 @@ class Record:
         """The rows on which any point was read."""
         return np.flatnonzero(~np.isnan(self.readings).all(axis=1))
 
+    @property
+    def is_stand_in(self) -> np.ndarray:
+        """[day, load]."""
+        marked, days = np.zeros(self.loads.shape, bool), self.days
+        for load, first, last in self.stand_ins:
+            marked[(first <= days) & (days <= last), self.roles.columns(load)] = True
+        return marked
+
+    @property
+    def lacks_loads(self) -> np.ndarray:
+        """[day]: whether any load is a stand-in."""
+        return np.asarray(self.is_stand_in.any(axis=1))
+
     def row(self, day: object) -> int:
         """The row of a date. It may lie outside the record."""
         return (pd.Timestamp(day) - self.dates[0]).days

@@ -56,8 +56,7 @@ def check(
     has_news = (read >= model.fitted_rows).any()
     period = new_data.asked_period(model, record, read if has_news else given, given[-1] + 1, start)
     notes = [*update.notes, *new_data.period_notes(model, record, period)]
-    no_loads = update.lacks_loads
-    lagging = no_loads[max(period.start - LAGGING_DAYS, 0) : period.stop]
+    lagging = record.lacks_loads[max(period.start - LAGGING_DAYS, 0) : period.stop]
     if (np.diff(lagging * 1) < 0).any():
         notes.append(
             "Readings after a gap in the loads are judged less surely, as a dam follows its loads "

@@ -34,7 +34,7 @@ def judge_readings(
     faults, measured = model.faults or (), record.readings[period]
     shifts = offsets(faults, record)
     predicted = bounded(record, from_loads(model, record, period))
-    no_loads = update.lacks_loads
+    no_loads = record.lacks_loads
     usable = ~np.isnan(leave_out(faults, record).readings) & ~no_loads[:, None]
     terms, readings = bands.terms(record), record.readings - shifts
     expected, jump_widths = np.stack(

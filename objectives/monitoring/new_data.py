@@ -48,15 +48,11 @@ def lay_over(
 
 def unchanged(record: Record) -> Update:
     """A record as it stands, with nothing laid over it."""
-    unknown = np.zeros(record.loads.shape, bool)
-    for load, first, last in record.stand_ins:
-        unknown[(first <= record.days) & (record.days <= last), record.roles.columns(load)] = True
     return Update(
         record,
         notes=[],
         new_readings=np.zeros(record.readings.shape, bool),
         new_rows=np.zeros(len(record), bool),
-        unknown_loads=unknown,
         absent_points=(),
         unknown_columns=(),
         successors={},
@@ -64,9 +60,9 @@ def unchanged(record: Record) -> Update:
     )
 
 
-def with_known_loads(update: Update, notify: Notify) -> Record:
+def with_known_loads(record: Record, notify: Notify) -> Record:
     """What may be stored or fitted: no reading whose loads are stand-ins."""
-    record, unknown = update.record, update.lacks_loads
+    unknown = record.lacks_loads
     if count := (~np.isnan(record.readings[unknown])).sum():
         notify(f"Left out until their file comes with loads: {counted(count, 'reading')}.")
     record = replace(record, readings=np.where(unknown[:, None], np.nan, record.readings))

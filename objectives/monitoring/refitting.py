@@ -51,13 +51,19 @@ def refit(
         update = new_data.lay_over(model, sources, day_first, bridge_gaps=True)
         for note in update.notes:
             notify(note)
-    record = new_data.with_known_loads(update, notify)
+    record = new_data.with_known_loads(update.record, notify)
     read = record.read_rows
     last = len(record) if until is None else new_data.row_of(record, until)
     stop = int(read[read <= last].max(initial=0)) + 1
+    only_accepts = stop == model.fitted_rows and accept_alerts and _has_creep_to_accept(model)
+    if stop <= model.fitted_rows and not only_accepts:
+        raise InputError(
+            f"the model is fitted on all up to {model.last_fitted_day:%Y-%m-%d}, "
+            f"and there is no later reading to fit{' before --until' if until else ''}."
+        )
     alerts: dict[str, list[pd.DataFrame]] = {}
     standing: dict[str, int] = {}
-    if stop > model.fitted_rows and model.load_bands:
+    if model.load_bands and not only_accepts:
         judged = Check(model, update.record, range(model.fitted_rows, stop), update=update).judged
         for point, own in judged.groupby("point", sort=False):
             alerts[point] = spells(own)
@@ -65,11 +71,6 @@ def refit(
                 standing[point] = record.row(alerts[point].pop()["date"].iloc[0])
             if lasting := lasting_jumps(own):
                 standing[point] = record.row(lasting[0]["date"].iloc[0])
-    elif stop < model.fitted_rows + (not (accept_alerts and _has_creep_to_accept(model))):
-        raise InputError(
-            f"the model is fitted on all up to {model.last_fitted_day:%Y-%m-%d}, "
-            f"and there is no later reading to fit{' before --until' if until else ''}."
-        )
     if standing and not accept_alerts:
         since = (f"{point} since {record.dates[row]:%Y-%m-%d}" for point, row in standing.items())
         raise InputError(

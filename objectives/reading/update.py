@@ -42,8 +42,6 @@ class Update:
     """[day, point]: whether the reading came from the new input."""
     new_rows: np.ndarray
     """[day]: whether the new input gave any load or reading."""
-    unknown_loads: np.ndarray
-    """[day, load]: whether the value is a stand-in, in a long gap or after the load's end."""
     absent_points: tuple[str, ...]
     """Those of which the new input has no value."""
     unknown_columns: tuple[str, ...]
@@ -53,11 +51,6 @@ class Update:
     peaks: pd.DataFrame
     """The lowest and highest reading of each day with several: row, point, time, value, and
     usual, which is the point's robust standard deviation within a day."""
-
-    @property
-    def lacks_loads(self) -> np.ndarray:
-        """[day]."""
-        return np.asarray(self.unknown_loads.any(axis=1))
 
 
 def update_record(
@@ -126,14 +119,13 @@ def _laid_over(
         days, filled = _known_loads(loads, stored_days, last, settings, notes)
     fresh = np.column_stack([new[point].reindex(days) for point in roles.points])
     old = np.column_stack([stored[point].reindex(days) for point in roles.points])
-    unknown_loads, stand_ins = np.zeros(filled.shape, bool), []
-    for i, load in enumerate(loads):
+    stand_ins = []
+    for load in loads:
         gaps = _gaps_filled_before(record, load, new, settings.max_gap)
         gaps += load.long_gaps(days[-1], settings.max_gap)
         stand_ins += [(load.name, int(first), int(end)) for first, end in gaps]
         kept = _still_unknown(record, load.name, new[load.name])
         stand_ins += [(load.name, *gap) for gap in kept]
-        unknown_loads[:, i] = within(days, gaps + kept)
         for first, end in gaps:
             where = f"{quoted(load.name)} from {iso(first)} to {iso(end)}"
             notes.add(f"Load {where} is unknown", f"{counted(end - first + 1, 'day')} estimated")
@@ -148,7 +140,6 @@ def _laid_over(
         notes.lines(),
         new_readings=~np.isnan(fresh),
         new_rows=np.isin(days, new_days),
-        unknown_loads=unknown_loads,
         absent_points=tuple(point for point in roles.points if new[point].empty),
         unknown_columns=tuple(unknown),
         successors=successors,

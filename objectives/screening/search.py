@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -72,8 +73,6 @@ class _Search:
     """The row of each one's first reading."""
     left_out: set[int] = field(default_factory=set)
     onsets: list[int] = field(default_factory=list)
-    plain_fit: ChangeFit | None = None
-    """Without any fault: the first fit, and most often the last."""
 
     def run(self) -> Iterator[tuple[Kind, int, int, float]]:
         """Each fault's kind, first and last row, and size."""
@@ -114,14 +113,18 @@ class _Search:
         self.rows = rows = np.setdiff1d(self.read, list(self.left_out))
         firsts = np.searchsorted(rows, self.steps)
         self.steps = sorted({int(rows[first]) for first in firsts if 0 < first < len(rows)})
-        if self.steps or self.left_out or self.onsets or self.plain_fit is None:
+        if self.steps or self.left_out or self.onsets:
             self.fit = ChangeFit.of(self.terms, rows, self.readings[rows], *self._shapes())
-            self.plain_fit = self.plain_fit or (None if self.accepted_steps else self.fit)
         else:
-            self.fit = self.plain_fit
+            self.fit = self._plain_fit
         usual = np.sqrt(self.fit.surprise_variance)
         self.surprise = max(robust_scale(self.fit.surprises) * usual, self.least_scale)
         self.noise = self.surprise / usual
+
+    @cached_property
+    def _plain_fit(self) -> ChangeFit:
+        """Without any fault: the first fit, and most often the last."""
+        return ChangeFit.of(self.terms, self.read, self.readings[self.read])
 
     def _shapes(self) -> list[np.ndarray]:
         steps = [self.rows >= step for step in self.steps]

@@ -43,7 +43,7 @@ def check(
     """
     from objectives import monitoring
     from objectives.forecasting.model_folder import keep as keep_record
-    from objectives.monitoring.new_data import unchanged, with_known_loads
+    from objectives.monitoring.new_data import with_known_loads
     from optsvc.display.console import console, plain, say
     from optsvc.reports.check import summary, write_check_report
     from optsvc.results.csv_files import write_csv
@@ -74,7 +74,7 @@ def check(
         write_csv(table, path)
     say(f"Report: {write_check_report(out, result, command_line())}")
     if keep:
-        known = with_known_loads(result.update or unchanged(result.record), say)
+        known = with_known_loads(result.record, say)
         keep_record(model_folder, known)
         say(f"Data to {known.dates[-1]:%Y-%m-%d} is kept with the model, and not fitted.")
     if result.alert:

@@ -26,7 +26,7 @@ def blanked(table, first, last, *names):
 
 
 def unknown_rows(update):
-    return [np.flatnonzero(load).tolist() for load in update.unknown_loads.T]
+    return [np.flatnonzero(load).tolist() for load in update.record.is_stand_in.T]
 
 
 def test_bridging_changes_nothing_where_gaps_are_short(stored):
@@ -34,7 +34,7 @@ def test_bridging_changes_nothing_where_gaps_are_short(stored):
     plain = update_record(stored, SETTINGS, [frame])
     bridged = update_record(stored, SETTINGS, [frame], bridge_gaps=True)
     assert (bridged.record.digest, bridged.notes) == (plain.record.digest, plain.notes)
-    assert not bridged.unknown_loads.any()
+    assert not bridged.record.is_stand_in.any()
 
 
 def test_loads_that_stop_early_are_held_and_then_unknown(stored):
@@ -79,7 +79,7 @@ def test_an_old_gap_in_a_growing_file_stays_unknown(tmp_path):
 
 
 def test_stored_loads_fill_a_gap_between_files(stored):
-    assert not update_record(stored, SETTINGS, [TABLE[:700], NEW]).unknown_loads.any()
+    assert not update_record(stored, SETTINGS, [TABLE[:700], NEW]).record.is_stand_in.any()
 
 
 @pytest.mark.parametrize("rows", [slice(-1, None), slice(None)])
