@@ -111,7 +111,7 @@ def conclude(
         raise InputError(f"cannot report '{study.name}': {error}") from None
     if problem.task:
         reporter.note("Refitting the best configuration on the training and validation periods.")
-    outcome = problem.finish(stored.trials)
+    outcome = problem.finish(stored.trials, stored.attached)
     bands = bands_of(outcome.forecaster) if outcome else None
     folder = claim_folder(Path(out) if out else None, study.name, study.uid, reporter)
     with staging(folder) as stage:

@@ -44,7 +44,8 @@ def winner_of(stored: StoredStudy, code: LocalCode, cache: Path) -> Winner | Non
     if path.exists():
         return Winner.model_validate_json(path.read_bytes())
     try:
-        outcome = describe_problem(stored.spec, stored.store.data, code).finish(stored.trials)
+        problem = describe_problem(stored.spec, stored.store.data, code)
+        outcome = problem.finish(stored.trials, stored.attached)
     except DivergedError:
         outcome = None
     if outcome is None:

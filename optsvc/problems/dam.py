@@ -24,7 +24,7 @@ from optsvc.config.small_spaces import Space, whole_space
 from optsvc.config.specification import StudySpec
 from optsvc.config.study_file import StudyFile
 from optsvc.problems.dam_models import models_used, ranges_for
-from optsvc.problems.problem import Problem, ReadData, Submission, not_installed
+from optsvc.problems.problem import Attached, Problem, ReadData, Submission, not_installed
 from samplers.portfolio import FAMILY, PortfolioSampler
 
 
@@ -169,7 +169,7 @@ class DamProblem(Problem):
     def evaluate(self, trial: Trial) -> float:
         return self.objective(trial)
 
-    def finish(self, trials: Sequence[FrozenTrial]) -> Outcome:
+    def finish(self, trials: Sequence[FrozenTrial], attached: Attached) -> Outcome:
         outcome, settings = self.objective.finish(trials), self.spec.data_settings
         data = DataSettings(**settings) if settings else None
         return replace(outcome, forecaster=replace(outcome.forecaster, data=data))

@@ -36,6 +36,8 @@ POPULATION_KEYS = {"population_size": None, "dual_population": False}
 
 ReadData = Callable[[str], bytes]
 """From the digest of a study's data to their bytes."""
+Attached = Callable[[str], dict[int, bytes]]
+"""From the name of an attachment to its bytes, by the number of each trial that has it."""
 
 
 @dataclass(frozen=True)
@@ -169,9 +171,13 @@ class Problem(ABC):
     def evaluate(self, trial: Trial) -> float:
         """The trial's value, never NaN. It may raise anything, or `optuna.TrialPruned`."""
 
+    def take_attachments(self) -> dict[str, bytes]:
+        """Named bytes to keep with the trial that `evaluate` has just run."""
+        return {}
+
     # Concluding
 
-    def finish(self, trials: Sequence[FrozenTrial]) -> Outcome | None:
+    def finish(self, trials: Sequence[FrozenTrial], attached: Attached) -> Outcome | None:
         """The winner, refitted and tested, where the problem has a model."""
         return None
 

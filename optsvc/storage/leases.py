@@ -4,8 +4,8 @@ A trial that loses its worker goes back to waiting, with its number and paramete
 no budget. The first result to arrive is kept, so it counts once.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from optuna.trial import FrozenTrial, TrialState
 from sqlalchemy import (
@@ -15,16 +15,19 @@ from sqlalchemy import (
     and_,
     bindparam,
     delete,
+    exists,
     func,
     null,
     select,
     update,
 )
 
+from optsvc.storage.attachments import write_attachments
 from optsvc.storage.dialects import NOW, ByDialect, Upsert
 from optsvc.storage.format_version import FORMAT_VERSION, STORED_VERSION, refuse_newer
 from optsvc.storage.progress import MOST_DEATHS, Progress
-from optsvc.storage.schema import leases, studies, tagged_studies, trials, workers
+from optsvc.storage.refusals import Refusal, read_refusals, record_refusal
+from optsvc.storage.schema import leases, refusals, studies, tagged_studies, trials, workers
 from optsvc.storage.study_rows import UPDATE_STUDY, lock_study
 from optsvc.storage.trial_rows import (
     add_trial,
@@ -42,9 +45,13 @@ _IS_OF_WORKER = leases.c.worker == _WORKER
 
 _LEASES_OF_WORKER = select(leases.c.uid, leases.c.trial_id).where(_IS_OF_WORKER)
 _HELD_TRIAL = select(leases.c.trial_id).where(leases.c.uid == _UID, _IS_OF_WORKER)
+_IS_REFUSED = exists().where(
+    refusals.c.uid == _UID, refusals.c.trial_id == trials.c.trial_id, refusals.c.worker == _WORKER
+)
 _LOCK_FIRST_WAITING = (
     select(trials.c.trial_id)
     .where(trials.c.study_id == bindparam("study"), trials.c.state == "WAITING")
+    .where(~_IS_REFUSED)
     .order_by(trials.c.trial_id)
     .limit(1)
     .with_for_update()
@@ -85,6 +92,8 @@ class Lease:
     uid: str
     trial_id: int
     worker: str
+    refusals: tuple[Refusal, ...] = field(default=(), compare=False)
+    """The workers that have had the trial before, and could not run it."""
 
 
 def _parameters(lease: Lease) -> dict[str, object]:
@@ -95,21 +104,23 @@ def claim(connection: Connection, uid: str, worker: str) -> tuple[Lease, Progres
     if not (study := lock_study(connection, uid)):
         return None
     # A claim whose answer was lost in an outage has left its trial in this worker's name.
-    if held := connection.scalar(_HELD_TRIAL, {"study_uid": uid, "holder": worker}):
-        return Lease(uid, held, worker), study
+    asker = {"study_uid": uid, "study": study.study_id, "holder": worker}
+    if held := connection.scalar(_HELD_TRIAL, asker):
+        return Lease(uid, held, worker, tuple(read_refusals(connection, uid, held))), study
     if not study.has_room:
         return None
-    if not study.waiting:
+    refused: list[Refusal] = []
+    if study.waiting and (trial_id := connection.scalar(_LOCK_FIRST_WAITING, asker)):
+        refused = read_refusals(connection, uid, trial_id)
+    elif study.evaluated + study.running + study.waiting < study.budget:
         trial_id = add_trial(connection, study.study_id, study.created)
-    elif waiting := connection.scalar(_LOCK_FIRST_WAITING, {"study": study.study_id}):
-        trial_id = waiting
     else:
-        return None  # its former worker has just finished it
+        return None  # the rest of the budget is for trials that this worker cannot have
     write_state(connection, trial_id, TrialState.RUNNING)
     _take(connection, [{"uid": uid, "trial_id": trial_id, "worker": worker}])
     if study.elapsed is None:
         connection.execute(_START_CLOCK, {"study_uid": uid})
-    return Lease(uid, trial_id, worker), study
+    return Lease(uid, trial_id, worker, tuple(refused)), study
 
 
 def publish(
@@ -120,7 +131,22 @@ def publish(
     return is_held
 
 
-def finish(connection: Connection, lease: Lease, trial: FrozenTrial) -> bool:
+def attach(connection: Connection, lease: Lease, attachments: Mapping[str, bytes]) -> bool:
+    if is_held := connection.execute(_LOCK_TO_PUBLISH, _parameters(lease)).first() is not None:
+        write_attachments(connection, lease.uid, lease.trial_id, attachments)
+    return is_held
+
+
+def refuse(
+    connection: Connection, lease: Lease, reason: str, attachments: Mapping[str, bytes]
+) -> None:
+    if _hand_back_if_held(connection, lease, None, None, attachments):
+        record_refusal(connection, lease.uid, lease.trial_id, lease.worker, reason)
+
+
+def finish(
+    connection: Connection, lease: Lease, trial: FrozenTrial, attachments: Mapping[str, bytes]
+) -> bool:
     if not _lock_unfinished(connection, lease):
         drop(connection, lease)
         return False
@@ -129,6 +155,7 @@ def finish(connection: Connection, lease: Lease, trial: FrozenTrial) -> bool:
         connection.execute(_DROP_ANY, _parameters(lease))
     write_details(connection, trial, None)
     write_state(connection, lease.trial_id, trial.state, trial.values or ())
+    write_attachments(connection, lease.uid, lease.trial_id, attachments)
     return True
 
 
@@ -138,21 +165,37 @@ def drop(connection: Connection, lease: Lease) -> bool:
 
 
 def release(
-    connection: Connection, worker: str, death: str | None = None, failure: str | None = None
+    connection: Connection,
+    worker: str,
+    death: str | None,
+    failure: str | None,
+    attachments: Mapping[str, bytes],
 ) -> None:
     for uid, trial_id in connection.execute(_LEASES_OF_WORKER, {"holder": worker}).all():
-        lease = Lease(uid, trial_id, worker)
-        if not _lock_unfinished(connection, lease):
-            drop(connection, lease)
-        # Read under the trial's lock, because another process may have released it meanwhile.
-        elif (deaths := connection.scalar(_DEATHS, _parameters(lease))) is not None:
-            _hand_back(connection, lease, deaths + bool(death), death, failure)
+        _hand_back_if_held(connection, Lease(uid, trial_id, worker), death, failure, attachments)
     connection.execute(_FORGET_WORKER, {"holder": worker})
 
 
 def release_all(connection: Connection, names: Sequence[str]) -> None:
     for worker in names:
-        release(connection, worker)
+        release(connection, worker, None, None, {})
+
+
+def _hand_back_if_held(
+    connection: Connection,
+    lease: Lease,
+    death: str | None,
+    failure: str | None,
+    attachments: Mapping[str, bytes],
+) -> bool:
+    if not _lock_unfinished(connection, lease):
+        drop(connection, lease)
+        return False
+    # Read under the trial's lock, because another process may have released it meanwhile.
+    if (deaths := connection.scalar(_DEATHS, _parameters(lease))) is not None:
+        _hand_back(connection, lease, deaths + bool(death), death, failure)
+        write_attachments(connection, lease.uid, lease.trial_id, attachments)
+    return deaths is not None
 
 
 def _hand_back(

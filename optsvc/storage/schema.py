@@ -51,6 +51,33 @@ workers = Table(
     Column("uid", Text),
     Column("expires", Double, nullable=False),
 )
+attachments = Table(
+    "optsvc_attachments",
+    OURS,
+    Column("uid", Text, primary_key=True),
+    Column("trial_id", Integer, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("content", LargeBinary, nullable=False),
+)
+refusals = Table(
+    "optsvc_refusals",
+    OURS,
+    Column("uid", Text, primary_key=True),
+    Column("trial_id", Integer, primary_key=True),
+    Column("worker", Text, primary_key=True),
+    Column("host", Text, nullable=False),
+    Column("reason", Text, nullable=False),
+)
+incidents = Table(
+    "optsvc_incidents",
+    OURS,
+    Column("worker", Text, primary_key=True),
+    Column("host", Text, nullable=False),
+    Column("device", Text),
+    Column("state", Text, nullable=False),
+    Column("reason", Text, nullable=False),
+    Column("time", Double, nullable=False),
+)
 formats = Table("optsvc_format", OURS, Column("version", Integer, nullable=False))
 
 # Of Optuna's tables, the columns that we use. Where Optuna has a running id beside a unique key,
@@ -110,6 +137,7 @@ trial_params = Table(
     Column("param_value", Double),
     Column("distribution_json", Text),
 )
+trial_heartbeats = Table("trial_heartbeats", _OPTUNAS, Column("trial_id", Integer))
 trial_values = _numbers("trial_values", "objective", "value", "trialvaluetype")
 trial_curves = _numbers(
     "trial_intermediate_values", "step", "intermediate_value", "trialintermediatevaluetype"

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -14,14 +13,17 @@ from optuna.trial import FrozenTrial, TrialState
 from objectives.errors import InputError, unknown
 from optsvc.config.specification import StudySpec
 from optsvc.events import Reporter
-from optsvc.storage import heartbeats, leases, study_rows, submit
+from optsvc.storage import heartbeats, incidents, leases, study_rows, submit
 from optsvc.storage.address import hide_passwords, parse_address
+from optsvc.storage.attachments import read_by_name, read_by_trial
 from optsvc.storage.best_value import read_best_value
 from optsvc.storage.database import Database, DatabaseError, cause_of
+from optsvc.storage.deleting import delete_study
 from optsvc.storage.heartbeats import grace_seconds
 from optsvc.storage.leases import Lease
 from optsvc.storage.progress import Progress, read_progress
 from optsvc.storage.records import read_record
+from optsvc.storage.refusals import Refusal, read_refusals
 from optsvc.storage.trial_rows import Revision, blank_trial, id_of, read_trials
 from samplers.core.ranking import best_trial
 
@@ -32,6 +34,7 @@ __all__ = [
     "DatabaseError",
     "Lease",
     "Progress",
+    "Refusal",
     "Revision",
     "Store",
     "StoredStudy",
@@ -86,7 +89,7 @@ class Store:
             if is_given_up and not study.has_results and not study.running:
                 why = "; ".join(differs) or "all its trials failed"
                 self._reporter.note(f"Study {study.name} has no result and starts afresh: {why}.")
-                self._delete(study)  # or its failures would use up the new budget
+                self.delete(study)  # or its failures would use up the new budget
         uids = self._db.write(submit.store_studies, list(by_name.values()))
         stored = {study.name: study for study in self.progress(uids)}
         return [stored[submission.spec.name] for submission in submissions]
@@ -139,11 +142,9 @@ class Store:
             raise InputError(f"{lack}. Submit it again.")
         return content
 
-    def _delete(self, study: Progress) -> None:
-        storage = self.optuna_storage()
-        with suppress(KeyError):
-            optuna.delete_study(study_name=study.name, storage=storage)
-        storage.engine.dispose()
+    def delete(self, study: Progress) -> None:
+        """Remove a study with its trials and attachments, and data that no other study uses."""
+        self._db.write(delete_study, study.uid)
 
     # Trials
 
@@ -163,9 +164,21 @@ class Store:
         """Show what a running trial has gained since `saved`. False if that failed."""
         return bool(self._db.try_write(leases.publish, lease, trial, saved))
 
-    def finish(self, lease: Lease, trial: FrozenTrial) -> bool:
+    def finish(
+        self, lease: Lease, trial: FrozenTrial, attachments: Mapping[str, bytes] | None = None
+    ) -> bool:
         """Whether the result was kept: it is if it is the trial's first, from whichever worker."""
-        return self._db.write(leases.finish, lease, trial)
+        return self._db.write(leases.finish, lease, trial, attachments or {})
+
+    def refuse(
+        self, lease: Lease, reason: str, attachments: Mapping[str, bytes] | None = None
+    ) -> None:
+        """Hand back, at no cost, a trial that this worker cannot run. It never gets it again."""
+        self._db.write(leases.refuse, lease, reason, attachments or {})
+
+    def refusals(self, uid: str) -> list[Refusal]:
+        """All of a study's, with what has become of each trial since."""
+        return self._db.read(read_refusals, uid)
 
     def drop(self, lease: Lease) -> None:
         """Give up the lease of a trial that has ended elsewhere."""
@@ -180,6 +193,20 @@ class Store:
     ) -> None:
         """What an objective asked of its study: to stop, to try parameters, to keep attributes."""
         self._db.write(study_rows.amend_study, uid, stop, enqueued, attributes)
+
+    # Attachments
+
+    def attach(self, lease: Lease, attachments: Mapping[str, bytes]) -> bool:
+        """Keep named bytes of a running trial, in place of any of that name. False if it failed."""
+        return bool(self._db.try_write(leases.attach, lease, attachments))
+
+    def attached(self, uid: str, name: str) -> dict[int, bytes]:
+        """A study's attachments of this name, by the number of their trial."""
+        return self._db.read(read_by_name, uid, name)
+
+    def attachments(self, uid: str, number: int) -> dict[str, bytes]:
+        """One trial's attachments, by name."""
+        return self._db.read(read_by_trial, uid, number)
 
     # Workers
 
@@ -199,12 +226,29 @@ class Store:
         """Those that are taken for dead, and are to be released."""
         return self._db.read(heartbeats.silent_workers)
 
-    def release(self, worker: str, death: str | None = None, failure: str | None = None) -> None:
+    def release(
+        self,
+        worker: str,
+        death: str | None = None,
+        failure: str | None = None,
+        attachments: Mapping[str, bytes] | None = None,
+    ) -> None:
         """Forget a worker and hand its trial back.
 
         `death` says how the worker was lost, and counts against the trial. `failure` ends it.
+        `attachments` go to the trial that it held.
         """
-        self._db.write(leases.release, worker, death, failure)
+        self._db.write(leases.release, worker, death, failure, attachments or {})
+
+    def record_incident(
+        self, worker: str, state: str, reason: str, device: str | None = None
+    ) -> None:
+        """Note for `status` that a worker of this machine was "restarted" or "stood down"."""
+        self._db.write(incidents.record_incident, worker, state, reason, device)
+
+    def incidents(self) -> list[dict[str, Any]]:
+        """The last day's, newest first: `worker`, `host`, `device`, `state`, `reason`, `time`."""
+        return self._db.read(incidents.recent_incidents)
 
     def try_release(self, workers: Sequence[str]) -> None:
         """On the way out. In an outage their heartbeats run out, and others free their trials."""
@@ -234,6 +278,10 @@ class StoredStudy:
     @property
     def best(self) -> FrozenTrial | None:
         return best_trial(self.trials, self.spec.direction)
+
+    def attached(self, name: str) -> dict[int, bytes]:
+        """Its attachments of this name, by the number of their trial."""
+        return self.store.attached(self.progress.uid, name)
 
     def failures(self) -> str:
         """The commonest reasons why trials failed."""

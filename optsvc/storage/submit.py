@@ -6,11 +6,12 @@ import uuid
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, insert, select
 
 from objectives.errors import InputError
 from optsvc.config.specification import StudySpec
 from optsvc.storage import schema
+from optsvc.storage.deleting import clear_after_deleted_studies
 from optsvc.storage.dialects import insert_for_id, take_turns
 from optsvc.storage.progress import Progress, read_progress
 from optsvc.storage.records import keep_record
@@ -24,16 +25,10 @@ if TYPE_CHECKING:
 _METRIC_NAMES_KEY = "study:metric_names"
 """Where Optuna keeps what `study.set_metric_names` is given."""
 
-_LIVING = select(studies.c.uid).select_from(schema.tagged_studies).correlate(None)
-_CLEAR_AFTER_DELETED_STUDIES = [
-    delete(table).where(table.c.uid.not_in(_LIVING)) for table in (schema.leases, studies)
-]
-
 
 def store_studies(connection: Connection, submissions: Sequence[Submission]) -> list[str]:
     take_turns(connection)
-    for statement in _CLEAR_AFTER_DELETED_STUDIES:
-        connection.execute(statement)
+    clear_after_deleted_studies(connection)
     for digest, data in {each.spec.data: each.data for each in submissions}.items():
         if digest and data is not None:
             keep_record(connection, digest, data)

@@ -63,7 +63,7 @@ class TrialRunner:
             self._tell(claimed.number, TrialState.COMPLETE, value)
         self._store_requests()
         result = local.trials[claimed.number]
-        if self.store.finish(lease, result):
+        if self.store.finish(lease, result, self.problem.take_attachments()):
             return result
         local.forget(blank_trial(lease.trial_id, claimed.number, TrialState.RUNNING))
         return None

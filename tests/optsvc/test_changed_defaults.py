@@ -34,7 +34,10 @@ def test_a_study_goes_on_under_its_stored_space_and_defaults(
     stored = complete(sqlite, dam_study(small_dam, trials=4))
     assert stored.progress.complete == 4
     assert all(1 <= trial.params["ridge"] <= 2 for trial in stored.trials)
-    assert problem_of(stored).finish(stored.trials).forecaster.model.params["degree"] == degree
+    assert (
+        problem_of(stored).finish(stored.trials, stored.attached).forecaster.model.params["degree"]
+        == degree
+    )
 
 
 def test_new_runs_of_a_comparison_search_as_its_stored_ones(sqlite, small_dam, change_defaults):

@@ -99,14 +99,14 @@ def test_plugins_and_variants_are_families_of_auto(study, sqlite):
     assert stored.progress.complete == 9
     assert {trial.params.get("mine.py:Level.degree") for trial in stored.trials} <= {1, 2, None}
     assert {trial.params["family"] for trial in stored.trials} == {"mine.py:Level", "cubic"}
-    assert problem_of(stored, file.code).finish(stored.trials).scores.pooled_r2 > 0
+    assert problem_of(stored, file.code).finish(stored.trials, stored.attached).scores.pooled_r2 > 0
 
 
 def test_a_study_file_of_format_2_has_variants(sqlite):
     stored = complete(sqlite, read_study(SAVED / "study-2.toml"))
     assert stored.spec.name == "variants-cubic-gwo-dual-seed0"
     assert stored.trials[3].user_attrs["group"] in ("explore", "exploit")
-    assert problem_of(stored).finish(stored.trials).best_params["degree"] == 3
+    assert problem_of(stored).finish(stored.trials, stored.attached).best_params["degree"] == 3
 
 
 def test_installed_plugins_go_by_their_entry_points(study, sqlite, tmp_path):

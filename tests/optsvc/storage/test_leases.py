@@ -7,7 +7,7 @@ from optuna.trial import TrialState
 from optsvc.storage.progress import MOST_DEATHS
 from optsvc.storage.store import Revision, Store, blank_trial
 from tests.optsvc.cli import wait_for
-from tests.optsvc.studies import open_study, states, stock, user_study, work
+from tests.optsvc.studies import execute, open_study, states, stock, user_study, work
 
 
 def result(lease, value, x=1.0):
@@ -165,3 +165,34 @@ def test_workers_spread_over_studies_and_keep_out_of_a_sequential_one(db, tmp_pa
     chosen = [db.choose_study(worker, studies) for worker in "abcd"]
     assert [study.spec.search.seed for study in chosen] == [0, 1, 1, 1]
     assert db.choose_study("b", studies[:1]) is None
+
+
+def test_a_refused_trial_goes_to_another_worker_at_no_cost(db, tmp_path):
+    study = open_study(db, user_study(tmp_path, trials=2))
+    for _ in range(2):
+        db.refuse(take(db, study, "bad"), "no torch")
+    assert take(db, study, "bad") is None
+    lease = take(db, study, "good")
+    assert [(each.worker, each.reason) for each in lease.refusals] == [("bad", "no torch")]
+    db.finish(lease, result(lease, 1.0))
+    assert states(db.refusals(study.uid)) == ["COMPLETE", "WAITING"]
+    assert db.progress()[0].evaluated == 1
+    db.record_incident("bad", "stood down", "no torch")
+    db.release("bad")
+    assert [(each["worker"], each["state"]) for each in db.incidents()] == [("bad", "stood down")]
+
+
+def test_attachments_stay_with_their_trial_and_go_with_its_study(db, tmp_path):
+    kept, study = (open_study(db, user_study(tmp_path), seed=seed) for seed in (0, 1))
+    other, first, second = take(db, kept, "c"), take(db, study, "a"), take(db, study, "b")
+    assert db.attach(other, {"log": b"other"})
+    assert db.attach(first, {"log": b"begun", "weights": b"\0\xff"})
+    db.finish(first, result(first, 1.0), {"log": b"ended"})
+    db.release("b", "died", attachments={"log": b"crashed"})
+    assert not db.attach(second, {"log": b"too late"})
+    assert db.attached(study.uid, "log") == {0: b"ended", 1: b"crashed"}
+    assert db.attachments(study.uid, 0) == {"log": b"ended", "weights": b"\0\xff"}
+    db.delete(study)
+    assert optuna.get_all_study_names(db.optuna_storage()) == [kept.name]
+    for table in "optsvc_attachments", "optsvc_leases", "optsvc_studies", "trials":
+        assert execute(db, f"SELECT COUNT(*) FROM {table}") == 1

@@ -79,7 +79,8 @@ def test_only_the_specifications_and_the_version_change(old):
         if expected["name"] == DAM:
             expected["task"]["screen"] = False
         assert json.loads(now.pop("spec")) == expected
-    assert after == before
+    assert {name: after.pop(name) for name in before} == before
+    assert not any(after.values())
 
 
 def test_an_unfinished_study_goes_on_with_its_leases(old, monkeypatch):

@@ -1,0 +1,43 @@
+"""Which workers could not run which trials. It tells a bad worker from a bad configuration."""
+
+import socket
+from dataclasses import dataclass
+
+from optuna.trial import TrialState
+from sqlalchemy import Connection, bindparam, select
+
+from optsvc.storage.dialects import Upsert
+from optsvc.storage.schema import refusals, trials
+
+_OF_STUDY = (
+    select(*refusals.c["worker", "host", "reason"], *trials.c["number", "state"])
+    .join_from(refusals, trials, trials.c.trial_id == refusals.c.trial_id)
+    .where(refusals.c.uid == bindparam("study_uid"))
+    .order_by(trials.c.number, refusals.c.worker)
+)
+_OF_TRIAL = _OF_STUDY.where(refusals.c.trial_id == bindparam("trial"))
+_record = Upsert(refusals)
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """A worker's reason for handing back trial `number`, which is now in `state`."""
+
+    worker: str
+    host: str
+    reason: str
+    number: int
+    state: TrialState
+
+
+def record_refusal(
+    connection: Connection, uid: str, trial_id: int, worker: str, reason: str
+) -> None:
+    row = {"uid": uid, "trial_id": trial_id, "worker": worker, "reason": reason}
+    _record(connection, [row | {"host": socket.gethostname()}])
+
+
+def read_refusals(connection: Connection, uid: str, trial_id: int | None = None) -> list[Refusal]:
+    query = _OF_STUDY if trial_id is None else _OF_TRIAL
+    rows = connection.execute(query, {"study_uid": uid, "trial": trial_id})
+    return [Refusal(who, host, why, at, TrialState[state]) for who, host, why, at, state in rows]
