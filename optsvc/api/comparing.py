@@ -1,5 +1,6 @@
 """Compare samplers on one study."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from optsvc.config.study_file import GivenStudy, read_study
 from optsvc.display.reporters import choose_reporter
 from optsvc.events import Reporter
 from optsvc.reports.compare import write_compare_report
-from optsvc.results.comparison_folder import claim_comparison_folder
+from optsvc.results.comparison_folder import ComparisonFolder
 from optsvc.results.objects import CompareResult
 
 
@@ -48,9 +49,7 @@ def compare(
     tell(reporter, file.notes)
     with open_store(storage, reporter, create=not report_only) as store:
         stem = f"{file.name}-compare{file.search.trials}-{first.short_subject}"
-        folder = claim_comparison_folder(
-            Path(out) if out else None, stem, "compare", problems, reporter
-        )
+        folder = ComparisonFolder(Path(out) if out else None, stem, "compare", problems)
         if not report_only:
             if seeds < (needed := fewest_seeds(len(problems) // seeds)):
                 reporter.note(
@@ -72,4 +71,6 @@ def compare(
         tell(reporter, comparison.problem.remarks(trials))
         if first.task:
             reporter.note("Scoring each finished run's winner on the test period.")
-        return write_compare_report(folder, comparison, command)
+        with folder.writing(reporter) as stage:
+            result = write_compare_report(stage, comparison, command, folder.winners)
+        return replace(result, folder=folder.path)

@@ -1,5 +1,6 @@
 """Compare tuned models of one dam."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from optsvc.config.study_file import GivenStudy, read_study
 from optsvc.display.reporters import choose_reporter
 from optsvc.events import Reporter
 from optsvc.reports.evaluate import write_evaluate_report
-from optsvc.results.comparison_folder import claim_comparison_folder
+from optsvc.results.comparison_folder import ComparisonFolder
 from optsvc.results.objects import EvaluateResult
 
 
@@ -50,9 +51,7 @@ def evaluate(
     with open_store(storage, reporter, create=True) as store:
         kind = f"{'ablation' if ablation else 'evaluate'}{file.search.trials}"
         stem = f"{file.name}-{kind}" + (f"-{folds}folds" if folds else "")
-        folder = claim_comparison_folder(
-            Path(out) if out else None, stem, "evaluate", problems, reporter
-        )
+        folder = ComparisonFolder(Path(out) if out else None, stem, "evaluate", problems)
         run(store, problems, reporter, detach)
         if detach:
             reporter.note("For the report, repeat this command without --detach.")
@@ -61,5 +60,7 @@ def evaluate(
         tell(reporter, [remark for problem in continued for remark in problem.remarks([])])
         reporter.note("Scoring each winner on the test period.")
         studies = {row: [store.load(p.spec.name) for p in own] for row, own in rows.items()}
-        evaluation = Evaluation(list(tasks.values()), studies, file.code, folder / "winners")
-        return write_evaluate_report(folder, evaluation, command)
+        evaluation = Evaluation(list(tasks.values()), studies, file.code, folder.winners)
+        with folder.writing(reporter) as stage:
+            result = write_evaluate_report(stage, evaluation, command)
+        return replace(result, folder=folder.path)

@@ -12,7 +12,7 @@ from optsvc.display.reporters import choose_reporter
 from optsvc.events import Reporter
 from optsvc.problems import describe_problem, local_problem
 from optsvc.results.objects import TuneResult
-from optsvc.results.out_folder import check_folder, claim_folder, staging
+from optsvc.results.out_folder import check_folder, default_folder, writing_results
 from optsvc.storage.store import StoredStudy
 
 
@@ -113,10 +113,9 @@ def conclude(
         reporter.note("Refitting the best configuration on the training and validation periods.")
     outcome = problem.finish(stored.trials, stored.attached)
     bands = bands_of(outcome.forecaster) if outcome else None
-    folder = claim_folder(Path(out) if out else None, study.name, study.uid, reporter)
-    with staging(folder) as stage:
+    folder = Path(out) if out else default_folder(study.name, study.uid)
+    with writing_results(folder, study.uid, reporter) as stage:
         write_outputs(stage, stored, problem, outcome, command)
-    with staging(folder) as stage:
         write_tune_report(stage, stored, problem, outcome, command, bands)
     return TuneResult(
         study=study.name,

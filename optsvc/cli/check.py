@@ -48,6 +48,7 @@ def check(
     from optsvc.reports.check import summary, write_check_report
     from optsvc.results.csv_files import write_csv
     from optsvc.results.destinations import beside, check_is_folder, check_replaceable, not_ours
+    from optsvc.results.staging import staging
     from optsvc.storage.address import command_line
 
     model = optsvc.load_model(model_folder, plugin)
@@ -70,9 +71,11 @@ def check(
         raise not_ours(out / "report.html")
 
     console.print(plain(summary(result)), soft_wrap=True)
-    for path, table in tables.items():
-        write_csv(table, path)
-    say(f"Report: {write_check_report(out, result, command_line())}")
+    with staging(out) as stage:
+        for path, table in tables.items():
+            write_csv(table, stage / path.name)
+        report = write_check_report(stage, result, command_line())
+    say(f"Report: {out / report.name}")
     if keep:
         known = with_known_loads(result.record, say)
         keep_record(model_folder, known)

@@ -1,6 +1,7 @@
 """`optsvc refit`."""
 
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -40,6 +41,7 @@ def refit(
     from optsvc.display.console import say, show, show_table
     from optsvc.reports.band_tables import band_table, band_warnings
     from optsvc.results.destinations import beside, check_is_folder
+    from optsvc.results.staging import staging
 
     def refuse_if_taken(folder: Path) -> None:
         check_is_folder(folder)
@@ -59,7 +61,8 @@ def refit(
     )
     out = out or beside(model_folder, f"model-{new.last_fitted_day:%Y-%m-%d}")
     refuse_if_taken(out)
-    new.save(out)
+    with staging(out, partial(refuse_if_taken, out)) as stage:
+        new.save(stage)
     if new.load_bands:
         bands = CheckBands(new)
         table = band_table(bands, CheckBands(old))

@@ -22,12 +22,15 @@ UNTOLD = "cannot be told apart with this many seeds"
 EFFECTS = {"large": 0.71, "medium": 0.64, "small": 0.56, "negligible": 0.0}  # Vargha and Delaney
 
 
-def write_compare_report(folder: Path, comparison: Comparison, command: str) -> CompareResult:
+def write_compare_report(
+    folder: Path, comparison: Comparison, command: str, winners: Path
+) -> CompareResult:
+    """`winners` is the folder that keeps each run's refit."""
     problem, progress = comparison.problem, comparison.curves()
     spec, label, task = problem.spec, problem.value_label, problem.task
     write_csv(progress, folder / "curves.csv")
     runs = pd.DataFrame(
-        _row(run, problem, folder / "winners") for own in comparison.runs.values() for run in own
+        _row(run, problem, winners) for own in comparison.runs.values() for run in own
     )
     write_csv(runs, folder / "runs.csv")
     panels = {label: "best"}

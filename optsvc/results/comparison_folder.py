@@ -1,36 +1,52 @@
 """The folder for a comparison's results. Nothing in it is overwritten but its own files."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from objectives.errors import InputError
 from optsvc.events import Reporter
 from optsvc.problems import Problem
-from optsvc.results.out_folder import OUTPUTS, existing, folder_name, move_aside, read_mark
+from optsvc.results.out_folder import OUTPUTS, existing, folder_name, held, move_aside, read_mark
+from optsvc.results.staging import staging
 
 FORMAT_VERSION = 1
 
 
-def claim_comparison_folder(
-    out: Path | None, name: str, command: str, problems: Sequence[Problem], reporter: Reporter
-) -> Path:
-    """Called before the runs, so that a bad `out` costs none of them.
+class ComparisonFolder:
+    def __init__(
+        self, out: Path | None, name: str, command: str, problems: Sequence[Problem]
+    ) -> None:
+        """Made before the runs, so that a bad `out` costs none of them."""
+        self.path = out or Path("runs", folder_name(name))
+        self.winners = self.path / "winners"
+        self._name, self._command, self._mark = name, command, f"{command}.json"
+        self._files = (self._mark, *OUTPUTS, "curves.csv", "runs.csv")
+        self._studies = {problem.spec.name: problem.identity for problem in problems}
+        with held(self.path):
+            self._earlier_results()
 
-    A comparison may grow by seeds, samplers or models. Any other's results are moved aside.
-    """
-    folder = out or Path("runs", folder_name(name))
-    if folder.is_file():
-        raise InputError(f"{folder} is a file. Give a folder as --out.")
-    mark = folder / f"{command}.json"
-    files = (mark.name, *OUTPUTS, "curves.csv", "runs.csv")
-    earlier, taken = read_mark(mark, "studies"), existing(folder, files)
-    if taken and not earlier:
-        raise InputError(f"{taken[0]} was not written by optsvc {command}. Give another --out.")
-    studies = {problem.spec.name: problem.identity for problem in problems}
-    if earlier and len(taken) > 1 and not earlier["studies"].items() <= studies.items():
-        move_aside(folder, earlier["name"], files, reporter)
-    folder.mkdir(parents=True, exist_ok=True)
-    content = {"format": FORMAT_VERSION, "name": name, "studies": studies}
-    mark.write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")
-    return folder
+    @contextmanager
+    def writing(self, reporter: Reporter) -> Iterator[Path]:
+        """A comparison may grow by seeds, samplers or models. Any other's results move aside."""
+
+        def make_room() -> None:
+            earlier = self._earlier_results()
+            if earlier and not earlier["studies"].items() <= self._studies.items():
+                move_aside(self.path, earlier["name"], self._files, reporter)
+
+        with staging(self.path, make_room) as stage:
+            yield stage
+            mark = {"format": FORMAT_VERSION, "name": self._name, "studies": self._studies}
+            (stage / self._mark).write_text(json.dumps(mark, indent=2) + "\n", encoding="utf-8")
+
+    def _earlier_results(self) -> dict[str, Any]:
+        """Their mark, if there are any."""
+        mark, taken = read_mark(self.path / self._mark, "studies"), existing(self.path, self._files)
+        if taken and not mark:
+            raise InputError(
+                f"{taken[0]} was not written by optsvc {self._command}. Give another --out."
+            )
+        return mark if len(taken) > 1 else {}

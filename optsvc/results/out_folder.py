@@ -3,14 +3,14 @@
 import itertools
 import json
 import re
-import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
 from objectives.errors import InputError
 from optsvc.events import Reporter
+from optsvc.results.staging import READY, settled, staging
 
 RESULT = "result.json"
 OUTPUTS = (RESULT, "trials.csv", "predictions.csv", "model", "report.html", "figures", "tables")
@@ -22,22 +22,36 @@ def folder_name(study: str) -> str:
 
 def check_folder(out: Path) -> None:
     """Refuse now what would be refused after the search."""
+    with held(out):
+        _earlier_result(out)
+
+
+def default_folder(study: str, uid: str) -> Path:
+    """One under `runs/` that is empty or this study's own."""
+
+    def is_free(path: Path) -> bool:
+        owners = [_result_in(each).get("study_uid") for each in (path / READY, path)]
+        return uid in owners or not (path.is_file() or any(owners) or any(path.glob("[!.]*")))
+
+    return next(filter(is_free, _numbered(Path("runs") / folder_name(study))))
+
+
+def writing_results(out: Path, uid: str, reporter: Reporter) -> AbstractContextManager[Path]:
+    """A folder to write a study's results to. Any other study's are moved aside for them."""
+
+    def make_room() -> None:
+        if (other := _earlier_result(out)) and other["study_uid"] != uid:
+            move_aside(out, str(other.get("study")), OUTPUTS, reporter)
+
+    return staging(out, make_room)
+
+
+def held(out: Path) -> AbstractContextManager[None]:
+    """Create the folder, and keep other commands from changing it in the block."""
     if out.exists() and not out.is_dir():
         raise InputError(f"{out} is a file. Give a folder as --out.")
-    if (taken := existing(out, OUTPUTS)) and not _result_in(out):
-        raise InputError(f"{taken[0]} was not written by optsvc tune. Give another --out.")
     out.mkdir(parents=True, exist_ok=True)
-
-
-def claim_folder(out: Path | None, study: str, uid: str, reporter: Reporter) -> Path:
-    """The given folder, with any other study's results moved aside; or one of this study's own."""
-    if out is None:
-        options = _numbered(Path("runs") / folder_name(study))
-        out = next(p for p in options if not p.exists() or _result_in(p).get("study_uid") == uid)
-    check_folder(out)
-    if (other := _result_in(out)) and other["study_uid"] != uid:
-        move_aside(out, str(other.get("study")), OUTPUTS, reporter)
-    return out
+    return settled(out)
 
 
 def move_aside(out: Path, owner: str, names: Sequence[str], reporter: Reporter) -> None:
@@ -63,16 +77,10 @@ def read_mark(path: Path, key: str) -> dict[str, Any]:
     return mark if isinstance(mark, dict) and key in mark else {}
 
 
-@contextmanager
-def staging(out: Path) -> Iterator[Path]:
-    """A folder whose files replace those of `out` only when all have been written."""
-    with tempfile.TemporaryDirectory(prefix=".writing-", dir=out) as name:
-        yield Path(name)
-        files = [path for path in Path(name).rglob("*") if path.is_file()]
-        for file in sorted(files, key=lambda path: path.name != RESULT):
-            target = out / file.relative_to(name)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            file.replace(target)
+def _earlier_result(out: Path) -> dict[str, Any]:
+    if not (result := _result_in(out)) and (taken := existing(out, OUTPUTS)):
+        raise InputError(f"{taken[0]} was not written by optsvc tune. Give another --out.")
+    return result
 
 
 def _numbered(path: Path) -> Iterator[Path]:

@@ -11,7 +11,7 @@ from optsvc.comparison.designs import (
     sampler_runs,
 )
 from optsvc.events import Reporter
-from optsvc.results.comparison_folder import claim_comparison_folder
+from optsvc.results.comparison_folder import ComparisonFolder
 from tests.optsvc.studies import dam_study, user_study
 
 
@@ -106,17 +106,21 @@ def test_evaluate_needs_a_dam(tmp_path):
 def test_only_a_grown_comparison_replaces_a_report(tmp_path):
     file, out = user_study(tmp_path), tmp_path / "out"
 
-    def claim(command, samplers, seeds):
-        return claim_comparison_folder(
-            out, "name", command, sampler_runs(file, samplers, seeds), Reporter()
-        )
+    def folder(command, samplers, seeds):
+        return ComparisonFolder(out, "name", command, sampler_runs(file, samplers, seeds))
 
-    (claim("compare", ["sao"], 2) / "report.html").write_text("first", encoding="utf-8")
-    assert claim("compare", ["sao", "ga"], 3) == out and not (out / "earlier").exists()
+    def write(folder, text):
+        with folder.writing(Reporter()) as stage:
+            (stage / "report.html").write_text(text, encoding="utf-8")
+
+    beside = folder("compare", ["pso"], 2)  # it runs at the same time as the others
+    write(folder("compare", ["sao"], 2), "small")
+    write(folder("compare", ["sao", "ga"], 3), "grown")
+    assert not (out / "earlier").exists()
     with pytest.raises(InputError, match="not written by optsvc evaluate"):
-        claim("evaluate", ["sao"], 2)
-    claim("compare", ["pso"], 2)
-    assert (out / "earlier/name/report.html").read_text(encoding="utf-8") == "first"
+        folder("evaluate", ["sao"], 2)
+    write(beside, "other")
+    assert (out / "earlier/name/report.html").read_text(encoding="utf-8") == "grown"
     (out / "compare.json").write_text("mine", encoding="utf-8")
     with pytest.raises(InputError, match=r"compare\.json was not written"):
-        claim("compare", ["pso"], 2)
+        folder("compare", ["pso"], 2)

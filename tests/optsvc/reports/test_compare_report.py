@@ -56,7 +56,7 @@ def test_the_command_runs_resumes_and_redraws(tmp_path, opened):
 
 def test_a_clear_winner_and_a_sampler_that_always_fails(sqlite, tmp_path):
     comparison = compared(sqlite, user_study(tmp_path, RIGGED, trials=3), ["ga", "sao"], 5)
-    page = write_compare_report(tmp_path, comparison, "")
+    page = write_compare_report(tmp_path, comparison, "", tmp_path / "winners")
     assert page.conclusion[0].startswith("sao has the best median")
     assert page.conclusion[0].endswith("It is better than random and ga.")
     assert page.conclusion[1] == "Shown to beat random search: sao. Worse than it: ga."
@@ -80,7 +80,11 @@ def test_unfinished_runs_are_compared_at_one_budget(sqlite, tmp_path):
     with pytest.raises(InputError, match="finished yet"):
         cut(0, 0, 0, 0)
     first = Comparison(list(map(cut_short, studies, [1, 0, 0, 0])), 4, LocalCode())
-    assert write_compare_report(tmp_path, first, "").conclusion[0].startswith("So far")
+    assert (
+        write_compare_report(tmp_path, first, "", tmp_path / "winners")
+        .conclusion[0]
+        .startswith("So far")
+    )
 
 
 def test_a_stopped_run_is_unfinished_and_no_defeat(sqlite, tmp_path):
@@ -115,7 +119,7 @@ def test_each_winner_is_scored_on_the_test_period_once(small_dam, sqlite, tmp_pa
         for stored in comparison.studies
     }
     for _ in range(2):
-        write_compare_report(tmp_path, comparison, "")
+        write_compare_report(tmp_path, comparison, "", tmp_path / "winners")
         runs = pd.read_csv(tmp_path / "runs.csv", index_col="study")
         assert runs["test_r2"].to_dict() == pytest.approx(expected)
         monkeypatch.setattr(DamObjective, "finish", None)  # The redraw must not refit.
@@ -124,5 +128,7 @@ def test_each_winner_is_scored_on_the_test_period_once(small_dam, sqlite, tmp_pa
 def test_a_sampler_that_ignores_the_seed_is_pointed_out(sqlite, tmp_path):
     file = user_study(tmp_path, trials=2)
     file, names = file.with_contenders("sampler", [SAOSampler(seed=1), "ga"])
-    result = write_compare_report(tmp_path, compared(sqlite, file, names, 2), "")
+    result = write_compare_report(
+        tmp_path, compared(sqlite, file, names, 2), "", tmp_path / "winners"
+    )
     assert "Every seed gave the same trials with SAOSampler." in " ".join(result.conclusion)
