@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from optsvc.api.evaluating import evaluate
     from optsvc.api.saved_models import load_model
     from optsvc.api.service_status import status
+    from optsvc.api.stored_studies import delete, export, logs
     from optsvc.api.tuning import report, tune
     from optsvc.display.reporters import LogReporter
     from optsvc.events import Reporter
@@ -22,8 +23,11 @@ __all__ = [
     "LogReporter",
     "Reporter",
     "compare",
+    "delete",
     "evaluate",
+    "export",
     "load_model",
+    "logs",
     "report",
     "status",
     "tune",
@@ -35,8 +39,11 @@ _HOMES = {
     "LogReporter": "optsvc.display.reporters",
     "Reporter": "optsvc.events",
     "compare": "optsvc.api.comparing",
+    "delete": "optsvc.api.stored_studies",
     "evaluate": "optsvc.api.evaluating",
+    "export": "optsvc.api.stored_studies",
     "load_model": "optsvc.api.saved_models",
+    "logs": "optsvc.api.stored_studies",
     "report": "optsvc.api.tuning",
     "status": "optsvc.api.service_status",
     "tune": "optsvc.api.tuning",

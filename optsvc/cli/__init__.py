@@ -3,8 +3,10 @@
 import os
 import re
 import sys
+from importlib.metadata import version
 from itertools import pairwise
 from pkgutil import resolve_name
+from typing import Annotated
 
 import typer
 
@@ -14,7 +16,8 @@ from optsvc.display.console import say
 COMMANDS = {
     "Find a model": ("demo", "init", "tune", "compare", "evaluate"),
     "Use a model": ("predict", "check", "refit"),
-    "Run the service": ("worker", "status", "dashboard", "stop", "report"),
+    "Run the service": ("worker", "status", "dashboard", "stop"),
+    "Stored studies": ("report", "logs", "export", "delete"),
 }
 
 app = typer.Typer(
@@ -26,6 +29,22 @@ app = typer.Typer(
 for panel, names in COMMANDS.items():
     for name in names:
         app.command(rich_help_panel=panel)(resolve_name(f"optsvc.cli.{name}:{name}"))
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"optsvc {version('optsvc')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _shared_options(
+    _version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    pass
 
 
 def _refuse_stray_address() -> None:

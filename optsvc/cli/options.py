@@ -26,9 +26,8 @@ Storage = Annotated[
 ]
 Out = Annotated[Path | None, Option(help="Folder for the results; one under runs/ if unset.")]
 Detach = Annotated[bool, Option("--detach", help="Submit for other workers and return at once.")]
-StudyName = Annotated[
-    str | None, Option(metavar="NAME", help="A study's name, or the name in its study file.")
-]
+STUDY_HELP = "A study's name, or the name in its study file."
+StudyName = Annotated[str | None, Option(metavar="NAME", help=STUDY_HELP)]
 Plugins = Annotated[
     list[str] | None,
     Option(

@@ -16,6 +16,7 @@ from wsgiref.simple_server import WSGIRequestHandler, WSGIServer
 import optuna_dashboard
 
 from objectives.errors import InputError
+from optsvc.dashboard.logs import add_logs
 from optsvc.display.console import say
 from optsvc.storage.store import Store, cause_of
 
@@ -95,7 +96,10 @@ def open_server(
     except OSError as error:
         raise InputError(f"cannot listen on {host}:{port}: {error.strerror}.") from None
     logging.getLogger("optuna_dashboard").handlers = [_OneLine(logging.WARNING)]
-    server.set_app(Gate(optuna_dashboard.wsgi(store.optuna_storage()), password, writable))
+    storage = store.optuna_storage()
+    app = optuna_dashboard.wsgi(storage)
+    add_logs(app, store, storage)
+    server.set_app(Gate(app, password, writable))
     return server
 
 

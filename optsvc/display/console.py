@@ -67,6 +67,17 @@ def plain(text: str) -> str:
     return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
 
 
+def show_output(title: str, text: str) -> None:
+    console.print(f"==> {title} <==", style="bold")
+    print(plain_output(text), end="\n\n", flush=True)  # rich is slow on megabytes
+
+
+def plain_output(text: str) -> str:
+    """What a program printed, without its colours, and with a line for each state of a bar."""
+    uncoloured = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", text)
+    return "\n".join(plain(line.expandtabs()) for line in uncoloured.splitlines())
+
+
 def duration(seconds: float) -> str:
     for unit, size in ("days", 86400), ("hours", 3600), ("minutes", 60):
         if seconds >= 2 * size:

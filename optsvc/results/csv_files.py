@@ -1,5 +1,6 @@
 """Writing CSV files that a spreadsheet opens safely."""
 
+import json
 import re
 from pathlib import Path
 from typing import Any
@@ -16,9 +17,12 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
     text = safe.rename(columns=_inert).to_csv(index=False, lineterminator="\r\n")
     path.parent.mkdir(parents=True, exist_ok=True)
     # Excel reads UTF-8 only after a byte-order mark, which plain ASCII is better without.
-    path.write_text(text, encoding="utf-8" if text.isascii() else "utf-8-sig", newline="")
+    encoding = "utf-8" if text.isascii() else "utf-8-sig"
+    path.write_text(text, encoding, errors="backslashreplace", newline="")
 
 
 def _inert(value: Any) -> Any:
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False)
     runs = isinstance(value, str) and FORMULA.match(value) and not NUMBER.fullmatch(value)
     return f"'{value}" if runs else value

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +11,7 @@ from optuna.trial import FrozenTrial
 
 from optsvc.problems import Problem
 from optsvc.results.csv_files import write_csv
+from optsvc.results.json_files import write_json
 from optsvc.results.objects import COUNTS
 from optsvc.results.out_folder import RESULT
 from optsvc.storage.store import StoredStudy
@@ -31,10 +31,7 @@ def write_outputs(
     result = _describe_study(stored, problem, command) | (
         _describe_outcome(outcome) if outcome else {}
     )
-    # JSON has no NaN or infinity, so they become null.
-    strict = json.loads(json.dumps(result, default=str), parse_constant=lambda _: None)
-    text = json.dumps(strict, indent=2, ensure_ascii=False)
-    (folder / RESULT).write_text(text + "\n", encoding="utf-8")
+    write_json(result, folder / RESULT)
     write_csv(trial_table(stored.trials), folder / "trials.csv")
     if outcome:
         write_csv(outcome.predictions[PREDICTION_COLUMNS], folder / "predictions.csv")
@@ -98,4 +95,10 @@ def trial_table(trials: list[FrozenTrial]) -> pd.DataFrame:
         f"param_{name}" if name in first | last else name: [t.params.get(name) for t in trials]
         for name in dict.fromkeys(name for trial in trials for name in trial.params)
     }
-    return pd.DataFrame(first | params | last, dtype=object)
+    columns = first | params | last
+    for name in sorted({name for trial in trials for name in trial.user_attrs} - last.keys()):
+        heading = name
+        while heading in columns:
+            heading = f"attr_{heading}"
+        columns[heading] = [trial.user_attrs.get(name) for trial in trials]
+    return pd.DataFrame(columns, dtype=object)

@@ -17,6 +17,7 @@ _BY_NUMBER = (
     .where(attachments.c.name == bindparam("wanted"))
     .order_by(trials.c.number)
 )
+_NUMBERS = _BY_NUMBER.with_only_columns(trials.c.number)
 _BY_NAME = _OF_STUDY.add_columns(*attachments.c["name", "content"]).where(
     trials.c.number == bindparam("wanted")
 )
@@ -32,6 +33,10 @@ def write_attachments(
 
 def read_by_name(connection: Connection, uid: str, name: str) -> dict[int, bytes]:
     return dict(connection.execute(_BY_NUMBER, {"study_uid": uid, "wanted": name}).all())
+
+
+def read_numbers(connection: Connection, uid: str, name: str) -> set[int]:
+    return set(connection.scalars(_NUMBERS, {"study_uid": uid, "wanted": name}))
 
 
 def read_by_trial(connection: Connection, uid: str, number: int) -> dict[str, bytes]:

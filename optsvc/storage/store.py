@@ -15,7 +15,7 @@ from optsvc.config.specification import StudySpec
 from optsvc.events import Reporter
 from optsvc.storage import heartbeats, incidents, leases, study_rows, submit
 from optsvc.storage.address import hide_passwords, parse_address
-from optsvc.storage.attachments import read_by_name, read_by_trial
+from optsvc.storage.attachments import read_by_name, read_by_trial, read_numbers
 from optsvc.storage.best_value import read_best_value
 from optsvc.storage.database import Database, DatabaseError, cause_of
 from optsvc.storage.deleting import delete_study
@@ -203,6 +203,10 @@ class Store:
     def attached(self, uid: str, name: str) -> dict[int, bytes]:
         """A study's attachments of this name, by the number of their trial."""
         return self._db.read(read_by_name, uid, name)
+
+    def having_attachment(self, uid: str, name: str) -> set[int]:
+        """The numbers of the trials that have one of this name."""
+        return self._db.read(read_numbers, uid, name)
 
     def attachments(self, uid: str, number: int) -> dict[str, bytes]:
         """One trial's attachments, by name."""

@@ -1,9 +1,13 @@
 import re
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
+
+from optsvc.cli import app
 
 ROOT = Path(__file__).parents[2]
 
@@ -14,6 +18,10 @@ def test_help_imports_nothing_heavy():
     imported = {line.rpartition("|")[2].strip() for line in shown.stderr.splitlines()}
     assert "typer" in imported and "tune" in shown.stdout
     assert not imported & {"torch", "pandas", "numpy", "optuna"}
+
+
+def test_the_version():
+    assert CliRunner().invoke(app, ["--version"]).output == f"optsvc {version('optsvc')}\n"
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/architecture.md", "docs/samplers.md"])

@@ -3,6 +3,7 @@ import http.client
 import json
 import threading
 from contextlib import contextmanager
+from urllib.request import Request, urlopen
 
 import pytest
 
@@ -35,6 +36,7 @@ def test_chromium_sees_a_running_study_and_cannot_write(db, small_dam):
     complete(db, file)
     study = open_study(db, file, trials=9)
     lease, _ = db.claim(study.uid, "a worker")
+    db.attach(lease, {"log": b"<script>document.write('run')</script>"})
     with dashboard(db) as port, browser() as page:
         origin = f"http://127.0.0.1:{port}"
         page.open(f"{origin}/dashboard/studies/{study.study_id}/trials?numbers=1")
@@ -48,7 +50,28 @@ def test_chromium_sees_a_running_study_and_cannot_write(db, small_dam):
             f"/api/trials/{lease.trial_id}/tell": "POST",
         }
         assert [page.driver.execute_script(script, *write) for write in writes.items()] == [403] * 2
+        page.open(f"{origin}/dashboard/studies/{study.study_id}/trials?numbers=4")
+        [link] = wait_for(lambda: page.driver.find_elements("link text", "Output and traceback"))
+        page.open(link.get_attribute("href"))
+        assert page.text == "<script>document.write('run')</script>"
     assert states(db.load(study.name).trials) == ["COMPLETE"] * 4 + ["RUNNING"]
+
+
+def test_the_link_to_a_log_is_not_saved_with_a_note(sqlite, tmp_path):
+    study = open_study(sqlite, user_study(tmp_path))
+    lease, _ = sqlite.claim(study.uid, "a worker")
+    sqlite.attach(lease, {"log": b"text"})
+    with dashboard(sqlite, writable=True) as port:
+        address = f"http://127.0.0.1:{port}/api/studies/{study.study_id}"
+
+        def note():
+            return json.load(urlopen(address))["trials"][0]["note"]["body"]
+
+        edited = note() + "mine"
+        body = json.dumps({"version": 1, "body": edited}).encode()
+        headers = {"Content-Type": "application/json"}
+        urlopen(Request(f"{address}/{lease.trial_id}/note", body, headers, method="PUT"))
+        assert note() == edited
 
 
 def test_another_address_needs_a_password(sqlite):
@@ -66,6 +89,8 @@ def test_the_password_is_checked_and_gives_no_right_to_write(sqlite):
         for wrong in login("pä"), login(""), "Basic %%%é":
             assert ask(port, "GET", "/api/studies", Authorization=wrong) == 401
         assert ask(port, "GET", "/api/studies", Authorization=login("pä:ss")) == 200
+        assert ask(port, "GET", "/logs/1/0") == 401
+        assert ask(port, "GET", "/logs/1/0", Authorization=login("pä:ss")) == 404
         assert ask(port, "DELETE", "/api/studies/1", Authorization=login("pä:ss")) == 403
 
 

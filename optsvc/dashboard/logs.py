@@ -1,0 +1,65 @@
+"""Each trial's log in the dashboard: a link above the trial's note, and the text behind it."""
+
+import re
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from bottle import Bottle, HTTPResponse, request
+from optuna.storages import BaseStorage
+
+from optsvc.display.console import plain_output
+from optsvc.results.trial_logs import LOG, log_text
+from optsvc.storage.store import Store
+
+_STUDY_ROUTE = "/api/studies/<study_id:int>"
+_NOTE_ROUTE = "/api/studies/<study_id:int>/<trial_id:int>/note"
+_LINK = "[Output and traceback](/logs/{study_id}/{number})\n\n"
+_ANY_LINK = re.compile(r"\[Output and traceback\]\(/logs/\d+/\d+\)\s*")
+# A trial may print anything, and a browser must not take it for a page.
+_AS_TEXT = {"Content-Type": "text/plain; charset=utf-8", "X-Content-Type-Options": "nosniff"}
+
+View = Callable[..., Any]
+
+
+def add_logs(app: Bottle, store: Store, storage: BaseStorage) -> None:
+    """The logs themselves stay out of a study's answer, which the page asks for again and again."""
+
+    def uid_of(study_id: int) -> str | None:
+        return next((each.uid for each in store.progress() if each.study_id == study_id), None)
+
+    def show_log(study_id: int, number: int) -> HTTPResponse:
+        uid = uid_of(study_id)
+        if not (kept := uid and store.attachments(uid, number).get(LOG)):
+            return HTTPResponse("This trial has no log.", 404, _AS_TEXT)
+        trial = storage.get_trial(storage.get_trial_id_from_study_id_trial_number(study_id, number))
+        return HTTPResponse(plain_output(log_text(trial, kept)), 200, _AS_TEXT)
+
+    def with_links(view: View) -> View:
+        @wraps(view)
+        def answer(study_id: int) -> Any:
+            study = view(study_id=study_id)
+            if isinstance(study, dict) and study.get("trials") and (uid := uid_of(study_id)):
+                logged = store.having_attachment(uid, LOG)
+                for trial in (trial for trial in study["trials"] if trial["number"] in logged):
+                    trial["note"]["body"] = _LINK.format(**trial) + trial["note"]["body"]
+            return study
+
+        return answer
+
+    def without_link(view: View) -> View:
+        """An edited note comes back with the link, which is no part of it."""
+
+        @wraps(view)
+        def answer(**address: int) -> Any:
+            if isinstance(request.json, dict) and isinstance(request.json.get("body"), str):
+                request.json["body"] = _ANY_LINK.sub("", request.json["body"])
+            return view(**address)
+
+        return answer
+
+    wrappers = {("GET", _STUDY_ROUTE): with_links, ("PUT", _NOTE_ROUTE): without_link}
+    for route in app.routes:
+        if wrap := wrappers.get((route.method, route.rule)):
+            route.callback = wrap(route.callback)
+    app.route("/logs/<study_id:int>/<number:int>", callback=show_log)
