@@ -30,11 +30,12 @@ def worker(
     from optsvc.display.console import say
     from optsvc.display.reporters import LogReporter
     from optsvc.storage.store import Store
+    from optsvc.workers.devices import device_names
     from optsvc.workers.pool import local_workers
     from optsvc.workers.worker import Assignment
 
     code = LocalCode.named(plugin, objective)
-    devices = (device or "").replace(",", " ").split()
+    devices = device_names(device)
     count = workers or len(devices) or 1
     store = Store(storage, create=True, reporter=LogReporter())
     if study and exit_when_idle:
@@ -44,6 +45,5 @@ def worker(
     assignment = Assignment(study=study, code=code, exit_when_idle=exit_when_idle, log_trials=True)
     with local_workers(store, assignment, count, LogReporter(), devices) as pool:
         say(f"Serving {store.shown_url} with {count} {'process' if count == 1 else 'processes'}.")
-        while pool.children:
-            pool.tend(1.0)
+        pool.serve()
     say("No study is open to this worker.")

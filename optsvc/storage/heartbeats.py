@@ -29,6 +29,9 @@ _OTHERS_BY_STUDY = (
     .where(workers.c.worker != bindparam("name"))
     .group_by(workers.c.uid)
 )
+_AT_STUDY = select(workers.c.worker).where(
+    workers.c.uid == bindparam("study_uid"), workers.c.expires >= NOW
+)
 _JOIN_STUDY = update(workers).where(workers.c.worker == bindparam("name"))
 _LIVE = (
     select(
@@ -77,6 +80,10 @@ def choose_study(
     chosen = min(free, key=lambda study: others.get(study.uid, 0), default=None)
     connection.execute(_JOIN_STUDY, {"name": worker, "uid": chosen.uid if chosen else None})
     return chosen
+
+
+def workers_at(connection: Connection, uid: str) -> list[str]:
+    return list(connection.scalars(_AT_STUDY, {"study_uid": uid}))
 
 
 def live_workers(connection: Connection) -> list[dict[str, Any]]:

@@ -222,6 +222,10 @@ class Store:
         """Join the study with the fewest other workers. A tie goes to the first."""
         return self._db.write(heartbeats.choose_study, worker, among)
 
+    def workers_at(self, uid: str) -> list[str]:
+        """The live workers that have joined this study, whether or not they hold a trial."""
+        return self._db.read(heartbeats.workers_at, uid)
+
     def live_workers(self) -> list[dict[str, Any]]:
         """Each with `worker`, `host`, `pid`, `device`, and `study` and `trial` or None."""
         return self._db.read(heartbeats.live_workers)

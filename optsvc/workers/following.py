@@ -8,6 +8,7 @@ from optsvc.config.plugins import LocalCode
 from optsvc.events import Reporter
 from optsvc.storage.store import Progress, Store
 from optsvc.workers.pool import local_workers
+from optsvc.workers.stranded import StrandedStudies
 from optsvc.workers.worker import Assignment
 
 USUAL_PAUSE_SECONDS = 0.3
@@ -39,6 +40,7 @@ def follow(
         on_progress: Called several times a second with all the studies, and last as they ended.
     """
     latest = {study.uid: study for study in studies}
+    stranded = StrandedStudies(store)
     with local_workers(store, Assignment(code, uids=tuple(latest)), workers, reporter) as pool:
         pause = 0.0
         while uids := [uid for uid, study in latest.items() if not study.is_over]:
@@ -49,6 +51,7 @@ def follow(
                 raise InputError(f"study '{gone[0]}' has been deleted from {store.shown_url}.")
             latest |= current
             on_progress(list(latest.values()))
+            stranded.check(list(current.values()), pool)
             has_room = any(study.has_room for study in current.values())
             least = USUAL_PAUSE_SECONDS if has_room else ENDING_PAUSE_SECONDS
             pause = max(least, PAUSE_PER_QUERY * (time.monotonic() - asked))

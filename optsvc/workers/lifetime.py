@@ -1,6 +1,9 @@
 """A worker process from its start to its end, which comes with its parent's at the latest."""
 
+import faulthandler
+import io
 import os
+import sys
 import threading
 import warnings
 from contextlib import suppress
@@ -11,43 +14,64 @@ import optuna
 
 from objectives.errors import InputError
 from optsvc.storage.store import Store
+from optsvc.workers import processes
+from optsvc.workers.conduct import Conduct
+from optsvc.workers.devices import own_device_fault
+from optsvc.workers.forks import serve_children
+from optsvc.workers.judge import Restart
 from optsvc.workers.messages import Message, Parent
-from optsvc.workers.processes import DEVICE_VARIABLE, kill_descendants
+from optsvc.workers.output import OwnOutput
+from optsvc.workers.plain_values import encodable
 from optsvc.workers.worker import Assignment, Worker
 
 
-def live(pipe: Connection, url: str, name: str, assignment: Assignment) -> None:
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
+def live(
+    pipe: Connection, output_end: int, url: str, name: str, assignment: Assignment, conduct: Conduct
+) -> None:
+    _prepare_process()
+    output, sending = OwnOutput(pipe, output_end), threading.Lock()
 
     def send(message: Any) -> None:
-        with suppress(ConnectionError):  # the parent has gone, and `_leave_with_parent` sees to it
+        with sending, suppress(ConnectionError):  # the parent has gone, and `listen` sees to it
             pipe.send(message)
 
-    store, parent = Store(url, joining=True), Parent(send)
-    threading.Thread(target=_leave_with_parent, args=(pipe, store, name), daemon=True).start()
+    def listen() -> None:
+        output.listen(lambda: parent.tell(Message.PRINTING, parent.lease))
+        _leave(store, [name, *(lease.worker for lease in [conduct.unfinished] if lease)])
+
+    store, parent = Store(url, joining=True), Parent(send, output.take)
+    listening = threading.Thread(target=listen, daemon=True)
+    listening.start()
     try:
-        _check_device()
-        Worker(store, name, assignment, parent).serve()
-        parent.tell(Message.IDLE)
+        if fault := own_device_fault():
+            parent.tell(Message.UNFIT, f"cannot use device '{conduct.device}': {fault}")
+        else:
+            Worker(store, name, assignment, parent, conduct).serve()
+            parent.tell(Message.IDLE)
+    except Restart as restart:
+        parent.tell(Message.RESTART, restart.reason)
     except InputError as error:
-        parent.tell(Message.ERROR, str(error))
+        parent.tell(Message.ERROR, encodable(str(error)))
+    listening.join()  # the parent ends this process, and can find its children until then
 
 
-def _check_device() -> None:
-    """A worker with a device that is not there would fail a shared study's trials one by one."""
-    if (device := os.environ.get(DEVICE_VARIABLE) or "cpu") != "cpu":
-        import torch
+def _prepare_process() -> None:
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # The log of a trial that crashes or runs too long then shows the line that it was at.
+    faulthandler.enable(all_threads=False)
+    if processes.SHOW_STACK:
+        faulthandler.register(processes.SHOW_STACK, all_threads=False, chain=True)
+    serve_children()
 
-        try:
-            torch.zeros(1, device=device).item()
-        except Exception as error:
-            raise InputError(f"cannot use device '{device}': {error}".splitlines()[0]) from None
 
-
-def _leave_with_parent(pipe: Connection, store: Store, name: str) -> None:
-    with suppress(OSError):
-        pipe.poll(None)  # the parent sends nothing more, so this returns when its end closes
-    kill_descendants(os.getpid())
-    store.try_release([name])
-    os._exit(1)
+def _leave(store: Store, names: list[str]) -> None:
+    try:
+        processes.kill_all(processes.descendants(os.getpid()))
+        store.try_release(names)
+    finally:
+        processes.signal_group(os.getpid(), processes.SIGKILL)
+        os._exit(1)

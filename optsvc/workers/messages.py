@@ -8,6 +8,7 @@ from enum import Enum, auto
 from typing import Any
 
 from optsvc.events import Reporter
+from optsvc.storage.store import Lease
 
 
 class Message(Enum):
@@ -17,17 +18,31 @@ class Message(Enum):
     """A line for the user."""
     ERROR = auto()
     """Why the worker cannot go on. Another would fare no better, so the command ends."""
+    UNFIT = auto()
+    """Why its device cannot be used. It leaves, and the other workers go on."""
     IDLE = auto()
     """No study is open to it, and it was told to leave then."""
+    RESTART = auto()
+    """It wants a fresh process in its place: why, or None where nothing is wrong."""
+    CONDUCT = auto()
+    """How its trials have gone, for the process that may follow it."""
     DEADLINE = auto()
     """When to end the running trial, on the machine's monotonic clock. Infinite for never."""
+    PRINTING = auto()
+    """The lease of a trial that has begun to print."""
 
 
 class Parent(Reporter):
     """The parent process, as its worker sees it."""
 
-    def __init__(self, send: Callable[[tuple[Message, Any]], None]) -> None:
+    def __init__(
+        self, send: Callable[[tuple[Message, Any]], None], take_output: Callable[[], str] = str
+    ) -> None:
         self._send = send
+        self.take_output = take_output
+        """What this process has printed since the last call."""
+        self.lease: Lease | None = None
+        """That of the latest trial."""
         self._deadline: float | None = None
 
     def tell(self, message: Message, value: Any = None) -> None:
@@ -37,8 +52,10 @@ class Parent(Reporter):
         self.tell(Message.NOTE, text)
 
     @contextmanager
-    def time_limit(self, seconds: float | None) -> Iterator[None]:
-        """Have the parent kill this process if the block lasts longer."""
+    def supervising(self, lease: Lease, seconds: float | None) -> Iterator[None]:
+        """Run a trial in the block. The parent kills this process if it lasts longer."""
+        self.lease = lease
+        self.take_output()  # what came before is not this trial's
         self._set_deadline(time.monotonic() + (seconds or math.inf))
         try:
             yield

@@ -4,25 +4,31 @@ The parent sends their heartbeats, so a trial that never yields the interpreter 
 alive. It also replaces the dead, ends overlong trials, and frees the trials of silent workers.
 """
 
+import queue
 import signal
 import time
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from multiprocessing.connection import wait
+from contextlib import contextmanager, suppress
 
 from objectives.errors import InputError
 from optsvc.events import Reporter
-from optsvc.storage.store import Store, grace_seconds
+from optsvc.storage.store import DatabaseError, Store, grace_seconds
 from optsvc.workers import processes
 from optsvc.workers.child import WorkerProcess
+from optsvc.workers.conduct import Conduct, new_site
+from optsvc.workers.devices import device_names
+from optsvc.workers.judge import RESTARTED, STOOD_DOWN
+from optsvc.workers.live_logs import LiveLogs
 from optsvc.workers.messages import Message
+from optsvc.workers.output import log_of
 from optsvc.workers.worker import Assignment
 
 BEATS_PER_GRACE = 10
 REMEMBERED_NOTES = 100
 """Each worker may have the same to say, and it is shown once."""
 _KILLED_FROM_OUTSIDE = (-processes.SIGKILL, -signal.SIGTERM)
+_OVERDUE = "it ran past trial_time_limit"
 
 
 class WorkerPool:
@@ -31,73 +37,133 @@ class WorkerPool:
     ) -> None:
         """A pool without processes so far, whose cores are to be divided among `count`."""
         self.children: list[WorkerProcess] = []
+        self.verdicts: list[str] = []
+        """One for each worker that has left because it stood down."""
         self._store, self._assignment, self._reporter = store, assignment, reporter
         self._threads = processes.thread_limits(count)
         self._beat_seconds = grace_seconds() / BEATS_PER_GRACE
         self._next_beat = 0.0
         self._notes: deque[str] = deque(maxlen=REMEMBERED_NOTES)
+        self._events: queue.SimpleQueue[tuple[WorkerProcess, str | None]] = queue.SimpleQueue()
+        self._sites: dict[str | None, str] = defaultdict(new_site)
+        self._workers = 0
+        self._live_logs = LiveLogs(store)
 
     def add(self, device: str | None) -> None:
-        child = WorkerProcess(device, self._threads)
-        self.children.append(child)
-        # A worker that held a trial before its first heartbeat would be taken for dead.
-        self._store.beat([(child.name, child.pid, device)])
-        child.assign(self._store.secret_url, self._assignment)
+        self._workers += 1
+        self._start(Conduct(f"{self._sites[device]}-{self._workers}", device))
 
     def tend(self, seconds: float) -> None:
         """Look after the workers for this long, or until the last has left."""
         until = time.monotonic() + seconds
         while True:
             pause = max(min(until, self._next_beat) - time.monotonic(), 0)
-            if self.children:
-                wait([child.pipe for child in self.children], pause)
-            else:
-                time.sleep(pause)
-            for child in list(self.children):
-                self._check(child)
+            with suppress(queue.Empty):
+                child, note = self._events.get(timeout=pause)
+                if note is None:
+                    self._replace(child)
+                else:
+                    self._note(note)
             if time.monotonic() >= self._next_beat:
                 self._beat()
             if time.monotonic() >= until or not self.children:
                 return
 
+    def serve(self) -> None:
+        """Until the last worker has left. It is an error if all of them have stood down."""
+        while self.children:
+            self.tend(self._beat_seconds)
+        if len(self.verdicts) == self._workers:
+            raise InputError(f"every worker has stood down: {self.verdicts[-1]}")
+
     def close(self) -> None:
+        self._find_descendants()
         for child in self.children:
             child.kill()
         for child in self.children:
             child.close()
+        while not self._events.empty():
+            if note := self._events.get()[1]:
+                with suppress(OSError):  # the terminal may have hung up
+                    self._note(note)
         if self.children:
-            self._store.try_release([child.name for child in self.children])
+            held = (child.conduct.unfinished for child in self.children)
+            names = [child.name for child in self.children]
+            self._store.try_release(names + [lease.worker for lease in held if lease])
 
-    def _check(self, child: WorkerProcess) -> None:
-        has_ended = child.has_ended  # asked first, so that its last messages are read
-        for message, value in child.messages():
-            if message == Message.ERROR:
-                raise InputError(value)
-            if message == Message.IDLE:
-                child.is_idle = True
-            elif message == Message.DEADLINE:
-                child.deadline = value
-            elif value not in self._notes:
-                self._notes.append(value)
-                self._reporter.note(value)
-        if has_ended or child.is_idle or child.is_overdue:
-            self._replace(child, has_ended)
+    def suspend(self, _number: int, _frame: object) -> None:
+        """Ctrl-Z reaches only the parent, since each worker has a process group of its own."""
+        processes.suspend_with([child.pid for child in self.children])
 
-    def _replace(self, child: WorkerProcess, has_ended: bool) -> None:
-        child.kill()
-        code, death, failure = child.close(), None, None
-        if has_ended and not child.is_idle:
-            death = processes.describe_exit(code)
-            if child.deadline is None and code not in _KILLED_FROM_OUTSIDE:
-                # Its successor would do the same.
-                raise InputError(f"worker process {child.pid} {death} before its first trial.")
-            self._reporter.note(f"Worker process {child.pid} {death}. Starting another.")
-        elif child.is_overdue:
-            failure = "it ran past trial_time_limit"
-        self._store.release(child.name, death, failure)
+    def _start(self, conduct: Conduct) -> None:
+        child = WorkerProcess(conduct, self._threads)
+        self.children.append(child)
+        # A worker that held a trial before its first heartbeat would be taken for dead.
+        self._store.beat([(child.name, child.pid, child.device)])
+        child.assign(
+            self._store.secret_url, self._assignment, lambda *event: self._events.put(event)
+        )
+
+    def _note(self, text: str) -> None:
+        if text not in self._notes:
+            self._notes.append(text)
+            self._reporter.note(text)
+
+    def _replace(self, child: WorkerProcess) -> None:
+        code, conduct, (farewell, reason) = child.close(), child.conduct, child.farewell
+        if farewell == Message.ERROR:
+            raise self._stand_down(child, reason)
+        if farewell == Message.RESTART and reason:
+            self._record_restart(child, f"failed a trial: {reason}")
+        if child.is_overdue:
+            log = log_of(child.output.printed.text(), f"[Ended here: {_OVERDUE}.]")
+            self._store.release(child.name, None, _OVERDUE, log)
+        elif not farewell:
+            self._bury(child, code)
+        elif not (conduct.unfinished and conduct.unfinished.worker == child.name):
+            self._store.release(child.name)
         self.children.remove(child)
-        if not child.is_idle:
-            self.add(child.device)
+        if farewell == Message.UNFIT:
+            self._stand_down(child, reason)
+            if self.children:
+                self._note(f"A worker stood down: {reason}")
+        elif farewell == Message.IDLE:
+            self.verdicts += conduct.verdicts[-1:]
+        else:
+            return self._start(conduct)
+        if conduct.unfinished:
+            self._store.release(conduct.unfinished.worker)
+
+    def _bury(self, child: WorkerProcess, code: int) -> None:
+        death, conduct = processes.describe_exit(code), child.conduct
+        if child.deadline is None and code not in _KILLED_FROM_OUTSIDE:
+            # Its successor would do the same.
+            reason = f"worker process {child.pid} {death} before its first trial."
+            raise self._stand_down(child, reason)
+        log = log_of(child.output.printed.text(), f"[Worker {child.name} {death}.]")
+        if conduct.uid and child.deadline is not None:
+            standing, lease = conduct.standings[conduct.uid], conduct.probation
+            standing.fail(reason := f"its process {death}")
+            standing.crashes += 1
+            # Or a machine that crashes in every trial would have one after another abandoned.
+            if lease and conduct.other_takers(self._store, lease.uid, lease.refusals):
+                standing.handed_in_a_row += 1
+                self._store.refuse(lease, reason, log)
+        self._store.release(child.name, death, None, log)
+        self._record_restart(child, death)
+
+    def _record_restart(self, child: WorkerProcess, what: str) -> None:
+        self._reporter.note(f"Worker process {child.pid} {what}. Starting another.")
+        if not child.conduct.verdicts:  # which matter more
+            reason = f"its process {what}"
+            self._store.record_incident(child.conduct.worker, RESTARTED, reason, child.device)
+
+    def _stand_down(self, child: WorkerProcess, reason: str) -> InputError:
+        """Returns the error for a command that is to end with it."""
+        self.verdicts.append(reason)
+        with suppress(DatabaseError):  # which may be the very reason
+            self._store.record_incident(child.conduct.worker, STOOD_DOWN, reason, child.device)
+        return InputError(reason)
 
     def _beat(self) -> None:
         awake = [child for child in self.children if not processes.is_paused(child.pid)]
@@ -105,7 +171,15 @@ class WorkerPool:
             self._store.beat([(child.name, child.pid, child.device) for child in awake])
         for worker in self._store.silent_workers():
             self._store.release(worker, "stopped answering")
+        self._find_descendants()
+        self._live_logs.send(self.children)
         self._next_beat = time.monotonic() + self._beat_seconds
+
+    def _find_descendants(self) -> None:
+        found = processes.descendants_of_each([child.pid for child in self.children])
+        for child in self.children:
+            living = [each for each in child.descendants if each.is_running()]
+            child.descendants = list({*living, *found[child.pid]})
 
 
 @contextmanager
@@ -116,18 +190,18 @@ def local_workers(
     reporter: Reporter,
     devices: Sequence[str] = (),
 ) -> Iterator[WorkerPool]:
-    """Run `count` worker processes, which take the `devices` in turn.
+    """Run `count` worker processes, which take the `devices`, or the environment's, in turn.
 
     However the block ends, running trials are handed back and no process is left. On the main
-    thread, Ctrl-C raises `KeyboardInterrupt` in it and SIGTERM raises `SystemExit`.
+    thread, Ctrl-C raises `KeyboardInterrupt` in it, and SIGTERM and SIGHUP raise `SystemExit`.
     """
-    pool = WorkerPool(store, assignment, count, reporter)
-    endings = {signal.SIGINT: signal.default_int_handler, signal.SIGTERM: processes.exit_on_signal}
-    with processes.handling(endings):
+    pool, devices = WorkerPool(store, assignment, count, reporter), devices or device_names()
+    endings = processes.endings()
+    with processes.handling(endings | processes.if_unhandled("SIGTSTP", pool.suspend)):
         try:
             for index in range(count):
                 pool.add(devices[index % len(devices)] if devices else None)
             yield pool
         finally:
-            with processes.handling(dict.fromkeys(endings, signal.SIG_IGN)):
+            with processes.ignoring(*endings):
                 pool.close()

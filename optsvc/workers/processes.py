@@ -4,16 +4,17 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any
 
 import psutil
 
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
-DEVICE_VARIABLE = "OPTSVC_DEVICE"
 MOST_DEFAULT_WORKERS = 8
 SIGKILL = 9  # the signal module lacks it on Windows
+SHOW_STACK: int = getattr(signal, "SIGUSR2", 0)
+"""Makes a worker print where it is, and end. Windows has no such signal."""
 
 
 def cores() -> int:
@@ -46,15 +47,65 @@ def handling(handlers: Mapping[signal.Signals, Any]) -> Iterator[None]:
             signal.signal(each, handler)
 
 
-def exit_on_signal(number: int, _frame: object) -> None:
+def ignoring(*numbers: signal.Signals) -> AbstractContextManager[None]:
+    return handling(dict.fromkeys(numbers, signal.SIG_IGN))
+
+
+def if_unhandled(name: str, handler: Any) -> dict[signal.Signals, Any]:
+    """Nothing for a signal that this system lacks, or that is ignored, as under `nohup`."""
+    number = getattr(signal, name, None)
+    return {number: handler} if number and signal.getsignal(number) == signal.SIG_DFL else {}
+
+
+def endings() -> dict[signal.Signals, Any]:
+    """Handlers that turn each way of ending a command into an exception."""
+    usual = {signal.SIGINT: signal.default_int_handler, signal.SIGTERM: _exit_on_signal}
+    return usual | if_unhandled("SIGHUP", _exit_on_signal)
+
+
+def _exit_on_signal(number: int, _frame: object) -> None:
     sys.exit(128 + number)  # as a shell reports it
 
 
-def kill_descendants(pid: int) -> None:
+def signal_group(leader: int, number: int) -> None:
+    """A group outlives its leader. Windows has none."""
+    if sys.platform != "win32":
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(leader, number)
+
+
+def suspend_with(leaders: Sequence[int]) -> None:
+    """Stop this process and these groups, until this process is continued."""
+    for leader in leaders:
+        signal_group(leader, signal.SIGSTOP)
+    with handling({signal.SIGTSTP: signal.SIG_DFL}):
+        signal.raise_signal(signal.SIGTSTP)
+    for leader in leaders:
+        signal_group(leader, signal.SIGCONT)
+
+
+def descendants(pid: int) -> list[psutil.Process]:
     with suppress(psutil.Error):
-        for process in psutil.Process(pid).children(recursive=True):
-            with suppress(psutil.Error):
-                process.kill()
+        return psutil.Process(pid).children(recursive=True)
+    return []
+
+
+def descendants_of_each(children: Sequence[int]) -> dict[int, list[psutil.Process]]:
+    """Of these children of this process, with one look at the machine's processes."""
+    found: dict[int, list[psutil.Process]] = {pid: [] for pid in children}
+    families = dict(found)
+    for process in descendants(os.getpid()) if children else ():  # each comes after its parent
+        with suppress(psutil.Error):
+            if process.pid not in found and (family := families.get(process.ppid())) is not None:
+                family.append(process)
+                families[process.pid] = family
+    return found
+
+
+def kill_all(processes: Iterable[psutil.Process]) -> None:
+    for process in processes:
+        with suppress(psutil.Error):
+            process.kill()
 
 
 def is_paused(pid: int) -> bool:

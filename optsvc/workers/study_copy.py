@@ -14,6 +14,7 @@ from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
 from optsvc.storage.store import Revision
+from optsvc.workers.plain_values import plain_value
 
 LONGEST_KEY = 512
 """Optuna's columns for the names of parameters and attributes hold no more."""
@@ -112,4 +113,4 @@ def _storable(key: str, value: Any) -> Any:
     """The value as other workers will read it. What cannot be stored fails the trial, here."""
     if not isinstance(key, str) or len(key) > LONGEST_KEY or not key.isprintable():
         raise ValueError(f"a name must be printable text of at most {LONGEST_KEY} characters")
-    return json.loads(json.dumps(value))
+    return json.loads(json.dumps(plain_value(value)))

@@ -1,6 +1,5 @@
 """A worker's loop: choose a study, claim a trial, run it, and again."""
 
-import sys
 import time
 from dataclasses import dataclass
 
@@ -9,6 +8,8 @@ from optuna.trial import FrozenTrial, TrialState
 from objectives.errors import InputError
 from optsvc.config.plugins import LocalCode
 from optsvc.storage.store import DatabaseError, Progress, Store
+from optsvc.workers.conduct import Conduct
+from optsvc.workers.judge import Judge
 from optsvc.workers.messages import Parent
 from optsvc.workers.trial_runner import TrialRunner
 
@@ -35,16 +36,26 @@ class Assignment:
     log_trials: bool = False
     """Report how each trial ended."""
 
+    @property
+    def is_bound(self) -> bool:
+        """Whether it names its studies, so that a worker which cannot serve them is of no use."""
+        return bool(self.uids or self.study)
+
 
 class Worker:
-    def __init__(self, store: Store, name: str, assignment: Assignment, parent: Parent) -> None:
+    def __init__(
+        self, store: Store, name: str, assignment: Assignment, parent: Parent, conduct: Conduct
+    ) -> None:
         self._store, self._name, self._assignment, self._parent = store, name, assignment, parent
+        self._conduct, self._judge = conduct, Judge(store, name, conduct, parent)
         self._runner: TrialRunner | None = None
         self._declined: set[str] = set()
         if assignment.code.objective:
             assignment.code.objective.load()  # a mistake in it shows now, not at the first study
 
     def serve(self) -> None:
+        """Returns when it is to leave, and raises `Restart` for a fresh process."""
+        self._take_over()
         pause = 0.0
         while True:
             asked = time.monotonic()
@@ -52,17 +63,33 @@ class Worker:
             query_seconds = time.monotonic() - asked
             if (study := self._choose(studies)) and self._stay_at(study):
                 pause = 0.0
-            elif self._assignment.exit_when_idle and not any(map(self._can_serve, studies)):
+            elif self._is_done(studies):
                 return
             else:
                 slowed = min(PAUSE_PER_QUERY * query_seconds, LONGEST_PAUSE_SECONDS)
                 pause = min(max(FIRST_PAUSE_SECONDS, 2 * pause), max(USUAL_PAUSE_SECONDS, slowed))
                 time.sleep(pause)
 
+    def _take_over(self) -> None:
+        """Go on where this worker's last process ended."""
+        for study in self._store.progress([self._conduct.uid]) if self._conduct.uid else ():
+            self._judge.look_back(study)
+            if self._conduct.unfinished and self._runner_for(study):
+                self._judge.release_unfinished()
+                if self._store.choose_study(self._name, [study]):
+                    self._stay_at(study)
+        self._judge.release_unfinished()
+
+    def _is_done(self, studies: list[Progress]) -> bool:
+        if self._assignment.exit_when_idle:
+            return not any(map(self._can_serve, studies))
+        return self._assignment.is_bound and bool(self._conduct.verdicts) and not studies
+
     def _wants(self, study: Progress) -> bool:
         named = self._assignment.study
         is_meant = not named or study.spec.is_called(named)
-        return is_meant and not study.is_over and study.uid not in self._declined
+        is_out = study.uid in self._declined or self._judge.has_stood_down(study.uid)
+        return is_meant and not study.is_over and not is_out
 
     def _choose(self, studies: list[Progress]) -> Progress | None:
         current = self._runner.uid if self._runner else None
@@ -70,18 +97,19 @@ class Worker:
         return self._store.choose_study(self._name, ready) if ready else None
 
     def _can_serve(self, study: Progress) -> bool:
-        return study.uid not in self._declined and self._runner_for(study) is not None
+        return self._wants(study) and self._runner_for(study) is not None
 
     def _runner_for(self, study: Progress) -> TrialRunner | None:
         """None, with a note of the reason, if this process lacks what the study needs."""
         if self._runner and self._runner.uid == study.uid:
             return self._runner
         try:
-            self._runner = TrialRunner(self._store, study, self._assignment.code, self._parent)
+            code = self._assignment.code
+            self._runner = TrialRunner(self._store, study, code, self._parent, self._judge)
         except DatabaseError:
             raise
         except InputError as error:
-            if self._assignment.uids or self._assignment.study:
+            if self._assignment.is_bound:
                 raise InputError(f"cannot work on '{study.name}': {error}") from None
             self._declined.add(study.uid)
             self._parent.note(f"Leaving out '{study.name}': {error}")
@@ -94,13 +122,15 @@ class Worker:
             self._store.choose_study(self._name, [])  # it no longer counts among the study's
             return False
         worked, until = False, time.monotonic() + STAY_SECONDS
-        while time.monotonic() < until and (claimed := self._store.claim(study.uid, self._name)):
+        while time.monotonic() < until and not self._judge.has_stood_down(study.uid):
+            if not (claimed := self._store.claim(study.uid, self._name)):
+                self._judge.found_no_trial(study)
+                break
             lease, study = claimed
-            trial, worked = runner.run(lease, study.spec), True
+            trial, worked = runner.run(lease, study), True
             if trial and self._assignment.log_trials:
                 self._parent.note(f"{study.name}: trial {trial.number} {_outcome(trial)}")
-            if trial and "CUDA error" in _outcome(trial):
-                sys.exit(1)  # it would fail every later trial of this process too
+            self._judge.look_back(study)
         return worked
 
 

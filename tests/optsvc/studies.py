@@ -2,7 +2,7 @@
 
 import json
 import textwrap
-import uuid
+from contextlib import suppress
 
 import optuna
 
@@ -13,6 +13,8 @@ from optsvc.config.plugins import LocalCode
 from optsvc.config.study_file import StudyFile, read_study, search_settings
 from optsvc.events import Reporter
 from optsvc.problems import describe_problem, local_problem
+from optsvc.workers.conduct import Conduct, new_site
+from optsvc.workers.judge import Restart
 from optsvc.workers.messages import Message, Parent
 from optsvc.workers.worker import Assignment, Worker
 
@@ -40,12 +42,14 @@ def open_study(db, file, **changes):
 
 
 def work(db, code=None, **assignment):
-    """Serve until nothing is open. Returns the worker's notes."""
-    name, told = uuid.uuid4().hex, []
-    db.beat([(name, 0, None)])
+    """Serve until nothing is open, with a new `Worker` for each restart. Returns the notes."""
+    conduct, told = Conduct(f"{new_site()}-1"), []
     assignment = Assignment(code or LocalCode(), exit_when_idle=True, **assignment)
-    Worker(db, name, assignment, Parent(told.append)).serve()
-    return [value for message, value in told if message == Message.NOTE]
+    while True:
+        db.beat([(name := conduct.next_name(), 0, None)])
+        with suppress(Restart):
+            Worker(db, name, assignment, Parent(told.append), conduct).serve()
+            return [value for message, value in told if message == Message.NOTE]
 
 
 def complete(db, file, **changes):

@@ -1,13 +1,13 @@
 """The one trainer of all networks."""
 
 import math
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
 from torch import Tensor, nn
 
+from objectives.device import usable_device
 from objectives.model import DivergedError, Params, require_shape
 from objectives.models.neural.adamw import AdamW
 from objectives.models.neural.windows import Windows
@@ -24,8 +24,7 @@ THREADED_BYTES = 100e6
 
 
 def pick_device() -> torch.device:
-    automatic = "cuda" if torch.cuda.is_available() else "cpu"
-    return torch.device(os.environ.get("OPTSVC_DEVICE") or automatic)
+    return torch.device(usable_device())
 
 
 @contextmanager
