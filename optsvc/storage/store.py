@@ -85,7 +85,9 @@ class Store:
         by_name = {submission.spec.name: submission for submission in submissions}
         for study in self.named(list(by_name)):
             differs = by_name[study.name].spec.differences(study.spec)
-            is_given_up = study.state == "failed" or (differs and not self.live_workers())
+            is_given_up = study.state == "failed" or (
+                differs and (not self.live_workers() or self.refusals(study.uid))
+            )
             if is_given_up and not study.has_results and not study.running:
                 why = "; ".join(differs) or "all its trials failed"
                 self._reporter.note(f"Study {study.name} has no result and starts afresh: {why}.")

@@ -113,8 +113,8 @@ def test_detach_status_and_stop(sqlite, tmp_path, capsys):
 
 
 def test_when_every_trial_fails_tune_shows_why(sqlite, tmp_path):
-    user_study(tmp_path, "raise MemoryError", trials=1000, workers=1)
-    with pytest.raises(InputError, match=r"every trial .* failed: 10 × out of memory"):
+    user_study(tmp_path, "1 / 0", trials=1000, workers=1)
+    with pytest.raises(InputError, match=r"every trial .* failed: 10 × ZeroDivisionError"):
         tune(tmp_path / "study.toml", storage=sqlite.shown_url)
 
 
