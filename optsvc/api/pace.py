@@ -5,14 +5,12 @@ from collections.abc import Callable, Sequence
 
 from optsvc.display.console import duration
 from optsvc.events import SearchProgress
-from optsvc.storage.store import Progress, Store
+from optsvc.storage.store import Progress
 
 
 class Pace:
-    def __init__(
-        self, store: Store, studies: Sequence[Progress], describe_best: Callable[[float], str]
-    ) -> None:
-        self._store, self._describe_best = store, describe_best
+    def __init__(self, studies: Sequence[Progress], describe_best: Callable[[float], str]) -> None:
+        self._describe_best = describe_best
         self._started = self._changed = time.monotonic()
         self._done = self._done_before = sum(study.evaluated for study in studies)
         self._best = self._read_best(studies)
@@ -34,7 +32,7 @@ class Pace:
         return SearchProgress(done, total, ", ".join(filter(None, parts)), over == len(studies))
 
     def _read_best(self, studies: Sequence[Progress]) -> str:
-        if len(studies) > 1 or (best := self._store.best_value(studies[0])) is None:
+        if len(studies) > 1 or (best := studies[0].best) is None:
             return ""
         return self._describe_best(best)
 

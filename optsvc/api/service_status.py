@@ -16,7 +16,7 @@ def status(study: str | None = None, *, storage: Location = None) -> Status:
         studies = [
             {"name": each.name, "state": each.state}
             | {count: getattr(each, count) for count in (*COUNTS, "running")}
-            | {"direction": each.spec.direction, "best": store.best_value(each)}
+            | {"direction": each.spec.direction, "best": each.best}
             for each in (store.find(study) if study else store.progress())
         ]
         return Status(store.shown_url, studies, store.live_workers())

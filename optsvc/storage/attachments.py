@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, LargeBinary, bindparam, select
 
-from optsvc.storage.dialects import Upsert
+from optsvc.storage.batch import Batch
+from optsvc.storage.dialects import InsertIf, given
 from optsvc.storage.schema import attachments, trials
+from optsvc.storage.variables import TRIAL, UID
 
 _OF_STUDY = (
     select()
@@ -21,14 +23,21 @@ _NUMBERS = _BY_NUMBER.with_only_columns(trials.c.number)
 _BY_NAME = _OF_STUDY.add_columns(*attachments.c["name", "content"]).where(
     trials.c.number == bindparam("wanted")
 )
-_keep = Upsert(attachments, ["content"])
+_KEEP = InsertIf(
+    attachments,
+    TRIAL.is_not(None),
+    replace=["content"],
+    uid=UID,
+    trial_id=TRIAL,
+    name=given("called"),
+    content=given("bytes", LargeBinary),
+)
 
 
-def write_attachments(
-    connection: Connection, uid: str, trial_id: int, contents: Mapping[str, bytes]
-) -> None:
-    owner = {"uid": uid, "trial_id": trial_id}
-    _keep(connection, [owner | {"name": k, "content": v} for k, v in contents.items()])
+def write_attachments(batch: Batch, contents: Mapping[str, bytes]) -> None:
+    """Of the trial `TRIAL`."""
+    for name, content in contents.items():
+        batch.add(_KEEP, called=name, bytes=content)
 
 
 def read_by_name(connection: Connection, uid: str, name: str) -> dict[int, bytes]:

@@ -1,9 +1,11 @@
 """The connection to the database: transactions that outlast an outage, and errors of one line."""
 
-import logging
+import math
 import sqlite3
+import time
 from collections.abc import Callable
 from contextlib import suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,33 +17,36 @@ from sqlalchemy.exc import DBAPIError, OperationalError
 from objectives.errors import InputError
 from optsvc.events import Reporter
 from optsvc.storage.address import parse_address, without_password
-from optsvc.storage.dialects import begin_writing
+from optsvc.storage.batch import Batch
 from optsvc.storage.format_version import (
     FORMAT_VERSION,
     NewerFormatError,
     read_version,
     refuse_newer,
 )
+from optsvc.storage.grace import grace_seconds
+from optsvc.storage.one_host import HostMark, OtherHostError
 
 T = TypeVar("T")
 
 PATIENCE_SECONDS = 6 * 3600
 """How long an outage is waited out."""
-_ANNOUNCED_ATTEMPT = 4
+BRIEF_SILENCE_SECONDS = 2.0
+"""How long an answer that can be done without is waited for."""
+_SILENCE_OF_GRACE = 1 / 3
+"""Leaves time to connect again before the heartbeats run out."""
+_WATCH_OF_GRACE = 1 / 4
+"""For another machine to show that it uses a SQLite file. Heartbeats come every tenth."""
+_UPGRADE_SILENCE_SECONDS = 3600.0
+_ANNOUNCED_ATTEMPT, _ANNOUNCED_SECONDS = 4, 5
 """Shorter waits are the usual contention of workers, and not worth a line."""
-_DISK_FULL = "53100"  # PostgreSQL's error code
-# SQLite's wait for a lock cannot be interrupted, so it is short and `write` repeats it.
+_DISK_FULL, _READ_ONLY = "53100", "25006"  # PostgreSQL's error codes
+_WHOLE_ENCODINGS = ("UTF8", "SQL_ASCII")  # the second stores whatever bytes it is given
+# SQLite's wait for a lock cannot be interrupted, so it is short and `send` repeats it.
 _SQLITE = {"timeout": 2}
 _SQLITE_FOR_OPTUNA = {"timeout": 60}
-# A connection whose peer has vanished without a word fails within about half a minute.
-_POSTGRESQL = {
-    "connect_timeout": 10,
-    "keepalives_idle": 15,
-    "keepalives_interval": 5,
-    "keepalives_count": 3,
-    "tcp_user_timeout": 30_000,
-    "application_name": "optsvc",
-}
+
+_silence_limit = ContextVar("silence_limit", default=60.0)  # the default is for Optuna's queries
 
 
 class DatabaseError(InputError):
@@ -56,15 +61,15 @@ class Database:
         self.url = parse_address(storage)
         self.shown_url = without_password(self.url)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
-        self._reporter, self._reached = reporter, joining
-        self._options: dict[str, Any] = _SQLITE
-        if not self.is_sqlite:
-            self._options = {k: v for k, v in _POSTGRESQL.items() if k not in self.url.query}
-            logging.getLogger("psycopg").setLevel(logging.ERROR)  # it logs what it also raises
+        self.lost_at = -math.inf
+        """When the server was last out of reach or read-only, on the monotonic clock."""
+        self._reporter, self._reached, self._has_announced = reporter, joining, False
         self.engine = create_engine(
-            self.url, connect_args=self._options, isolation_level="AUTOCOMMIT", pool_size=1
+            self.url, isolation_level="AUTOCOMMIT", pool_size=1, **self._engine_options(_SQLITE)
         )
-        event.listen(self.engine, "connect", self._configure)
+        if self.is_sqlite:
+            self._mark = HostMark(Path(str(self.url.database)), _WATCH_OF_GRACE * grace_seconds())
+            event.listen(self.engine, "connect", _use_write_ahead_log)
         self._retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception(self._may_pass),
             wait=tenacity.wait_random_exponential(0.05, max=2),
@@ -81,46 +86,21 @@ class Database:
         return self.url.render_as_string(hide_password=False)
 
     def read(self, work: Callable[..., T], *args: Any) -> T:
-        return self._persist(work, args, write=False)
+        """`work(connection, *args)`, outside a transaction. It is repeated through an outage."""
+        silence = max(_SILENCE_OF_GRACE * grace_seconds(), BRIEF_SILENCE_SECONDS)
 
-    def write(self, work: Callable[..., T], *args: Any) -> T:
-        """`work(connection, *args)` as one transaction, which must be safe to run twice."""
-        return self._persist(work, args, write=True)
+        def attempt() -> T:
+            nonlocal silence
+            try:
+                return self._attempt(work, args, silence)
+            except DBAPIError as error:
+                if isinstance(error.orig, TimeoutError):
+                    silence *= 2  # the server may only need longer
+                raise
 
-    def try_write(self, work: Callable[..., T], *args: Any) -> T | None:
-        """One attempt, for what can wait or be done without."""
         try:
-            return self._attempt(work, args, write=True)
-        except (DBAPIError, NewerFormatError):
-            return None
-
-    def optuna_storage(self, create: bool = False) -> optuna.storages.RDBStorage:
-        options = _SQLITE_FOR_OPTUNA if self.is_sqlite else self._options
-        return optuna.storages.RDBStorage(
-            self.secret_url.replace("{", "{{").replace("}", "}}"),  # Optuna formats the address
-            engine_kwargs={"connect_args": options, "pool_pre_ping": True, "pool_size": 2},
-            skip_table_creation=not create,
-        )
-
-    def _configure(self, connection: Any, _record: object) -> None:
-        if self.is_sqlite:
-            connection.execute("PRAGMA journal_mode = WAL")
-            connection.execute("PRAGMA synchronous = NORMAL")
-        else:
-            # A worker that is paused inside a transaction must not hold its locks for good.
-            connection.execute("SET idle_in_transaction_session_timeout = '10s'")
-
-    def _attempt(self, work: Callable[..., T], args: tuple[Any, ...], write: bool) -> T:
-        with self.engine.connect() as connection:
-            if write:
-                begin_writing(connection)
-            result = work(connection, *args)
-            connection.commit()
-            return result
-
-    def _persist(self, work: Callable[..., T], args: tuple[Any, ...], write: bool) -> T:
-        try:
-            return self._retrying(self._attempt, work, args, write)
+            self._has_announced = False
+            return self._retrying(attempt)
         except (DBAPIError, NewerFormatError) as error:
             if isinstance(error, NewerFormatError) or self._is_newer():
                 message = f"{self.shown_url} was written by a newer optsvc. Upgrade to use it."
@@ -128,12 +108,74 @@ class Database:
                 message = f"cannot use {self.shown_url}: {cause_of(error)}"
             raise DatabaseError(message) from None
 
+    def try_read(self, work: Callable[..., T], *args: Any) -> T | None:
+        """One brief attempt, for what can wait or be done without."""
+        with suppress(DBAPIError, NewerFormatError, DatabaseError):
+            return self._attempt(work, args, BRIEF_SILENCE_SECONDS)
+        return None
+
+    def send(self, batch: Batch) -> bool:
+        """Run a transaction, which must be safe to run twice."""
+        return self.read(batch.run)
+
+    def try_send(self, batch: Batch) -> bool:
+        """Whether one brief attempt was answered."""
+        return bool(self.try_read(batch.run))
+
+    def optuna_storage(self, create: bool = False) -> optuna.storages.RDBStorage:
+        options = self._engine_options(_SQLITE_FOR_OPTUNA)
+        storage = optuna.storages.RDBStorage(
+            self.secret_url.replace("{", "{{").replace("}", "}}"),  # Optuna formats the address
+            engine_kwargs=options | {"pool_pre_ping": True, "pool_size": 2},
+            skip_table_creation=not create,
+        )
+        event.listen(storage.engine, "checkout", self._keep_to_one_host)
+        return storage
+
+    def _engine_options(self, for_sqlite: dict[str, Any]) -> dict[str, Any]:
+        if self.is_sqlite:
+            return {"connect_args": for_sqlite}
+        return {"creator": self._connect_to_server, "use_native_hstore": False}
+
+    def _connect_to_server(self) -> Any:
+        from optsvc.storage.postgresql import connect  # users of SQLite do without the driver
+
+        _, address = self.engine.dialect.create_connect_args(self.url)
+        return connect(address, _silence_limit.get)
+
+    def _keep_to_one_host(self, *_args: object) -> None:
+        try:
+            if self.is_sqlite:
+                self._mark.renew()
+        except OtherHostError as host:
+            raise DatabaseError(
+                f"{self.shown_url} is in use on another machine, {host}, and sharing a SQLite file "
+                "would corrupt it. For several machines, give a PostgreSQL address with --storage."
+            ) from None
+
+    def _attempt(self, work: Callable[..., T], args: tuple[Any, ...], silence: float) -> T:
+        self._keep_to_one_host()
+        before = _silence_limit.set(silence)
+        try:
+            with self.engine.connect() as connection:
+                return self._work_on(connection, work, args)
+        finally:
+            _silence_limit.reset(before)
+
+    def _work_on(self, connection: Connection, work: Callable[..., T], args: tuple[Any, ...]) -> T:
+        try:
+            return work(connection, *args)
+        except BaseException as error:
+            if not self.is_sqlite:
+                connection.invalidate()  # after a failover, only a new one finds the new server
+            driver_error = self.engine.dialect.loaded_dbapi.Error
+            if isinstance(error, driver_error):  # a batch goes past SQLAlchemy
+                raise DBAPIError.instance(None, None, error, driver_error) from None
+            raise
+
     def _is_newer(self) -> bool:
         """A statement also fails because a later release has changed the tables meanwhile."""
-        with suppress(DBAPIError):
-            if self._reached:
-                return (self._attempt(read_version, (), write=False) or 0) > FORMAT_VERSION
-        return False
+        return self._reached and (self.try_read(read_version) or 0) > FORMAT_VERSION
 
     def _may_pass(self, error: BaseException) -> bool:
         if not isinstance(error, DBAPIError):
@@ -141,14 +183,17 @@ class Database:
         if self.is_sqlite:
             code = getattr(error.orig, "sqlite_errorcode", 0) & 0xFF
             return code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL)
-        lost = error.connection_invalidated or isinstance(error, OperationalError)
-        return lost and self._reached and getattr(error.orig, "sqlstate", None) != _DISK_FULL
+        self.lost_at, state = time.monotonic(), getattr(error.orig, "sqlstate", None)
+        is_lost = error.connection_invalidated or isinstance(error, OperationalError)
+        return self._reached and (is_lost or state == _READ_ONLY) and state != _DISK_FULL
 
     def _announce(self, state: tenacity.RetryCallState) -> None:
-        if state.attempt_number == _ANNOUNCED_ATTEMPT and state.outcome:
-            self._reporter.note(
-                f"Waiting for {self.shown_url}: {cause_of(state.outcome.exception())}"
-            )
+        is_long = (state.seconds_since_start or 0) >= _ANNOUNCED_SECONDS
+        is_due = is_long or state.attempt_number >= _ANNOUNCED_ATTEMPT
+        if is_due and state.outcome and not self._has_announced:
+            self._has_announced = True
+            cause = cause_of(state.outcome.exception())
+            self._reporter.note(f"Waiting for {self.shown_url}: {cause}")
 
     def _open(self, create: bool) -> None:
         path = Path(str(self.url.database))
@@ -164,12 +209,14 @@ class Database:
         refuse_newer(version)
         from optsvc.storage import migrations
 
+        _silence_limit.set(_UPGRADE_SILENCE_SECONDS)
         with migrations.migration_lock(connection):
             version = read_version(connection)  # another process may have been quicker
             refuse_newer(version)
             if version == FORMAT_VERSION:
                 return
             if version is None:
+                self._refuse_narrow_encoding(connection)
                 self._create_optunas_tables()
             elif hosts := migrations.hosts_at_work(connection):
                 raise DatabaseError(
@@ -180,6 +227,17 @@ class Database:
         if version is not None:
             self._reporter.note(f"Upgraded {self.shown_url}. An older optsvc can no longer use it.")
 
+    def _refuse_narrow_encoding(self, connection: Connection) -> None:
+        """Now, and not when a trial's result holds a character that it lacks."""
+        if self.is_sqlite:
+            return
+        encoding = connection.exec_driver_sql("SHOW server_encoding").scalar()
+        if encoding not in _WHOLE_ENCODINGS:
+            raise DatabaseError(
+                f"{self.shown_url} has the encoding {encoding}, which cannot hold all names. "
+                "Create a database with: createdb --encoding UTF8 --template template0 NAME"
+            )
+
     def _create_optunas_tables(self) -> None:
         try:
             self.optuna_storage(create=True).engine.dispose()
@@ -187,6 +245,11 @@ class Database:
             raise error.__cause__ or error from None
         except RuntimeError as error:  # the tables of another version of Optuna
             raise DatabaseError(f"cannot use {self.shown_url}: {error}") from None
+
+
+def _use_write_ahead_log(connection: Any, _record: object) -> None:
+    connection.execute("PRAGMA journal_mode = WAL")
+    connection.execute("PRAGMA synchronous = NORMAL")
 
 
 def cause_of(error: BaseException | None) -> str:

@@ -1,15 +1,16 @@
 """Removing a study with all that belongs to it."""
 
-from sqlalchemy import Connection, Integer, bindparam, delete, select
+from sqlalchemy import delete, exists, select
 
 from optsvc.storage import schema
-from optsvc.storage.dialects import take_turns
-from optsvc.storage.progress import read_progress
-from optsvc.storage.schema import records, studies, trials
-from optsvc.storage.study_rows import lock_study
+from optsvc.storage.batch import Batch
+from optsvc.storage.database import Database
+from optsvc.storage.dialects import TAKE_TURNS, place_in
+from optsvc.storage.schema import leases, records, studies, trials
+from optsvc.storage.variables import LOCK_STUDY, STUDY, UID
 
-_STUDY = bindparam("study", type_=Integer)
-_ITS_TRIALS = select(trials.c.trial_id).where(trials.c.study_id == _STUDY)
+_LOCK_LEASES = select(leases.c.trial_id).where(leases.c.uid == UID).with_for_update()
+_ITS_TRIALS = select(trials.c.trial_id).where(trials.c.study_id == STUDY)
 _OF_TRIALS = (
     schema.trial_params,
     schema.trial_values,
@@ -27,28 +28,22 @@ _OF_STUDY = (
 )
 _DELETE_OPTUNAS_ROWS = [
     *(delete(table).where(table.c.trial_id.in_(_ITS_TRIALS)) for table in _OF_TRIALS),
-    *(delete(table).where(table.c.study_id == _STUDY) for table in _OF_STUDY),
+    *(delete(table).where(table.c.study_id == STUDY) for table in _OF_STUDY),
 ]
 _LIVING = select(studies.c.uid).select_from(schema.tagged_studies).correlate(None)
 _DEAD = select(studies.c.uid).where(studies.c.uid.not_in(_LIVING)).correlate(None)
-_DELETE_OUR_ROWS = [
+CLEAR_AFTER_DELETED_STUDIES = [
     delete(table).where(table.c.uid.in_(_DEAD))
-    for table in (schema.leases, schema.attachments, schema.refusals, studies)
+    for table in (leases, schema.changes, schema.attachments, schema.refusals, studies)
 ]
+"""Stock Optuna and its dashboard delete only their own rows."""
+_DELETE_UNUSED_DATA = delete(records).where(
+    ~exists().where(place_in(studies.c.spec, records.c.digest) > 0)
+)
 
 
-def delete_study(connection: Connection, uid: str) -> None:
-    take_turns(connection)  # a submission may be about to use the same data
-    if study := lock_study(connection, uid):
-        connection.execute(_ITS_TRIALS.with_for_update(), {"study": study.study_id}).close()
-        for statement in _DELETE_OPTUNAS_ROWS:
-            connection.execute(statement, {"study": study.study_id})
-    clear_after_deleted_studies(connection)
-    used = {each.spec.data for each in read_progress(connection)} - {None}
-    connection.execute(delete(records).where(records.c.digest.not_in(used)))
-
-
-def clear_after_deleted_studies(connection: Connection) -> None:
-    """Stock Optuna and its dashboard delete only their own rows."""
-    for statement in _DELETE_OUR_ROWS:
-        connection.execute(statement)
+def delete_study(db: Database, uid: str) -> None:
+    batch = Batch(study_uid=uid)
+    batch.add(TAKE_TURNS, _LOCK_LEASES, LOCK_STUDY, *_DELETE_OPTUNAS_ROWS)
+    batch.add(*CLEAR_AFTER_DELETED_STUDIES, _DELETE_UNUSED_DATA)
+    db.send(batch)

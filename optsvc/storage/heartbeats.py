@@ -1,38 +1,38 @@
-"""The live workers: their heartbeats, and how they spread over the studies."""
+"""The live workers and their heartbeats."""
 
-import os
 import socket
+import time
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Double, bindparam, exists, extract, func, select, union, update
+from sqlalchemy import Connection, Double, Integer, exists, extract, func, null, select, union
 
-from objectives.errors import InputError
-from optsvc.storage.dialects import NOW, Upsert, take_turns
-from optsvc.storage.format_version import STORED_VERSION, refuse_newer
-from optsvc.storage.progress import Progress
+from optsvc.storage.batch import Batch
+from optsvc.storage.database import Database
+from optsvc.storage.dialects import NOW, InsertIf, by_dialect, each, given
+from optsvc.storage.grace import grace_seconds
 from optsvc.storage.schema import leases, optuna_studies, trials, workers
 
-DEFAULT_GRACE_SECONDS = 30
-
-_VERSION = select(STORED_VERSION)
-_beat = Upsert(workers, ["expires", "pid"], expires=NOW + bindparam("grace", type_=Double))
-_SERVER_UPTIME = select(NOW - extract("epoch", func.pg_postmaster_start_time()))
+_BEAT = InsertIf(
+    workers,
+    replace=["expires", "pid"],
+    worker=each("name"),
+    pid=each("process", Integer),
+    device=each("used"),
+    host=given("machine"),
+    expires=NOW + given("grace", Double),
+)
+_SERVER_UPTIME = select(
+    by_dialect(
+        Double, sqlite=null(), postgresql=NOW - extract("epoch", func.pg_postmaster_start_time())
+    )
+)
 _SILENT = union(
     select(workers.c.worker).where(workers.c.expires < NOW),
     select(leases.c.worker).where(
         leases.c.worker.is_not(None), ~exists().where(workers.c.worker == leases.c.worker)
     ),
 )
-_OTHERS_BY_STUDY = (
-    select(workers.c.uid, func.count())
-    .where(workers.c.worker != bindparam("name"))
-    .group_by(workers.c.uid)
-)
-_AT_STUDY = select(workers.c.worker).where(
-    workers.c.uid == bindparam("study_uid"), workers.c.expires >= NOW
-)
-_JOIN_STUDY = update(workers).where(workers.c.worker == bindparam("name"))
 _LIVE = (
     select(
         *workers.c["worker", "host", "pid", "device"],
@@ -47,43 +47,23 @@ _LIVE = (
 )
 
 
-def grace_seconds() -> float:
-    """How long a worker may be silent before its trial goes to another."""
-    given = os.environ.get("OPTSVC_GRACE_SECONDS", str(DEFAULT_GRACE_SECONDS))
-    if not given.isdecimal() or int(given) < 1:
-        raise InputError(f"OPTSVC_GRACE_SECONDS must be a whole number from 1, not '{given}'.")
-    return int(given)
-
-
-def beat(connection: Connection, alive: Sequence[tuple[str, int, str | None]]) -> None:
+def beat(db: Database, alive: Sequence[tuple[str, int, str | None]]) -> None:
     """Renew the heartbeat of each (worker, process id, device), adding the row of a new one."""
-    refuse_newer(connection.scalar(_VERSION))
-    shared = {"host": socket.gethostname(), "grace": grace_seconds()}
-    rows = [shared | {"worker": name, "pid": pid, "device": device} for name, pid, device in alive]
-    _beat(connection, rows)
+    batch = Batch(machine=socket.gethostname(), grace=grace_seconds())
+    batch.add_rows(_BEAT, ("name", "process", "used"), alive)
+    db.send(batch)
 
 
-def silent_workers(connection: Connection) -> list[str]:
+def silent_workers(db: Database) -> list[str]:
     """Those whose heartbeat has run out, or that hold a trial and never had one."""
-    is_server = connection.dialect.name == "postgresql"
-    if is_server and connection.execute(_SERVER_UPTIME).scalar_one() < grace_seconds():
-        return []  # nobody could send a heartbeat while the server was down
-    return list(connection.scalars(_SILENT))
-
-
-def choose_study(
-    connection: Connection, worker: str, studies: Sequence[Progress]
-) -> Progress | None:
-    take_turns(connection)
-    others = dict(connection.execute(_OTHERS_BY_STUDY, {"name": worker}).all())
-    free = [study for study in studies if not (study.spec.sequential and study.uid in others)]
-    chosen = min(free, key=lambda study: others.get(study.uid, 0), default=None)
-    connection.execute(_JOIN_STUDY, {"name": worker, "uid": chosen.uid if chosen else None})
-    return chosen
-
-
-def workers_at(connection: Connection, uid: str) -> list[str]:
-    return list(connection.scalars(_AT_STUDY, {"study_uid": uid}))
+    batch = Batch()
+    uptime, silent = batch.ask_afterwards(_SERVER_UPTIME), batch.ask_afterwards(_SILENT)
+    db.send(batch)
+    # Nobody could send a heartbeat while the server was down, out of reach or read-only.
+    usable_for = time.monotonic() - db.lost_at
+    if min(usable_for, uptime[0][0] or usable_for) < grace_seconds():
+        return []
+    return [worker for (worker,) in silent]
 
 
 def live_workers(connection: Connection) -> list[dict[str, Any]]:

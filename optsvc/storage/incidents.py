@@ -5,7 +5,9 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, select
 
-from optsvc.storage.dialects import NOW, Upsert
+from optsvc.storage.batch import Batch
+from optsvc.storage.database import Database
+from optsvc.storage.dialects import NOW, InsertIf, given
 from optsvc.storage.schema import incidents
 
 REMEMBERED_SECONDS = 24 * 3600
@@ -14,15 +16,18 @@ MOST_SHOWN = 100
 _IS_RECENT = incidents.c.time > NOW - REMEMBERED_SECONDS
 _FORGET_OLD = delete(incidents).where(~_IS_RECENT)
 _RECENT = select(incidents).where(_IS_RECENT).order_by(incidents.c.time.desc()).limit(MOST_SHOWN)
-_record = Upsert(incidents, ["state", "reason", "time"], time=NOW)
+_RECORD = InsertIf(
+    incidents,
+    replace=["state", "reason", "time"],
+    time=NOW,
+    **{name: given(name) for name in ("worker", "host", "device", "state", "reason")},
+)
 
 
-def record_incident(
-    connection: Connection, worker: str, state: str, reason: str, device: str | None
-) -> None:
-    connection.execute(_FORGET_OLD)
-    place = {"worker": worker, "host": socket.gethostname(), "device": device}
-    _record(connection, [place | {"state": state, "reason": reason}])
+def record_incident(db: Database, worker: str, state: str, reason: str, device: str | None) -> None:
+    batch = Batch(worker=worker, host=socket.gethostname(), device=device)
+    batch.add(_FORGET_OLD, _RECORD, state=state, reason=reason)
+    db.send(batch)
 
 
 def recent_incidents(connection: Connection) -> list[dict[str, Any]]:

@@ -1,88 +1,130 @@
-"""Which worker runs which trial. Each function is one transaction, and safe to repeat.
+"""What a worker can do with a trial that it has claimed. Each transaction is safe to repeat.
 
 A trial that loses its worker goes back to waiting, with its number and parameters, so it costs
 no budget. The first result to arrive is kept, so it counts once.
 """
 
-from collections.abc import Mapping, Sequence
+import json
+import secrets
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from optuna.trial import FrozenTrial, TrialState
-from sqlalchemy import (
-    Connection,
-    Integer,
-    Text,
-    and_,
-    bindparam,
-    delete,
-    exists,
-    func,
-    null,
-    select,
-    update,
-)
+from sqlalchemy import Double, Integer, and_, case, delete, func, null, select, true, update
 
 from optsvc.storage.attachments import write_attachments
-from optsvc.storage.dialects import NOW, ByDialect, Upsert
-from optsvc.storage.format_version import FORMAT_VERSION, STORED_VERSION, refuse_newer
-from optsvc.storage.progress import MOST_DEATHS, Progress
-from optsvc.storage.refusals import Refusal, read_refusals, record_refusal
-from optsvc.storage.schema import leases, refusals, studies, tagged_studies, trials, workers
-from optsvc.storage.study_rows import UPDATE_STUDY, lock_study
-from optsvc.storage.trial_rows import (
-    add_trial,
-    blank_trial,
-    clear_curve,
-    clear_details,
-    write_details,
-    write_state,
+from optsvc.storage.batch import Batch, Let
+from optsvc.storage.database import Database
+from optsvc.storage.dialects import NOW, InsertIf, given
+from optsvc.storage.gains import PARTS, Gains, gains_of, utc_now
+from optsvc.storage.progress import MOST_DEATHS
+from optsvc.storage.refusals import Refusal, record_refusal
+from optsvc.storage.schema import (
+    UID_KEY,
+    changes,
+    leases,
+    studies,
+    study_system_attributes,
+    trials,
+    workers,
 )
+from optsvc.storage.study_rows import Requests, grant
+from optsvc.storage.trial_rows import write_details
+from optsvc.storage.variables import IS_STUDY, TRIAL, TRIAL_ID, UID, WORKER
+from samplers.core.ranking import is_feasible
 
-_UID, _WORKER = bindparam("study_uid", type_=Text), bindparam("holder", type_=Text)
-_TRIAL = bindparam("trial", type_=Integer)
-_IS_OF_TRIAL = and_(leases.c.uid == _UID, leases.c.trial_id == _TRIAL)
-_IS_OF_WORKER = leases.c.worker == _WORKER
+UNWRITTEN = 0
+"""The mark of a lease under which nothing has been published."""
+_MARK_BITS = 30
+_COUNTS = ("complete", "pruned", "failed", "abandoned", "waiting")
+_COUNT_OF = {
+    TrialState.COMPLETE: "complete",
+    TrialState.PRUNED: "pruned",
+    TrialState.FAIL: "failed",
+    TrialState.WAITING: "waiting",
+}
 
-_LEASES_OF_WORKER = select(leases.c.uid, leases.c.trial_id).where(_IS_OF_WORKER)
-_HELD_TRIAL = select(leases.c.trial_id).where(leases.c.uid == _UID, _IS_OF_WORKER)
-_IS_REFUSED = exists().where(
-    refusals.c.uid == _UID, refusals.c.trial_id == trials.c.trial_id, refusals.c.worker == _WORKER
+
+def _of_trial(column: Any, trial_id: Any) -> Any:
+    return select(column).where(trials.c.trial_id == trial_id).scalar_subquery()
+
+
+# Stock Optuna may have deleted the study, and SQLite then gives its ids to the next.
+_TAG = select(study_system_attributes.c.value_json).where(
+    study_system_attributes.c.study_id == _of_trial(trials.c.study_id, TRIAL_ID),
+    study_system_attributes.c.key == UID_KEY,
 )
-_LOCK_FIRST_WAITING = (
-    select(trials.c.trial_id)
-    .where(trials.c.study_id == bindparam("study"), trials.c.state == "WAITING")
-    .where(~_IS_REFUSED)
-    .order_by(trials.c.trial_id)
-    .limit(1)
+_LEASED = (
+    select(leases.c.trial_id)
+    .where(leases.c.uid == UID, leases.c.trial_id == TRIAL_ID)
+    .where(_TAG.scalar_subquery() == '"' + UID + '"')
     .with_for_update()
 )
-_take = Upsert(leases, ["worker"], deaths=0)
-_START_CLOCK = UPDATE_STUDY.values(started=NOW)
+_HELD = _LEASED.where(leases.c.worker == WORKER)
+_LOCK_UNFINISHED, _LOCK_HELD = Let(trial=_LEASED), Let(trial=_HELD)
+_LOCK_AS_SAVED = Let(
+    trial=_HELD.where(
+        leases.c.mark == given("saved", Integer), _of_trial(trials.c.state, TRIAL_ID) == "RUNNING"
+    )
+)
+_WAS_LOCKED = select(TRIAL.is_not(None))
 
-_TRIALS = tagged_studies.join(trials, trials.c.study_id == studies.c.study_id)
-_IS_TRIAL = and_(studies.c.uid == _UID, trials.c.trial_id == _TRIAL)
-_LOCK_TRIAL = (
-    select(trials.c.state, STORED_VERSION)
-    .select_from(_TRIALS)
-    .where(_IS_TRIAL)
-    .with_for_update(of=trials)
+_IS_LEASE = and_(leases.c.uid == UID, leases.c.trial_id == TRIAL)
+_MARK = update(leases).where(_IS_LEASE).values(mark=given("new_mark", Integer))
+_FREE = (
+    update(leases)
+    .where(_IS_LEASE)
+    .values(worker=null(), deaths=leases.c.deaths + given("lost", Integer))
 )
-# A crash may lose what was published, but `finish` writes all of it again.
-_SKIP_DISK_WAIT = ByDialect(
-    sqlite=null(), postgresql=func.set_config("synchronous_commit", "off", True)
-)
-_LOCK_TO_PUBLISH = (
-    select(_SKIP_DISK_WAIT)
-    .select_from(_TRIALS.join(leases, _IS_OF_TRIAL))
-    .where(_IS_TRIAL, _IS_OF_WORKER, trials.c.state == "RUNNING", STORED_VERSION == FORMAT_VERSION)
-    .with_for_update(of=[trials, leases])
+_END = delete(leases).where(_IS_LEASE)
+_SET_STATE = (
+    update(trials)
+    .where(trials.c.trial_id == TRIAL)
+    .values(
+        state=given("now", trials.c.state.type),
+        datetime_complete=given("end", trials.c.datetime_complete.type),
+    )
 )
 
-_DEATHS = select(leases.c.deaths).where(_IS_OF_TRIAL, _IS_OF_WORKER)
-_FREE = update(leases).where(_IS_OF_TRIAL, _IS_OF_WORKER).values(worker=null())
-_DROP_ANY = delete(leases).where(_IS_OF_TRIAL)
-_DROP_OWN = _DROP_ANY.where(_IS_OF_WORKER)
-_FORGET_WORKER = delete(workers).where(workers.c.worker == _WORKER)
+# The study's row stays locked until the commit, so its changes become visible in their order.
+_REVISE = (
+    update(studies).where(IS_STUDY, TRIAL.is_not(None)).values(revision=studies.c.revision + 1)
+)
+_WAS_RUNNING = select(func.count(leases.c.worker)).where(_IS_LEASE).scalar_subquery()
+_VALUE, _OF = given("feasible", Double), studies.c
+_ADDED = {name: _OF[name] + given(f"add_{name}", Integer) for name in _COUNTS}
+_RECOUNT = _REVISE.values(
+    _ADDED
+    | {
+        "waiting": _ADDED["waiting"] - 1 + _WAS_RUNNING,
+        "running": _OF.running - _WAS_RUNNING,
+        "seconds": _OF.seconds + given("took", Double),
+        "lowest": case((_OF.lowest < _VALUE, _OF.lowest), else_=func.coalesce(_VALUE, _OF.lowest)),
+        "highest": case(
+            (_OF.highest > _VALUE, _OF.highest), else_=func.coalesce(_VALUE, _OF.highest)
+        ),
+        "active": true(),  # a late result can revive a study that had only failures
+    }
+)
+RECORD_CHANGE = InsertIf(
+    changes,
+    IS_STUDY,
+    TRIAL.is_not(None),
+    uid=UID,
+    revision=studies.c.revision,
+    time=NOW,
+    trial_id=TRIAL,
+    number=_of_trial(trials.c.number, TRIAL),
+    state=given("now"),
+    gains=given("gained"),
+)
+_DEATHS = select(*leases.c["uid", "trial_id", "deaths"]).where(leases.c.worker == WORKER)
+# One that is still the worker's after the handing back belongs to a study that Optuna has deleted.
+_DROP_ORPHAN = delete(leases).where(
+    leases.c.uid == UID, leases.c.trial_id == TRIAL_ID, leases.c.worker == WORKER
+)
+_FORGET_WORKER = delete(workers).where(workers.c.worker == WORKER)
 
 
 @dataclass(frozen=True)
@@ -91,130 +133,151 @@ class Lease:
 
     uid: str
     trial_id: int
+    number: int
     worker: str
     refusals: tuple[Refusal, ...] = field(default=(), compare=False)
     """The workers that have had the trial before, and could not run it."""
 
 
-def _parameters(lease: Lease) -> dict[str, object]:
-    return {"study_uid": lease.uid, "trial": lease.trial_id, "holder": lease.worker}
+@dataclass(frozen=True)
+class Saved:
+    """What its worker has stored of a running trial, so that only the rest is sent."""
+
+    trial: FrozenTrial | None = None
+    mark: int = UNWRITTEN
+    """The lease bears the same, unless a crash has undone a write or its answer was lost."""
 
 
-def claim(connection: Connection, uid: str, worker: str) -> tuple[Lease, Progress] | None:
-    if not (study := lock_study(connection, uid)):
-        return None
-    # A claim whose answer was lost in an outage has left its trial in this worker's name.
-    asker = {"study_uid": uid, "study": study.study_id, "holder": worker}
-    if held := connection.scalar(_HELD_TRIAL, asker):
-        return Lease(uid, held, worker, tuple(read_refusals(connection, uid, held))), study
-    if not study.has_room:
-        return None
-    refused: list[Refusal] = []
-    if study.waiting and (trial_id := connection.scalar(_LOCK_FIRST_WAITING, asker)):
-        refused = read_refusals(connection, uid, trial_id)
-    elif study.evaluated + study.running + study.waiting < study.budget:
-        trial_id = add_trial(connection, study.study_id, study.created)
-    else:
-        return None  # the rest of the budget is for trials that this worker cannot have
-    write_state(connection, trial_id, TrialState.RUNNING)
-    _take(connection, [{"uid": uid, "trial_id": trial_id, "worker": worker}])
-    if study.elapsed is None:
-        connection.execute(_START_CLOCK, {"study_uid": uid})
-    return Lease(uid, trial_id, worker, tuple(refused)), study
+def _batch(lease: Lease, is_durable: bool = True) -> Batch:
+    return Batch(
+        is_durable=is_durable, study_uid=lease.uid, leased=lease.trial_id, holder=lease.worker
+    )
 
 
-def publish(
-    connection: Connection, lease: Lease, trial: FrozenTrial, saved: FrozenTrial | None
+def _store(
+    attempt: Callable[[Let, Gains], bool | None], trial: FrozenTrial, saved: Saved, fallback: Let
 ) -> bool:
-    if is_held := connection.execute(_LOCK_TO_PUBLISH, _parameters(lease)).first() is not None:
-        write_details(connection, trial, saved)
-    return is_held
+    """Send what is new. If the database lacks what came before, send all under `fallback`."""
+    is_stored = attempt(_LOCK_AS_SAVED, gains_of(trial, saved.trial))
+    if is_stored is False:
+        is_stored = attempt(fallback, gains_of(trial, None) | {"cleared": PARTS})
+    return bool(is_stored)
 
 
-def attach(connection: Connection, lease: Lease, attachments: Mapping[str, bytes]) -> bool:
-    if is_held := connection.execute(_LOCK_TO_PUBLISH, _parameters(lease)).first() is not None:
-        write_attachments(connection, lease.uid, lease.trial_id, attachments)
-    return is_held
+def publish(db: Database, lease: Lease, trial: FrozenTrial, saved: Saved) -> Saved | None:
+    mark = UNWRITTEN + 1 + secrets.randbits(_MARK_BITS)
 
+    def attempt(lock: Let, gains: Gains) -> bool | None:
+        batch = _batch(lease, is_durable=False)
+        batch.add(lock, _MARK, saved=saved.mark, new_mark=mark)
+        was_locked = batch.ask(_WAS_LOCKED)
+        write_details(batch, gains)
+        batch.add(_REVISE, RECORD_CHANGE, now="RUNNING", gained=json.dumps(gains))
+        return bool(was_locked[0][0]) if db.try_send(batch) else None
 
-def refuse(
-    connection: Connection, lease: Lease, reason: str, attachments: Mapping[str, bytes]
-) -> None:
-    if _hand_back_if_held(connection, lease, None, None, attachments):
-        record_refusal(connection, lease.uid, lease.trial_id, lease.worker, reason)
+    return Saved(trial, mark) if _store(attempt, trial, saved, _LOCK_HELD) else None
 
 
 def finish(
-    connection: Connection, lease: Lease, trial: FrozenTrial, attachments: Mapping[str, bytes]
+    db: Database,
+    lease: Lease,
+    trial: FrozenTrial,
+    attachments: Mapping[str, bytes],
+    saved: Saved,
+    requests: Requests,
 ) -> bool:
-    if not _lock_unfinished(connection, lease):
-        drop(connection, lease)
-        return False
-    if not drop(connection, lease):  # the trial has passed to another worker, who is too late
-        clear_details(connection, lease.trial_id)
-        connection.execute(_DROP_ANY, _parameters(lease))
-    write_details(connection, trial, None)
-    write_state(connection, lease.trial_id, trial.state, trial.values or ())
-    write_attachments(connection, lease.uid, lease.trial_id, attachments)
-    return True
+    def attempt(lock: Let, gains: Gains) -> bool:
+        batch = _batch(lease)
+        batch.add(lock, saved=saved.mark)
+        was_locked = batch.ask(_WAS_LOCKED)
+        write_attachments(batch, attachments)
+        grant(batch, requests)
+        _move(batch, trial.state, gains, trial)
+        db.send(batch)
+        return bool(was_locked[0][0])
+
+    # A worker that was given up for dead is in time while the trial has no other result.
+    return _store(attempt, trial, saved, _LOCK_UNFINISHED)
 
 
-def drop(connection: Connection, lease: Lease) -> bool:
-    """Whether the lease was still its worker's."""
-    return connection.execute(_DROP_OWN, _parameters(lease)).rowcount > 0
+def attach(db: Database, lease: Lease, attachments: Mapping[str, bytes]) -> bool:
+    batch = _batch(lease, is_durable=False)
+    batch.add(_LOCK_HELD)
+    was_locked = batch.ask(_WAS_LOCKED)
+    write_attachments(batch, attachments)
+    return db.try_send(batch) and bool(was_locked[0][0])
+
+
+def refuse(db: Database, lease: Lease, reason: str, attachments: Mapping[str, bytes]) -> None:
+    batch = _batch(lease)
+    _hand_back(batch, attachments)
+    record_refusal(batch, reason)
+    db.send(batch)
 
 
 def release(
-    connection: Connection,
-    worker: str,
-    death: str | None,
-    failure: str | None,
-    attachments: Mapping[str, bytes],
+    send: Callable[[Batch], bool],
+    names: Sequence[str],
+    death: str | None = None,
+    failure: str | None = None,
+    attachments: Mapping[str, bytes] | None = None,
 ) -> None:
-    for uid, trial_id in connection.execute(_LEASES_OF_WORKER, {"holder": worker}).all():
-        _hand_back_if_held(connection, Lease(uid, trial_id, worker), death, failure, attachments)
-    connection.execute(_FORGET_WORKER, {"holder": worker})
-
-
-def release_all(connection: Connection, names: Sequence[str]) -> None:
-    for worker in names:
-        release(connection, worker, None, None, {})
-
-
-def _hand_back_if_held(
-    connection: Connection,
-    lease: Lease,
-    death: str | None,
-    failure: str | None,
-    attachments: Mapping[str, bytes],
-) -> bool:
-    if not _lock_unfinished(connection, lease):
-        drop(connection, lease)
-        return False
-    # Read under the trial's lock, because another process may have released it meanwhile.
-    if (deaths := connection.scalar(_DEATHS, _parameters(lease))) is not None:
-        _hand_back(connection, lease, deaths + bool(death), death, failure)
-        write_attachments(connection, lease.uid, lease.trial_id, attachments)
-    return deaths is not None
+    """`send` is a method of `Database`."""
+    look, batch = Batch(), Batch()
+    held = {worker: look.ask_afterwards(_DEATHS, holder=worker) for worker in names}
+    if not send(look):
+        return
+    for worker, its_leases in held.items():
+        for uid, trial_id, deaths in its_leases:
+            batch.begin_anew(study_uid=uid, leased=trial_id, holder=worker)
+            ending: dict[str, Any] = {"failure": failure} if failure else {}
+            if death and deaths + 1 >= MOST_DEATHS:
+                why = f"abandoned after it lost {deaths + 1} workers. The last one {death}"
+                ending = {"abandoned": True, "failure": why}
+            _hand_back(batch, attachments or {}, bool(death), ending)
+            batch.add(_DROP_ORPHAN)
+        batch.add(_FORGET_WORKER, holder=worker)
+    send(batch)
 
 
 def _hand_back(
-    connection: Connection, lease: Lease, deaths: int, death: str | None, failure: str | None
+    batch: Batch,
+    attachments: Mapping[str, bytes],
+    is_death: bool = False,
+    ending: Mapping[str, Any] | None = None,
 ) -> None:
-    connection.execute(_FREE, _parameters(lease) | {"deaths": deaths})
-    trial = blank_trial(lease.trial_id, -1, TrialState.FAIL)
-    if deaths >= MOST_DEATHS:
-        failure = f"abandoned after it lost {deaths} workers. The last one {death}"
-        trial.user_attrs["abandoned"] = True
-    if failure:
-        trial.user_attrs["failure"] = failure
-        write_details(connection, trial, None)
+    """The trial waits again, or else fails with `ending` as further attributes."""
+    batch.add(_LOCK_HELD)
+    write_attachments(batch, attachments)
+    if ending:
+        _move(batch, TrialState.FAIL, {"user_attrs": ending}, is_abandoned="abandoned" in ending)
     else:
-        clear_curve(connection, lease.trial_id)
-    write_state(connection, lease.trial_id, TrialState.FAIL if failure else TrialState.WAITING)
+        _move(batch, TrialState.WAITING, {"cleared": ["intermediate_values", "values"]})
+        batch.add(_FREE, lost=int(is_death))
 
 
-def _lock_unfinished(connection: Connection, lease: Lease) -> bool:
-    state, version = connection.execute(_LOCK_TRIAL, _parameters(lease)).first() or (None, None)
-    refuse_newer(version)
-    return state in ("RUNNING", "WAITING")
+def _move(
+    batch: Batch,
+    state: TrialState,
+    gains: Gains,
+    result: FrozenTrial | None = None,
+    is_abandoned: bool = False,
+) -> None:
+    """Put `TRIAL` into a state other than running, and count it there."""
+    write_details(batch, gains)
+    if end := utc_now() if state.is_finished() else None:
+        gains = gains | {"datetime_complete": end}
+    added = {f"add_{name}": int(name == _COUNT_OF[state]) for name in _COUNTS}
+    took = result and result.duration
+    batch.add(
+        _SET_STATE,
+        _RECOUNT,
+        RECORD_CHANGE,
+        *([_END] if end else []),
+        now=state.name,
+        end=end,
+        gained=json.dumps(gains),
+        feasible=float(result.values[0]) if result and is_feasible(result) else None,
+        took=took.total_seconds() if took else 0.0,
+        **added | {"add_abandoned": int(is_abandoned)},
+    )

@@ -1,68 +1,90 @@
-"""How far each study has come. It is counted from the trials, so it cannot drift from them."""
+"""How far each study has come. The counts change in the same transactions as the trials."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
-from sqlalchemy import Connection, Select, and_, func, select
+from sqlalchemy import Connection, and_, bindparam, case, false, func, or_, select, update
 
 from optsvc.config.specification import StudySpec
+from optsvc.storage.batch import Batch
+from optsvc.storage.database import Database
 from optsvc.storage.dialects import NOW, one_of
 from optsvc.storage.format_version import STORED_VERSION, refuse_newer
-from optsvc.storage.schema import leases, studies, tagged_studies, trials
+from optsvc.storage.schema import leases, optuna_studies, studies, tagged_studies
+from optsvc.storage.variables import IS_STUDY
 
 MOST_DEATHS = 3
 """A trial is abandoned when it has lost this many workers."""
 HOPELESS_FAILURES = 10
 """A study gives up after this many failed attempts without one result."""
 
-_STATE, _COUNT = trials.c.state, func.count(trials.c.trial_id)
-_COUNTS = (
-    select(
-        studies.c.uid,
-        _COUNT.filter(_STATE == "COMPLETE"),
-        _COUNT.filter(_STATE == "PRUNED"),
-        _COUNT.filter(_STATE == "FAIL"),
-        _COUNT.filter(_STATE == "FAIL", leases.c.deaths >= MOST_DEATHS),
-        _COUNT.filter(_STATE == "RUNNING", leases.c.worker.is_not(None)),
-        _COUNT.filter(_STATE == "WAITING"),
-        _COUNT,
-    )
-    .outerjoin_from(studies, trials, trials.c.study_id == studies.c.study_id)
-    .outerjoin(leases, and_(leases.c.uid == studies.c.uid, leases.c.trial_id == trials.c.trial_id))
-    .group_by(studies.c.uid)
+_OF = studies.c
+_RESULTS = _OF.complete + _OF.pruned
+_FREE = case((_OF.abandoned < _OF.budget, _OF.abandoned), else_=_OF.budget)
+EVALUATED = _RESULTS + _OF.failed - _FREE
+_IS_SPENT = _OF.budget <= EVALUATED
+_IS_HOPELESS = _OF.failed + (MOST_DEATHS - 1) * _OF.abandoned >= HOPELESS_FAILURES
+_ELAPSED = NOW - _OF.started
+_STATE = case(
+    (and_(_RESULTS == 0, or_(_IS_SPENT, _IS_HOPELESS)), "failed"),
+    (_IS_SPENT, "finished"),
+    (_OF.stopped, "stopped"),
+    (_OF.time_limit <= _ELAPSED, "out of time"),
+    else_="open",
 )
+HAS_ROOM = and_(_STATE == "open", EVALUATED + _OF.running < _OF.budget)
 
 
-def _progress_query(counted: Select) -> Select:
-    counts = counted.subquery()
-    return (
-        select(
-            STORED_VERSION,
-            *studies.c["uid", "study_id", "spec", "budget", "stopped"],
-            NOW - studies.c.started,
-            *counts.c[1:],
-        )
-        .select_from(tagged_studies.join(counts, counts.c.uid == studies.c.uid))
-        .order_by(studies.c.study_id)
-    )
+def _progress_query(running: Any = _OF.running) -> Any:
+    return select(
+        STORED_VERSION,
+        *_OF["spec", "lowest", "highest", "uid", "study_id", "budget"],
+        _STATE,
+        _ELAPSED,
+        EVALUATED,
+        *_OF["complete", "pruned", "failed", "abandoned"],
+        running,
+        *_OF["waiting", "created", "seconds"],
+    ).order_by(_OF.study_id)
 
 
-_OF_ALL = _progress_query(_COUNTS)
-_OF_SOME = _progress_query(_COUNTS.where(one_of(studies.c.uid, "uids")))
+PROGRESS = _progress_query()
+_OF_ALL = PROGRESS.select_from(tagged_studies)
+_OF_SOME = _OF_ALL.where(one_of(_OF.uid, "uids"))
+_OF_NAMED = _OF_ALL.join(optuna_studies, optuna_studies.c.study_id == _OF.study_id).where(
+    one_of(optuna_studies.c.study_name, "names")
+)
+# A claim that an outage held up can arrive late, and leave a trial in an idle worker's name.
+_OWN_LEASES = select(func.count()).where(
+    leases.c.uid == _OF.uid, leases.c.worker == bindparam("holder")
+)
+_ACTIVE = (
+    _progress_query(_OF.running - _OWN_LEASES.scalar_subquery())
+    .select_from(tagged_studies)
+    .where(_OF.active)
+)
+_SOME_ACTIVE = _ACTIVE.where(one_of(_OF.uid, "uids"))
+_RETIRE = update(studies).where(IS_STUDY, _STATE != "open", _OF.running == 0).values(active=false())
 
 
 @dataclass(frozen=True)
 class Progress:
-    """A study, and how many of its trials are in each state."""
+    """A study, and how many of its trials are in each state. Other programs' trials are in none."""
 
+    spec: StudySpec
+    best: float | None
+    """The value of its best feasible trial."""
     uid: str
     study_id: int
-    spec: StudySpec
     budget: int
-    stopped: bool
+    state: str
+    """One of "open", "finished", "stopped", "out of time" and "failed"."""
     elapsed: float | None
     """Seconds since its first trial was claimed, or the first after it was resumed."""
+    evaluated: int
+    """Abandoned trials are free, up to one budget's worth, so that every study ends."""
     complete: int
     pruned: int
     failed: int
@@ -71,32 +93,17 @@ class Progress:
     running: int
     waiting: int
     created: int
+    """The number of its next trial."""
+    seconds: float
+    """What its results took, in all."""
 
     @property
     def name(self) -> str:
         return self.spec.name
 
     @property
-    def evaluated(self) -> int:
-        """Abandoned trials are free, up to one budget's worth, so that every study ends."""
-        return self.complete + self.pruned + self.failed - min(self.abandoned, self.budget)
-
-    @property
     def has_results(self) -> bool:
         return self.complete + self.pruned > 0
-
-    @property
-    def state(self) -> str:
-        """One of "open", "finished", "stopped", "out of time" and "failed"."""
-        attempts = self.failed + (MOST_DEATHS - 1) * self.abandoned
-        spent, limit = self.evaluated >= self.budget, self.spec.search.time_limit
-        if not self.has_results and (spent or attempts >= HOPELESS_FAILURES):
-            return "failed"
-        if spent:
-            return "finished"
-        if self.stopped:
-            return "stopped"
-        return "out of time" if limit and (self.elapsed or 0) >= limit else "open"
 
     @property
     def can_go_on(self) -> bool:
@@ -112,14 +119,35 @@ class Progress:
         return self.state != "open" and not self.running
 
 
+def progress_of(row: Sequence[Any]) -> Progress:
+    version, stored, lowest, highest, *rest = row
+    refuse_newer(version)
+    spec = _parse_spec(stored)
+    return Progress(spec, highest if spec.maximize else lowest, *rest)
+
+
 def read_progress(connection: Connection, uids: Sequence[str] | None = None) -> list[Progress]:
     """Of these studies or of all, oldest first."""
     query = _OF_ALL if uids is None else _OF_SOME
-    found = []
-    for version, uid, study_id, spec, *rest in connection.execute(query, {"uids": uids}).all():
-        refuse_newer(version)
-        found.append(Progress(uid, study_id, _parse_spec(spec), *rest))
-    return found
+    return list(map(progress_of, connection.execute(query, {"uids": uids})))
+
+
+def read_named(connection: Connection, names: Sequence[str]) -> dict[str, Progress]:
+    found = map(progress_of, connection.execute(_OF_NAMED, {"names": list(names)}))
+    return {study.name: study for study in found}
+
+
+def read_ongoing(db: Database, worker: str, uids: Sequence[str] | None) -> list[Progress]:
+    """One that is found to be over is marked, so that the next look does not read it."""
+    query, values = _ACTIVE if uids is None else _SOME_ACTIVE, {"holder": worker, "uids": uids}
+    active = db.read(lambda connection: list(map(progress_of, connection.execute(query, values))))
+    if over := [study.uid for study in active if study.is_over]:
+        batch = Batch(is_durable=False)
+        for uid in over:
+            batch.begin_anew(study_uid=uid)
+            batch.add(_RETIRE)
+        db.try_send(batch)
+    return [study for study in active if not study.is_over]
 
 
 @lru_cache(maxsize=4096)

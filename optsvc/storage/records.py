@@ -1,19 +1,24 @@
 """The studies' data, each kept once under its digest."""
 
-from sqlalchemy import Connection, bindparam, insert, select
+from sqlalchemy import Connection, LargeBinary, exists, select
 
+from optsvc.storage.batch import Batch
+from optsvc.storage.dialects import InsertIf, given
 from optsvc.storage.schema import records
 
-_IS_RECORD = records.c.digest == bindparam("digest")
+_IS_RECORD = records.c.digest == given("sha")
 _CONTENT = select(records.c.content).where(_IS_RECORD)
-_DIGEST = select(records.c.digest).where(_IS_RECORD)
+_IS_KEPT = exists().where(_IS_RECORD)
+_KEEP = InsertIf(records, ~_IS_KEPT, digest=given("sha"), content=given("bytes", LargeBinary))
 
 
 def read_record(connection: Connection, digest: str) -> bytes | None:
-    return connection.scalar(_CONTENT, {"digest": digest})
+    return connection.scalar(_CONTENT, {"sha": digest})
 
 
-def keep_record(connection: Connection, digest: str, content: bytes) -> None:
-    """Asks first, so that data which the database holds are not sent again."""
-    if not connection.scalar(_DIGEST, {"digest": digest}):
-        connection.execute(insert(records), {"digest": digest, "content": content})
+def has_record(connection: Connection, digest: str) -> bool:
+    return bool(connection.scalar(select(_IS_KEPT), {"sha": digest}))
+
+
+def keep_record(batch: Batch, digest: str, content: bytes) -> None:
+    batch.add(_KEEP, sha=digest, bytes=content)

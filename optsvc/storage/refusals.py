@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from optuna.trial import TrialState
 from sqlalchemy import Connection, bindparam, select
 
-from optsvc.storage.dialects import Upsert
+from optsvc.storage.batch import Batch
+from optsvc.storage.dialects import InsertIf, given
 from optsvc.storage.schema import refusals, trials
+from optsvc.storage.variables import TRIAL, UID, WORKER
 
 _OF_STUDY = (
     select(*refusals.c["worker", "host", "reason"], *trials.c["number", "state"])
@@ -16,7 +18,16 @@ _OF_STUDY = (
     .order_by(trials.c.number, refusals.c.worker)
 )
 _OF_TRIAL = _OF_STUDY.where(refusals.c.trial_id == bindparam("trial"))
-_record = Upsert(refusals)
+_RECORD = InsertIf(
+    refusals,
+    TRIAL.is_not(None),
+    replace=["reason"],
+    uid=UID,
+    trial_id=TRIAL,
+    worker=WORKER,
+    host=given("machine"),
+    reason=given("why"),
+)
 
 
 @dataclass(frozen=True)
@@ -30,11 +41,9 @@ class Refusal:
     state: TrialState
 
 
-def record_refusal(
-    connection: Connection, uid: str, trial_id: int, worker: str, reason: str
-) -> None:
-    row = {"uid": uid, "trial_id": trial_id, "worker": worker, "reason": reason}
-    _record(connection, [row | {"host": socket.gethostname()}])
+def record_refusal(batch: Batch, reason: str) -> None:
+    """Of the trial `TRIAL`."""
+    batch.add(_RECORD, machine=socket.gethostname(), why=reason)
 
 
 def read_refusals(connection: Connection, uid: str, trial_id: int | None = None) -> list[Refusal]:

@@ -6,12 +6,14 @@ from sqlalchemy import (
     DateTime,
     Double,
     Enum,
+    Index,
     Integer,
     LargeBinary,
     MetaData,
     Table,
     Text,
     and_,
+    true,
 )
 
 OURS = MetaData()
@@ -26,6 +28,36 @@ studies = Table(
     Column("budget", Integer, nullable=False),
     Column("stopped", Boolean, nullable=False),
     Column("started", Double),
+    Column("time_limit", Double),
+    Column("active", Boolean, nullable=False, server_default=true()),
+    *(
+        Column(count, Integer, nullable=False, server_default="0")
+        for count in (
+            "complete",
+            "pruned",
+            "failed",
+            "abandoned",
+            "running",
+            "waiting",
+            "created",
+            "revision",
+        )
+    ),
+    Column("seconds", Double, nullable=False, server_default="0"),
+    Column("lowest", Double),
+    Column("highest", Double),
+    Index("optsvc_active_studies", "active"),
+)
+changes = Table(
+    "optsvc_changes",
+    OURS,
+    Column("uid", Text, primary_key=True),
+    Column("revision", Integer, primary_key=True),
+    Column("time", Double, nullable=False),
+    Column("trial_id", Integer, nullable=False),
+    Column("number", Integer, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("gains", Text),
 )
 records = Table(
     "optsvc_records",
@@ -40,6 +72,8 @@ leases = Table(
     Column("trial_id", Integer, primary_key=True),
     Column("worker", Text),
     Column("deaths", Integer, nullable=False),
+    Column("mark", Integer),
+    Index("optsvc_leases_by_worker", "worker"),
 )
 workers = Table(
     "optsvc_workers",

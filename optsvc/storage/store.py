@@ -13,18 +13,20 @@ from optuna.trial import FrozenTrial, TrialState
 from objectives.errors import InputError, unknown
 from optsvc.config.specification import StudySpec
 from optsvc.events import Reporter
-from optsvc.storage import heartbeats, incidents, leases, study_rows, submit
+from optsvc.storage import claims, heartbeats, incidents, leases, sharing, study_rows, submit
 from optsvc.storage.address import hide_passwords, parse_address
 from optsvc.storage.attachments import read_by_name, read_by_trial, read_numbers
-from optsvc.storage.best_value import read_best_value
 from optsvc.storage.database import Database, DatabaseError, cause_of
 from optsvc.storage.deleting import delete_study
-from optsvc.storage.heartbeats import grace_seconds
-from optsvc.storage.leases import Lease
-from optsvc.storage.progress import Progress, read_progress
+from optsvc.storage.gains import blank_trial, id_of, snapshot
+from optsvc.storage.grace import grace_seconds
+from optsvc.storage.history import History
+from optsvc.storage.leases import Lease, Saved
+from optsvc.storage.progress import Progress, read_named, read_ongoing, read_progress
+from optsvc.storage.queueing import Enqueued
 from optsvc.storage.records import read_record
 from optsvc.storage.refusals import Refusal, read_refusals
-from optsvc.storage.trial_rows import Revision, blank_trial, id_of, read_trials
+from optsvc.storage.study_rows import Requests
 from samplers.core.ranking import best_trial
 
 if TYPE_CHECKING:
@@ -32,16 +34,20 @@ if TYPE_CHECKING:
 
 __all__ = [
     "DatabaseError",
+    "Enqueued",
+    "History",
     "Lease",
     "Progress",
     "Refusal",
-    "Revision",
+    "Requests",
+    "Saved",
     "Store",
     "StoredStudy",
     "blank_trial",
     "cause_of",
     "grace_seconds",
     "id_of",
+    "snapshot",
 ]
 
 
@@ -88,31 +94,35 @@ class Store:
             is_given_up = study.state == "failed" or (
                 differs and (not self.live_workers() or self.refusals(study.uid))
             )
-            if is_given_up and not study.has_results and not study.running:
+            if is_given_up and not (study.has_results or study.running or self._foreign(study)):
                 why = "; ".join(differs) or "all its trials failed"
                 self._reporter.note(f"Study {study.name} has no result and starts afresh: {why}.")
                 self.delete(study)  # or its failures would use up the new budget
-        uids = self._db.write(submit.store_studies, list(by_name.values()))
-        stored = {study.name: study for study in self.progress(uids)}
-        return [stored[submission.spec.name] for submission in submissions]
+        submit.store_studies(self._db, list(by_name.values()), self._reporter)
+        return self.named([submission.spec.name for submission in submissions])
 
     def progress(self, uids: Sequence[str] | None = None) -> list[Progress]:
         """How far these studies, or all, have come. Oldest first."""
         return self._db.read(read_progress, uids)
 
+    def ongoing(self, worker: str, uids: Sequence[str] | None = None) -> list[Progress]:
+        """Like `progress` for a worker between trials. Studies that are over are not read."""
+        return read_ongoing(self._db, worker, uids)
+
     def named(self, names: Sequence[str]) -> list[Progress]:
         """Those of these studies that exist, in the order of `names`."""
-        by_name = {study.name: study for study in self.progress()}
+        by_name = self._db.read(read_named, names)
         return [by_name[name] for name in names if name in by_name]
 
     def find(self, name: str | None) -> list[Progress]:
         """The study of that name, or else those of that study file, or all. Never none."""
+        if name is not None and (exact := self.named([name])):
+            return exact
         if not (every := self.progress()):
             raise InputError(f"{self.shown_url} holds no studies.")
         if name is None:
             return every
-        exact = [study for study in every if study.name == name]
-        if found := exact or [study for study in every if study.spec.is_called(name)]:
+        if found := [study for study in every if study.spec.is_called(name)]:
             return found
         names = [called for study in every for called in (study.spec.group, study.name)]
         raise unknown("study", hide_passwords(name), names)
@@ -123,15 +133,16 @@ class Store:
         if others:
             names = ", ".join(each.name for each in (study, *others))
             raise InputError(f"name one of these studies with --study: {names}.")
-        return StoredStudy(self, study, self.changes(study.study_id, Revision()))
+        if foreign := self._foreign(study):
+            self._reporter.note(
+                f"Study {study.name}: leaving out the trials of another program ({foreign})."
+            )
+        trials = History.read(self._db, study.uid).trials
+        return StoredStudy(self, study, [trials[number] for number in sorted(trials)])
 
     def stop(self, uid: str) -> None:
         """Start no more trials of a study until it is submitted again."""
-        self._db.write(study_rows.stop_study, uid)
-
-    def best_value(self, study: Progress) -> float | None:
-        """The value of `StoredStudy.best`, without reading every trial."""
-        return self._db.read(read_best_value, study)
+        study_rows.stop_study(self._db, uid)
 
     def attributes(self, study_id: int) -> dict[str, Any]:
         """A study's user attributes."""
@@ -146,61 +157,57 @@ class Store:
 
     def delete(self, study: Progress) -> None:
         """Remove a study with its trials and attachments, and data that no other study uses."""
-        self._db.write(delete_study, study.uid)
+        delete_study(self._db, study.uid)
+
+    def _foreign(self, study: Progress) -> int:
+        return self._db.read(study_rows.count_foreign_trials, study.uid)
 
     # Trials
 
-    def claim(self, uid: str, worker: str) -> tuple[Lease, Progress] | None:
-        """Take a trial and its share of the budget together. None if the study has no room."""
-        return self._db.write(leases.claim, uid, worker)
+    def claim(
+        self, uid: str, worker: str, history: History | None = None
+    ) -> tuple[Lease, Progress] | None:
+        """Take a trial and its share of the budget together. None if the study has no room.
 
-    def changes(self, study_id: int, since: Revision) -> list[FrozenTrial]:
-        """The trials that are new or may have changed since that revision, by number."""
-        return self._db.read(read_trials, study_id, since)
+        The same round trip brings `history` up to date.
+        """
+        return claims.claim(self._db, uid, worker, history)
 
-    def try_changes(self, study_id: int, since: Revision) -> list[FrozenTrial]:
-        """Like `changes`, but none during an outage."""
-        return self._db.try_write(read_trials, study_id, since) or []
+    def try_catch_up(self, history: History) -> None:
+        """Bring it up to date, unless the database is away."""
+        history.catch_up(self._db.try_read)
 
-    def publish(self, lease: Lease, trial: FrozenTrial, saved: FrozenTrial | None) -> bool:
-        """Show what a running trial has gained since `saved`. False if that failed."""
-        return bool(self._db.try_write(leases.publish, lease, trial, saved))
+    def publish(self, lease: Lease, trial: FrozenTrial, saved: Saved | None = None) -> Saved | None:
+        """Show what a snapshot of a running trial has gained since `saved`. None if that failed."""
+        return leases.publish(self._db, lease, trial, saved or Saved())
 
     def finish(
-        self, lease: Lease, trial: FrozenTrial, attachments: Mapping[str, bytes] | None = None
+        self,
+        lease: Lease,
+        trial: FrozenTrial,
+        attachments: Mapping[str, bytes] | None = None,
+        saved: Saved | None = None,
+        requests: Requests | None = None,
     ) -> bool:
         """Whether the result was kept: it is if it is the trial's first, from whichever worker."""
-        return self._db.write(leases.finish, lease, trial, attachments or {})
+        rest = attachments or {}, saved or Saved(), requests or Requests()
+        return leases.finish(self._db, lease, trial, *rest)
 
     def refuse(
         self, lease: Lease, reason: str, attachments: Mapping[str, bytes] | None = None
     ) -> None:
         """Hand back, at no cost, a trial that this worker cannot run. It never gets it again."""
-        self._db.write(leases.refuse, lease, reason, attachments or {})
+        leases.refuse(self._db, lease, reason, attachments or {})
 
     def refusals(self, uid: str) -> list[Refusal]:
         """All of a study's, with what has become of each trial since."""
         return self._db.read(read_refusals, uid)
 
-    def drop(self, lease: Lease) -> None:
-        """Give up the lease of a trial that has ended elsewhere."""
-        self._db.write(leases.drop, lease)
-
-    def amend(
-        self,
-        uid: str,
-        stop: bool,
-        enqueued: Sequence[Mapping[str, Any]],
-        attributes: Mapping[str, Any],
-    ) -> None:
-        """What an objective asked of its study: to stop, to try parameters, to keep attributes."""
-        self._db.write(study_rows.amend_study, uid, stop, enqueued, attributes)
-
     # Attachments
 
     def attach(self, lease: Lease, attachments: Mapping[str, bytes]) -> bool:
         """Keep named bytes of a running trial, in place of any of that name. False if it failed."""
-        return bool(self._db.try_write(leases.attach, lease, attachments))
+        return leases.attach(self._db, lease, attachments)
 
     def attached(self, uid: str, name: str) -> dict[int, bytes]:
         """A study's attachments of this name, by the number of their trial."""
@@ -218,15 +225,15 @@ class Store:
 
     def beat(self, workers: Sequence[tuple[str, int, str | None]]) -> None:
         """Send a heartbeat for each (worker, process id, device)."""
-        self._db.write(heartbeats.beat, workers)
+        heartbeats.beat(self._db, workers)
 
     def choose_study(self, worker: str, among: Sequence[Progress]) -> Progress | None:
-        """Join the study with the fewest other workers. A tie goes to the first."""
-        return self._db.write(heartbeats.choose_study, worker, among)
+        """Join the study with the fewest other workers. A tie goes to the one with least left."""
+        return sharing.choose_study(self._db, worker, among)
 
     def workers_at(self, uid: str) -> list[str]:
         """The live workers that have joined this study, whether or not they hold a trial."""
-        return self._db.read(heartbeats.workers_at, uid)
+        return self._db.read(sharing.workers_at, uid)
 
     def live_workers(self) -> list[dict[str, Any]]:
         """Each with `worker`, `host`, `pid`, `device`, and `study` and `trial` or None."""
@@ -234,7 +241,7 @@ class Store:
 
     def silent_workers(self) -> list[str]:
         """Those that are taken for dead, and are to be released."""
-        return self._db.read(heartbeats.silent_workers)
+        return heartbeats.silent_workers(self._db)
 
     def release(
         self,
@@ -248,13 +255,13 @@ class Store:
         `death` says how the worker was lost, and counts against the trial. `failure` ends it.
         `attachments` go to the trial that it held.
         """
-        self._db.write(leases.release, worker, death, failure, attachments or {})
+        leases.release(self._db.send, [worker], death, failure, attachments)
 
     def record_incident(
         self, worker: str, state: str, reason: str, device: str | None = None
     ) -> None:
         """Note for `status` that a worker of this machine was "restarted" or "stood down"."""
-        self._db.write(incidents.record_incident, worker, state, reason, device)
+        incidents.record_incident(self._db, worker, state, reason, device)
 
     def incidents(self) -> list[dict[str, Any]]:
         """The last day's, newest first: `worker`, `host`, `device`, `state`, `reason`, `time`."""
@@ -262,7 +269,7 @@ class Store:
 
     def try_release(self, workers: Sequence[str]) -> None:
         """On the way out. In an outage their heartbeats run out, and others free their trials."""
-        self._db.try_write(leases.release_all, workers)
+        leases.release(self._db.try_send, workers)
 
 
 def _is_abandoned(trial: FrozenTrial) -> bool:

@@ -1,41 +1,59 @@
-"""What belongs to a study as a whole: its lock, its attributes, and whether it is stopped."""
+"""What belongs to a study as a whole: its attributes, its queue, and whether it is stopped."""
 
 import json
-from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, select, update
+from sqlalchemy import Connection, bindparam, func, select, true, update
 
-from optsvc.storage.dialects import Upsert
-from optsvc.storage.progress import Progress, read_progress
-from optsvc.storage.schema import optuna_studies, studies, study_user_attributes, tagged_studies
-from optsvc.storage.trial_rows import add_trial, attribute_rows
+from optsvc.storage.batch import Batch
+from optsvc.storage.database import Database
+from optsvc.storage.queueing import Enqueued, enqueue
+from optsvc.storage.schema import studies, study_user_attributes, trials
+from optsvc.storage.trial_rows import add_attributes, set_attributes
+from optsvc.storage.variables import IS_STUDY, LOCK_STUDY, STUDY, TRIAL, lock_study
 
-_IS_STUDY = studies.c.uid == bindparam("study_uid")
-UPDATE_STUDY = update(studies).where(_IS_STUDY)
+UPDATE_STUDY = update(studies).where(IS_STUDY, STUDY.is_not(None))
+SET_USER_ATTRIBUTES = set_attributes(study_user_attributes, STUDY)
 
-# Optuna locks the same row to number a trial.
-_LOCK = (
-    select(studies.c.uid)
-    .select_from(tagged_studies)
-    .join(optuna_studies, optuna_studies.c.study_id == studies.c.study_id)
-    .where(_IS_STUDY)
-    .with_for_update(of=optuna_studies)
-)
+_STOP = UPDATE_STUDY.values(stopped=true())
+_LOCK_STUDY_OF_TRIAL = lock_study(TRIAL.is_not(None))
 _ATTRIBUTES = select(*study_user_attributes.c["key", "value_json"]).where(
     study_user_attributes.c.study_id == bindparam("study")
 )
-_set_attributes = Upsert(study_user_attributes, ["value_json"])
+_BEGUN = select(func.count()).where(
+    trials.c.study_id == studies.c.study_id, trials.c.state != "WAITING"
+)
+_FOREIGN = select(
+    _BEGUN.scalar_subquery()
+    - studies.c.complete
+    - studies.c.pruned
+    - studies.c.failed
+    - studies.c.running
+).where(IS_STUDY)
 
 
-def lock_study(connection: Connection, uid: str) -> Progress | None:
-    """Hold the study until the transaction ends. None if it has been deleted."""
-    connection.execute(_LOCK, {"study_uid": uid}).close()
-    return next(iter(read_progress(connection, [uid])), None)
+@dataclass
+class Requests:
+    """What an objective has asked of its study. It is granted with the trial's result."""
+
+    stop: bool = False
+    enqueued: list[Enqueued] = field(default_factory=list)
+    attributes: dict[str, Any] = field(default_factory=dict)
 
 
-def stop_study(connection: Connection, uid: str) -> None:
-    connection.execute(UPDATE_STUDY, {"study_uid": uid, "stopped": True})
+def grant(batch: Batch, requests: Requests) -> None:
+    """Only if the transaction has locked its `TRIAL`, so that a repeat enqueues nothing twice."""
+    if requests != Requests():
+        batch.add(_LOCK_STUDY_OF_TRIAL, *([_STOP] if requests.stop else []))
+        add_attributes(batch, SET_USER_ATTRIBUTES, requests.attributes)
+        enqueue(batch, requests.enqueued)
+
+
+def stop_study(db: Database, uid: str) -> None:
+    batch = Batch(study_uid=uid)
+    batch.add(LOCK_STUDY, _STOP)
+    db.send(batch)
 
 
 def read_attributes(connection: Connection, study_id: int) -> dict[str, Any]:
@@ -43,20 +61,6 @@ def read_attributes(connection: Connection, study_id: int) -> dict[str, Any]:
     return {key: json.loads(text) for key, text in rows}
 
 
-def write_attributes(connection: Connection, study_id: int, values: Mapping[str, Any]) -> None:
-    _set_attributes(connection, attribute_rows(values, study_id=study_id))
-
-
-def amend_study(
-    connection: Connection,
-    uid: str,
-    stop: bool,
-    enqueued: Sequence[Mapping[str, Any]],
-    attributes: Mapping[str, Any],
-) -> None:
-    if study := lock_study(connection, uid):
-        write_attributes(connection, study.study_id, attributes)
-        for number, params in enumerate(enqueued, study.created):
-            add_trial(connection, study.study_id, number, params)
-        if stop:
-            stop_study(connection, uid)
+def count_foreign_trials(connection: Connection, uid: str) -> int:
+    """Those that another program has begun or added."""
+    return connection.scalar(_FOREIGN, {"study_uid": uid}) or 0

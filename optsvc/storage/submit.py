@@ -1,89 +1,206 @@
-"""Putting studies into the database: a new one, or more of one that is there."""
+"""Putting studies into the database: a new one, or more of one that is there.
+
+What to write is decided from a look without a lock. The write is made only if the study is still
+as it was seen, and otherwise the look is taken again.
+"""
 
 from __future__ import annotations
 
+import math
 import uuid
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import (
+    Boolean,
+    Connection,
+    Double,
+    Integer,
+    case,
+    exists,
+    false,
+    literal,
+    null,
+    or_,
+    select,
+    true,
+)
 
 from objectives.errors import InputError
 from optsvc.config.specification import StudySpec
+from optsvc.events import Reporter
 from optsvc.storage import schema
-from optsvc.storage.deleting import clear_after_deleted_studies
-from optsvc.storage.dialects import insert_for_id, take_turns
-from optsvc.storage.progress import Progress, read_progress
-from optsvc.storage.records import keep_record
+from optsvc.storage.batch import Answer, Batch, Let, variable
+from optsvc.storage.database import Database
+from optsvc.storage.deleting import CLEAR_AFTER_DELETED_STUDIES
+from optsvc.storage.dialects import TAKE_TURNS, InsertIf, given, one_of
+from optsvc.storage.heartbeats import live_workers
+from optsvc.storage.history import History
+from optsvc.storage.progress import Progress, read_named
+from optsvc.storage.queueing import Enqueued, enqueue
+from optsvc.storage.records import has_record, keep_record
 from optsvc.storage.schema import optuna_studies, studies
-from optsvc.storage.study_rows import UPDATE_STUDY, lock_study, write_attributes
-from optsvc.storage.trial_rows import Revision, add_trial, attribute_rows, read_trials
+from optsvc.storage.study_rows import SET_USER_ATTRIBUTES, UPDATE_STUDY
+from optsvc.storage.trial_rows import add_attributes, set_attributes
+from optsvc.storage.variables import STUDY, UID, lock_study
 
 if TYPE_CHECKING:
     from optsvc.problems.problem import Submission
 
 _METRIC_NAMES_KEY = "study:metric_names"
 """Where Optuna keeps what `study.set_metric_names` is given."""
+_LIMITS = ("trials", "time_limit", "trial_time_limit")
+"""The keys of `[search]` by which a second command could cut a running study short."""
+
+_NAME, _SPEC, _BUDGET = given("called"), given("specified"), given("allowed", Integer)
+_IS_NAMED = optuna_studies.c.study_name == _NAME
+_IS_NEW = variable("unused").is_not(None)
+_CREATE = (
+    Let(unused=select(literal(1)).where(~exists().where(_IS_NAMED))),
+    InsertIf(optuna_studies, _IS_NEW, study_name=_NAME),
+    Let(study=select(optuna_studies.c.study_id).where(_IS_NAMED, _IS_NEW)),
+    InsertIf(
+        schema.study_directions,
+        _IS_NEW,
+        study_id=STUDY,
+        objective=literal(0),
+        direction=given("way", schema.study_directions.c.direction.type),
+    ),
+    # No worker may begin before its first points are in the queue.
+    InsertIf(studies, _IS_NEW, uid=UID, study_id=STUDY, spec=_SPEC, budget=_BUDGET, stopped=true()),
+)
+_SET_SYSTEM_ATTRIBUTES = set_attributes(schema.study_system_attributes, STUDY)
+_CREATED = given("seen_created", Integer)
+_LOCK_AS_SEEN = lock_study(
+    studies.c.spec == given("seen_spec"), or_(_CREATED.is_(None), studies.c.created == _CREATED)
+)
+_OPEN = UPDATE_STUDY.values(
+    spec=_SPEC,
+    budget=_BUDGET,
+    time_limit=given("lasting", Double),
+    stopped=false(),
+    active=true(),
+    started=case((given("restarts", Boolean), null()), else_=studies.c.started),
+)
+_WAS_LOCKED = select(STUDY.is_not(None))
+_STORED_SPECS = (
+    select(optuna_studies.c.study_name, studies.c.spec)
+    .outerjoin_from(
+        optuna_studies, schema.tagged_studies, studies.c.study_id == optuna_studies.c.study_id
+    )
+    .where(one_of(optuna_studies.c.study_name, "names"))
+)
 
 
-def store_studies(connection: Connection, submissions: Sequence[Submission]) -> list[str]:
-    take_turns(connection)
-    clear_after_deleted_studies(connection)
-    for digest, data in {each.spec.data: each.data for each in submissions}.items():
-        if digest and data is not None:
-            keep_record(connection, digest, data)
-    known = {study.name: study.uid for study in read_progress(connection)}
-    uids = []
-    for submission in submissions:
-        uids.append(known.get(submission.spec.name) or _create(connection, submission))
-        if study := lock_study(connection, uids[-1]):
-            _open(connection, study, submission)
-    return uids
+def store_studies(db: Database, submissions: Sequence[Submission], reporter: Reporter) -> None:
+    pending = {submission.spec.name: submission for submission in submissions}
+    while pending:
+        specs, known = db.read(_stored_specs, list(pending)), db.read(read_named, list(pending))
+        for name, submission in pending.items():
+            _check(submission.spec, known.get(name), is_foreign=specs.get(name, "") is None)
+        if new := [submission for name, submission in pending.items() if name not in known]:
+            _create(db, new)
+            continue
+        batch, opened = Batch(), {}
+        is_served = bool(db.read(live_workers))
+        for name, submission in pending.items():
+            study, spec = known[name], submission.spec
+            if is_served and study.state == "open":
+                spec = _not_shrunk(spec, study, reporter)
+            batch.begin_anew(study_uid=study.uid, seen_spec=specs.get(name))
+            opened[name] = _open(db, batch, study, spec, submission)
+        db.send(batch)
+        _keep_data(db, list(pending.values()))  # a deletion may have taken them meanwhile
+        pending = {name: pending[name] for name, answer in opened.items() if not answer[0][0]}
 
 
-def _create(connection: Connection, submission: Submission) -> str:
-    spec = submission.spec
-    if connection.scalar(select(optuna_studies).filter_by(study_name=spec.name)):
+def _stored_specs(connection: Connection, names: Sequence[str]) -> dict[str, str | None]:
+    """None for a study that is not ours."""
+    return dict(connection.execute(_STORED_SPECS, {"names": names}).all())
+
+
+def _check(spec: StudySpec, study: Progress | None, is_foreign: bool) -> None:
+    if is_foreign:
         raise InputError(f"'{spec.name}' is a study that optsvc did not make. Use another --name.")
-    study_id = insert_for_id(connection, insert(optuna_studies), {"study_name": spec.name})
-    uid = uuid.uuid4().hex
-    direction = {"objective": 0, "direction": spec.direction.upper()}
-    connection.execute(insert(schema.study_directions), {"study_id": study_id} | direction)
-    system: dict[str, Any] = {schema.UID_KEY: uid}
-    if submission.metric_names:
-        system[_METRIC_NAMES_KEY] = submission.metric_names
-    rows = attribute_rows(system, study_id=study_id)
-    connection.execute(insert(schema.study_system_attributes), rows)
-    settings = _settings(spec, spec.search.trials)
-    connection.execute(insert(studies), {"uid": uid, "study_id": study_id} | settings)
-    write_attributes(connection, study_id, submission.attributes)
-    return uid
-
-
-def _open(connection: Connection, study: Progress, submission: Submission) -> None:
-    spec, budget = submission.spec, submission.spec.search.trials
-    if differences := spec.differences(study.spec):
+    if study and (differences := spec.differences(study.spec)):
         raise InputError(
             f"study '{spec.name}' exists with other settings: {'; '.join(differences)}. "
             "To keep both, give this one another name with --name (`name` in Python)."
         )
-    queue = [] if study.created else list(submission.first)
+
+
+def _add_missing_data(db: Database, batch: Batch, submissions: Sequence[Submission]) -> bool:
+    """Asks first, so that data which the database holds are not sent again."""
+    data = {each.spec.data: each.data for each in submissions if each.spec.data and each.data}
+    missing = [digest for digest in data if not db.read(has_record, digest)]
+    for digest in missing:
+        keep_record(batch, digest, data[digest])
+    return bool(missing)
+
+
+def _keep_data(db: Database, submissions: Sequence[Submission]) -> None:
+    batch = Batch()
+    batch.add(TAKE_TURNS)
+    if _add_missing_data(db, batch, submissions):
+        db.send(batch)
+
+
+def _create(db: Database, submissions: Sequence[Submission]) -> None:
+    batch = Batch()
+    batch.add(TAKE_TURNS, *CLEAR_AFTER_DELETED_STUDIES)
+    _add_missing_data(db, batch, submissions)
+    for submission in submissions:
+        spec, uid = submission.spec, uuid.uuid4().hex
+        settings = {"specified": spec.model_dump_json(), "allowed": spec.search.trials}
+        batch.add(*_CREATE, study_uid=uid, called=spec.name, way=spec.direction.upper(), **settings)
+        system: dict[str, Any] = {schema.UID_KEY: uid}
+        if submission.metric_names:
+            system[_METRIC_NAMES_KEY] = submission.metric_names
+        add_attributes(batch, _SET_SYSTEM_ATTRIBUTES, system)
+        add_attributes(batch, SET_USER_ATTRIBUTES, submission.attributes)
+    db.send(batch)
+
+
+def _not_shrunk(spec: StudySpec, study: Progress, reporter: Reporter) -> StudySpec:
+    old, new = study.spec.search, spec.search
+    kept = {
+        key: getattr(old, key)
+        for key in _LIMITS
+        if (getattr(new, key) or math.inf) < (getattr(old, key) or math.inf)
+    }
+    if kept:
+        limits = " and ".join(f"{key} = {value or 'none'}" for key, value in kept.items())
+        reporter.note(
+            f"Study {study.name} is under way, so it keeps {limits}. "
+            "For less, run `optsvc stop` first."
+        )
+    return spec.with_search(**kept)
+
+
+def _open(
+    db: Database, batch: Batch, study: Progress, spec: StudySpec, submission: Submission
+) -> Answer:
+    """The answer tells whether the study was still as seen."""
+    begun = study.evaluated + study.running
+    queue, budget = [] if study.created else list(submission.first), spec.search.trials
     if submission.grid is not None:
-        trials = read_trials(connection, study.study_id, Revision())
+        trials = History.read(db, study.uid).trials.values() if study.created else ()
         tried = {_point(t.system_attrs.get("fixed_params", t.params)) for t in trials}
         tried |= {_point(params) for params in queue}
         queue += [params for params in submission.grid if _point(params) not in tried]
-        budget = min(budget, study.created - study.abandoned + len(queue))
-    for number, params in enumerate(queue, study.created):
-        add_trial(connection, study.study_id, number, params)
-    settings = _settings(spec, budget)
-    if study.state != "open" or spec.search.time_limit != study.spec.search.time_limit:
-        settings["started"] = None  # the time limit counts anew, from the next trial
-    connection.execute(UPDATE_STUDY, {"study_uid": study.uid} | settings)
-
-
-def _settings(spec: StudySpec, budget: int) -> dict[str, Any]:
-    return {"spec": spec.model_dump_json(), "budget": budget, "stopped": False}
+        budget = min(budget, begun + study.waiting + len(queue))
+    batch.add(_LOCK_AS_SEEN, seen_created=study.created if queue else None)
+    enqueue(batch, [Enqueued(params) for params in queue])
+    limit = spec.search.time_limit
+    batch.add(
+        _OPEN,
+        specified=spec.model_dump_json(),
+        allowed=max(budget, min(begun, study.budget)),
+        lasting=limit,
+        # The time limit then counts anew, from the next trial.
+        restarts=study.state != "open" or limit != study.spec.search.time_limit,
+    )
+    return batch.ask(_WAS_LOCKED)
 
 
 def _point(params: Mapping[str, Any]) -> frozenset[tuple[str, Any]]:

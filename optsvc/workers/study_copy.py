@@ -5,7 +5,7 @@ in-memory storage, which is why pyproject.toml pins its minor version.
 """
 
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import optuna
@@ -13,7 +13,7 @@ from optuna.distributions import BaseDistribution
 from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
-from optsvc.storage.store import Revision
+from optsvc.storage.store import Enqueued, History, Requests, blank_trial, snapshot
 from optsvc.workers.plain_values import plain_value
 
 LONGEST_KEY = 512
@@ -22,19 +22,40 @@ LAST_STEP = 2**31 - 1
 """The largest that Optuna's column holds on PostgreSQL."""
 
 
+class _Study(optuna.Study):
+    def enqueue_trial(
+        self,
+        params: dict[str, Any],
+        user_attrs: dict[str, Any] | None = None,
+        skip_if_exists: bool = False,
+    ) -> None:
+        """Optuna's own looks only at this copy, which lacks what others are enqueuing."""
+        if not isinstance(params, dict):
+            raise TypeError("params must be a dictionary.")
+        storage: Any = self._storage
+        if not (skip_if_exists and self._should_skip_enqueue(params)):
+            storage.enqueue(params, user_attrs or {}, skip_if_exists)
+
+
 class StudyCopy(optuna.storages.InMemoryStorage):
     def __init__(
-        self, name: str, directions: Sequence[StudyDirection], attributes: Mapping[str, Any]
+        self,
+        uid: str,
+        name: str,
+        directions: Sequence[StudyDirection],
+        attributes: Mapping[str, Any],
     ) -> None:
         super().__init__()
-        self.study = optuna.create_study(storage=self, study_name=name, directions=directions)
+        self.create_new_study(directions, name)
+        self.study = _Study(name, self)
+        self.history = History(uid)
+        """The trials as the database holds them."""
         self.study._thread_local.in_optimize_loop = True  # lets an objective call study.stop()
         self._copy = self._studies[self.study._study_id]
         self._copy.user_attrs = dict(attributes)
         self.listeners: dict[str, Callable[[], object]] = {}
         """What to call after the running trial gains a "param", "report" or "system_attr"."""
-        self._enqueued: list[FrozenTrial] = []
-        self._new_attributes: dict[str, Any] = {}
+        self._requests = Requests()
 
     @property
     def trials(self) -> list[FrozenTrial]:
@@ -42,46 +63,67 @@ class StudyCopy(optuna.storages.InMemoryStorage):
         return self._copy.trials
 
     @property
-    def revision(self) -> Revision:
-        return Revision.of(self.trials)
-
-    @property
     def distributions(self) -> dict[str, BaseDistribution]:
         return self._copy.param_distribution
 
-    def update(self, trials: Iterable[FrozenTrial]) -> None:
-        """Take in trials as the database holds them, in order of their numbers."""
-        study_id = self.study._study_id
+    def begin(self, number: int) -> bool:
+        """Get ready to run a claimed trial. False if it has been taken away since the claim."""
+        self.refresh()
+        self.history.changed.add(number)  # so the next refresh undoes a result that is not kept
+        if number not in self.history.trials or self.trials[number].state != TrialState.RUNNING:
+            return False
+        self.trials[number] = snapshot(self.trials[number])
+        return True
+
+    def refresh(self, running: int | None = None) -> None:
+        """Take in what has changed in `history`, but for the trial that is `running` here."""
+        numbers = sorted(self.history.changed - {running})
+        self.history.changed.difference_update(numbers)
         with self._lock:
-            for trial in trials:
-                self.trials[trial.number : trial.number + 1] = [trial]
-                self._trial_id_to_study_id_and_number[trial._trial_id] = (study_id, trial.number)
-                self._copy.param_distribution.update(trial.distributions)
-                self._update_cache(trial._trial_id, study_id)
-            self._prev_waiting_trial_number[study_id] = 0
+            for number in numbers:
+                self.trials.extend(map(_stranger, range(len(self.trials), number + 1)))
+                self.put(self.history.trials.get(number) or _stranger(number))
         self.study._thread_local.cached_all_trials = None
 
-    def forget(self, stored: FrozenTrial) -> None:
-        """Put this in place of a trial whose result here does not stand."""
-        self._copy.best_trial_id = None
-        self.trials[stored.number] = stored
-        self.update(list(self.trials))
+    def put(self, trial: FrozenTrial) -> None:
+        """In place of the one with its number."""
+        study_id, former = self.study._study_id, self.trials[trial.number]
+        self.trials[trial.number] = trial
+        self._trial_id_to_study_id_and_number[trial._trial_id] = (study_id, trial.number)
+        self._copy.param_distribution.update(trial.distributions)
+        self._prev_waiting_trial_number[study_id] = 0
+        rivals = [trial]
+        is_undone = trial.state != TrialState.COMPLETE or trial.values != former.values
+        if is_undone and former._trial_id == self._copy.best_trial_id:
+            self._copy.best_trial_id, rivals = None, self.trials
+        for rival in rivals:
+            if rival.state == TrialState.COMPLETE:
+                self._update_cache(rival._trial_id, study_id)
 
-    def take_requests(self) -> tuple[bool, list[FrozenTrial], dict[str, Any]]:
+    def take_requests(self) -> Requests:
         """The objective's calls of study.stop, study.enqueue_trial and study.set_user_attr."""
-        requests = self.study._stop_flag, self._enqueued, self._new_attributes
-        self.study._stop_flag, self._enqueued, self._new_attributes = False, [], {}
+        requests, self._requests = self._requests, Requests()
+        requests.stop, self.study._stop_flag = self.study._stop_flag, False
         return requests
+
+    def enqueue(
+        self, params: dict[str, Any], user_attrs: dict[str, Any], skip_if_exists: bool
+    ) -> None:
+        attributes = {key: _storable(key, value) for key, value in user_attrs.items()}
+        unless_from = len(self.trials) if skip_if_exists else None
+        self._requests.enqueued.append(
+            Enqueued(_storable("params", params), attributes, unless_from)
+        )
 
     def create_new_trial(self, study_id: int, template_trial: FrozenTrial | None = None) -> int:
         if template_trial is None or template_trial.state != TrialState.WAITING:
             raise RuntimeError("an objective can add trials only with study.enqueue_trial")
-        _storable("fixed_params", template_trial.system_attrs)
-        self._enqueued.append(template_trial)
+        params = template_trial.system_attrs.get("fixed_params", template_trial.params)
+        self.enqueue(params, template_trial.user_attrs, skip_if_exists=False)
         return -1
 
     def set_study_user_attr(self, study_id: int, key: str, value: Any) -> None:
-        self._new_attributes[key] = _storable(key, value)
+        self._requests.attributes[key] = _storable(key, value)
         super().set_study_user_attr(study_id, key, value)
 
     def set_trial_param(
@@ -94,7 +136,10 @@ class StudyCopy(optuna.storages.InMemoryStorage):
     def set_trial_intermediate_value(self, trial_id: int, step: int, value: float) -> None:
         if step > LAST_STEP:
             raise ValueError(f"step {step} is too large to store")
-        super().set_trial_intermediate_value(trial_id, step, value)
+        with self._lock:  # Optuna's own copies the whole curve at each step
+            trial = self.get_trial(trial_id)
+            self.check_trial_is_updatable(trial_id, trial.state)
+            trial.intermediate_values[step] = value
         self._notify("report")
 
     def set_trial_user_attr(self, trial_id: int, key: str, value: Any) -> None:
@@ -107,6 +152,11 @@ class StudyCopy(optuna.storages.InMemoryStorage):
     def _notify(self, event: str) -> None:
         if listener := self.listeners.get(event):
             listener()
+
+
+def _stranger(number: int) -> FrozenTrial:
+    """Holds the place of another program's trial, and tells a sampler nothing."""
+    return blank_trial(-1 - number, number, TrialState.FAIL)
 
 
 def _storable(key: str, value: Any) -> Any:

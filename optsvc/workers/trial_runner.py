@@ -10,7 +10,7 @@ from optuna.trial import FrozenTrial, TrialState
 from optsvc.config.plugins import LocalCode
 from optsvc.config.small_spaces import is_discrete
 from optsvc.problems import problem_for
-from optsvc.storage.store import DatabaseError, Lease, Progress, Store, blank_trial, id_of
+from optsvc.storage.store import DatabaseError, Lease, Progress, Store
 from optsvc.workers.failures import Failure
 from optsvc.workers.forks import forks_end_here, share_with_children
 from optsvc.workers.judge import Judge
@@ -26,9 +26,10 @@ class TrialRunner:
     ) -> None:
         """An `InputError` says why this process cannot serve the study."""
         self.store, self.code, self.parent, self.judge = store, code, parent, judge
-        self.uid, self.study_id = study.uid, study.study_id
+        self.uid = study.uid
         self.problem = problem_for(study.spec, store.data, code)
-        self.local = StudyCopy(study.name, self.problem.directions, store.attributes(self.study_id))
+        attributes = store.attributes(study.study_id)
+        self.local = StudyCopy(study.uid, study.name, self.problem.directions, attributes)
         share_with_children(self.local)
         self._prepare_search()
 
@@ -37,23 +38,14 @@ class TrialRunner:
         if study.spec != self.problem.spec:  # the study has been extended
             self.problem = problem_for(study.spec, self.store.data, self.code)
             self._prepare_search()
-        local = self.local
-        changed = self.store.changes(self.study_id, local.revision)
-        local.update(changed)
-        claimed = next((trial for trial in changed if id_of(trial) == lease.trial_id), None)
-        if claimed is None or claimed.state != TrialState.RUNNING:  # overtaken since the claim
-            self.store.drop(lease)
+        if not self.local.begin(lease.number) or self.judge.passes_on(lease, lease.number):
             return None
-        if self.judge.passes_on(lease, claimed.number):
+        publisher = Publisher(self.store, lease, self.local)
+        if (attachments := self._attempt(lease, lease.number, publisher)) is None:
             return None
-        publisher = Publisher(self.store, lease, self.study_id, local, claimed)
-        if (attachments := self._attempt(lease, claimed.number, publisher)) is not None:
-            self._store_requests()
-            result = local.trials[claimed.number]
-            if self.store.finish(lease, result, attachments):
-                return result
-        local.forget(blank_trial(lease.trial_id, claimed.number, TrialState.RUNNING))
-        return None
+        result, requests = self.local.trials[lease.number], self.local.take_requests()
+        is_kept = self.store.finish(lease, result, attachments, publisher.saved, requests)
+        return result if is_kept else None
 
     def _attempt(self, lease: Lease, number: int, publisher: Publisher) -> dict[str, bytes] | None:
         """End the trial in the local copy and return its attachments, or else hand it back."""
@@ -128,16 +120,9 @@ class TrialRunner:
             ended, failure = self.local.trials[number], Failure.of(error)
             ended.state, ended.values = TrialState.FAIL, None
             ended.user_attrs.setdefault("failure", failure.reason)
-            self.local.forget(ended)
+            self.local.put(ended)
             return failure
         return None
-
-    def _store_requests(self) -> None:
-        """What the objective asked of its study. Before the result, which may end the study."""
-        stop, enqueued, attributes = self.local.take_requests()
-        if stop or enqueued or attributes:
-            params = [trial.system_attrs["fixed_params"] for trial in enqueued]
-            self.store.amend(self.uid, stop, params, attributes)
 
 
 @contextmanager

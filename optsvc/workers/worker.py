@@ -59,7 +59,8 @@ class Worker:
         pause = 0.0
         while True:
             asked = time.monotonic()
-            studies = list(filter(self._wants, self._store.progress(self._assignment.uids)))
+            ongoing = self._store.ongoing(self._name, self._assignment.uids)
+            studies = list(filter(self._wants, ongoing))
             query_seconds = time.monotonic() - asked
             if (study := self._choose(studies)) and self._stay_at(study):
                 pause = 0.0
@@ -123,7 +124,7 @@ class Worker:
             return False
         worked, until = False, time.monotonic() + STAY_SECONDS
         while time.monotonic() < until and not self._judge.has_stood_down(study.uid):
-            if not (claimed := self._store.claim(study.uid, self._name)):
+            if not (claimed := self._store.claim(study.uid, self._name, runner.local.history)):
                 self._judge.found_no_trial(study)
                 break
             lease, study = claimed

@@ -14,7 +14,7 @@ from alembic.config import Config
 from filelock import FileLock
 from sqlalchemy import Connection, delete, func, insert, select
 
-from optsvc.storage.dialects import NOW, begin_writing
+from optsvc.storage.dialects import NOW
 from optsvc.storage.format_version import FORMAT_VERSION
 from optsvc.storage.schema import formats, workers
 
@@ -29,18 +29,25 @@ _ALEMBIC_IN_USE = threading.Lock()  # Alembic keeps the running migration in a g
 
 @contextmanager
 def migration_lock(connection: Connection) -> Iterator[None]:
-    """One process at a time. The lock ends with a process that dies."""
+    """One process at a time. The lock ends with a process that dies, or with `migrate`."""
     if connection.dialect.name == "sqlite":
         with FileLock(f"{connection.engine.url.database}-lock"):
             yield
         return
-    key = func.hashtext("optsvc schema")
-    connection.execute(select(func.pg_advisory_lock(key)))
-    try:
-        yield
-    finally:
-        if not connection.invalidated:
-            connection.execute(select(func.pg_advisory_unlock(key)))
+    # Behind a pooler only a transaction can hold a lock. Those who wait hold none, because the
+    # winner needs a second of the pooler's connections for Optuna's tables.
+    while True:
+        connection.exec_driver_sql("BEGIN ISOLATION LEVEL READ COMMITTED")
+        if connection.scalar(
+            select(func.pg_try_advisory_xact_lock(func.hashtext("optsvc schema")))
+        ):
+            break
+        connection.rollback()
+        time.sleep(_POLL_SECONDS)
+    # A process that is suspended here must not keep the others out for good.
+    connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = '5min'")
+    yield
+    connection.rollback()
 
 
 def hosts_at_work(connection: Connection) -> list[str]:
@@ -59,7 +66,8 @@ def migrate(connection: Connection) -> None:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", "optsvc.storage:migrations")
     with _ALEMBIC_IN_USE:
-        begin_writing(connection)
+        if connection.dialect.name == "sqlite":  # on PostgreSQL, the lock's transaction goes on
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
         try:
             command.upgrade(config, str(FORMAT_VERSION))
             connection.execute(delete(formats))

@@ -5,13 +5,13 @@ import optuna
 from optuna.trial import TrialState
 
 from optsvc.storage.progress import MOST_DEATHS
-from optsvc.storage.store import Revision, Store, blank_trial
+from optsvc.storage.store import Store, blank_trial
 from tests.optsvc.cli import wait_for
 from tests.optsvc.studies import execute, open_study, states, stock, user_study, work
 
 
 def result(lease, value, x=1.0):
-    trial = blank_trial(lease.trial_id, 0, TrialState.COMPLETE)
+    trial = blank_trial(lease.trial_id, lease.number, TrialState.COMPLETE)
     trial.value, trial.params = value, {"x": x}
     trial.distributions = {"x": optuna.distributions.FloatDistribution(-5, 5)}
     return trial
@@ -141,21 +141,6 @@ def test_an_old_worker_cannot_write_into_a_study_that_took_its_ids(db, tmp_path)
     assert not db.finish(stale, result(stale, 1.0))
     assert take(db, old, "a") is None
     assert [(t.state.name, t.params) for t in stock(db, new.name).trials] == [("RUNNING", {})]
-
-
-def test_a_reader_gets_only_what_may_have_changed_since_its_revision(db, tmp_path):
-    study = open_study(db, user_study(tmp_path))
-    stranded, done = take(db, study, "a"), take(db, study, "b")
-    db.finish(done, result(done, 1.0))
-    take(db, study, "b")
-    db.release("b")
-    known = db.changes(study.study_id, Revision())
-    assert states(known) == ["RUNNING", "COMPLETE", "WAITING"]
-    assert db.changes(study.study_id, Revision.of(known)) == known[:1]
-    db.finish(stranded, result(stranded, 2.0))
-    take(db, study, "a"), take(db, study, "b")
-    changed = db.changes(study.study_id, Revision.of(known))
-    assert [trial.number for trial in changed] == [0, 2, 3]
 
 
 def test_workers_spread_over_studies_and_keep_out_of_a_sequential_one(db, tmp_path):

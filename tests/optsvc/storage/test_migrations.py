@@ -67,13 +67,17 @@ def old(storage):
     return storage
 
 
-def test_only_the_specifications_and_the_version_change(old):
+def test_only_the_specifications_and_the_version_are_altered(old):
     before = contents(old)
     Store(old).close()
     after = contents(old)
     assert after.pop(VERSION_TABLE) == [{"version_num": str(FORMAT_VERSION)}]
     assert after.pop("optsvc_format") == [{"version": FORMAT_VERSION}]
     assert before.pop("optsvc_format") == [{"version": 1}]
+    assert len(after.pop("optsvc_changes")) == len(before["trials"])
+    for table in "optsvc_studies", "optsvc_leases":
+        kept = [*before[table][0], "spec"]
+        after[table] = [{k: v for k, v in row.items() if k in kept} for row in after[table]]
     for was, now in zip(before["optsvc_studies"], after["optsvc_studies"], strict=True):
         expected = json.loads(was.pop("plan"))
         if expected["name"] == DAM:

@@ -54,7 +54,7 @@ def test_another_thread_beside_files_that_have_our_packages_names(sqlite, tmp_pa
     file = user_study(tmp_path / "study", "import helper\nreturn helper.VALUE", trials=1)
     with ThreadPoolExecutor() as threads:
         [study] = threads.submit(follow_here, sqlite, file).result(PATIENCE)
-    assert sqlite.best_value(study) == 3
+    assert study.best == 3
 
 
 def test_a_workers_arguments_and_variables_hold_no_password_or_code(postgres, tmp_path):

@@ -16,6 +16,21 @@ CREATE TABLE optsvc_attachments (
 	content BLOB NOT NULL, 
 	PRIMARY KEY (uid, trial_id, name)
 );
+CREATE TABLE optsvc_changes (
+	uid TEXT NOT NULL, 
+	revision INTEGER NOT NULL, 
+	time DOUBLE NOT NULL, 
+	trial_id INTEGER NOT NULL, 
+	number INTEGER NOT NULL, 
+	state TEXT NOT NULL, 
+	gains TEXT, 
+	PRIMARY KEY (uid, revision)
+);
+INSERT INTO "optsvc_changes" VALUES('ea6fbbf715c04401991b89c003bd32f0',1,0.0,1,0,'COMPLETE',NULL);
+INSERT INTO "optsvc_changes" VALUES('ea6fbbf715c04401991b89c003bd32f0',2,0.0,2,1,'COMPLETE',NULL);
+INSERT INTO "optsvc_changes" VALUES('ea6fbbf715c04401991b89c003bd32f0',3,0.0,3,2,'COMPLETE',NULL);
+INSERT INTO "optsvc_changes" VALUES('ea6fbbf715c04401991b89c003bd32f0',4,0.0,4,3,'COMPLETE',NULL);
+INSERT INTO "optsvc_changes" VALUES('ea6fbbf715c04401991b89c003bd32f0',5,0.0,5,4,'WAITING',NULL);
 CREATE TABLE optsvc_format (
 	version INTEGER NOT NULL
 );
@@ -33,10 +48,10 @@ CREATE TABLE optsvc_leases (
 	uid TEXT NOT NULL, 
 	trial_id INTEGER NOT NULL, 
 	worker TEXT, 
-	deaths INTEGER NOT NULL, 
+	deaths INTEGER NOT NULL, mark INTEGER, 
 	PRIMARY KEY (uid, trial_id)
 );
-INSERT INTO "optsvc_leases" VALUES('ea6fbbf715c04401991b89c003bd32f0',5,NULL,1);
+INSERT INTO "optsvc_leases" VALUES('ea6fbbf715c04401991b89c003bd32f0',5,NULL,1,NULL);
 CREATE TABLE optsvc_records (
 	digest TEXT NOT NULL, 
 	content BLOB NOT NULL, 
@@ -57,10 +72,10 @@ CREATE TABLE optsvc_studies (
 	"spec" TEXT NOT NULL, 
 	budget INTEGER NOT NULL, 
 	stopped BOOLEAN NOT NULL, 
-	started DOUBLE, 
+	started DOUBLE, time_limit DOUBLE, active BOOLEAN DEFAULT 1 NOT NULL, complete INTEGER DEFAULT '0' NOT NULL, pruned INTEGER DEFAULT '0' NOT NULL, failed INTEGER DEFAULT '0' NOT NULL, abandoned INTEGER DEFAULT '0' NOT NULL, running INTEGER DEFAULT '0' NOT NULL, waiting INTEGER DEFAULT '0' NOT NULL, created INTEGER DEFAULT '0' NOT NULL, revision INTEGER DEFAULT '0' NOT NULL, seconds DOUBLE DEFAULT '0' NOT NULL, lowest DOUBLE, highest DOUBLE, 
 	PRIMARY KEY (uid)
 );
-INSERT INTO "optsvc_studies" VALUES('ea6fbbf715c04401991b89c003bd32f0',1,'{"name":"variants-cubic-very-eager-seed0","group":"variants","search":{"model":"cubic","objective":null,"sampler":"very-eager","trials":6,"workers":null,"seed":0,"training_seed":0,"space":"default","ranges":{},"start_from_defaults":true,"population_size":null,"dual_population":false,"pruner":"hopeless","pruner_options":{},"time_limit":null,"trial_time_limit":null,"direction":null},"task":{"horizon":30,"history":true,"screen":true,"validation_from":"2009-03-13","test_from":"2009-08-06","test_until":null},"data":"df5070eb866d9c2eb57b044f8b99b52ffae3d6d2b680b5077ac86cead37c3e36","data_settings":{"date":null,"sheets":[],"encoding":null,"decimal":null,"day_first":null,"year_first":null,"columns":[],"name_column":null,"value_column":null,"files":["../format-1/simulated.csv"],"points":["crest"],"level":"level","downstream_level":null,"temperatures":["air"],"rainfall":[],"unit":"mm","missing":[],"exclude":[],"repeated":null,"max_gap":null,"file":{}},"code":null,"space":{"level_floor":{"step":null,"low":0.0,"high":0.4,"log":false},"ageing":{"choices":["none","linear","log","both"]},"ridge":{"step":null,"low":1e-6,"high":0.1,"log":true},"residual_memory":{"step":null,"low":5.0,"high":2000.0,"log":true},"residual_smoothing":{"step":null,"low":0.5,"high":60.0,"log":true}},"definition":{"fixed":{"degree":3},"defaults":{"degree":4,"level_floor":0.0,"ageing":"both","ridge":1e-6,"residual_memory":90.0,"residual_smoothing":3.0},"first_guess":{},"revisions":{"cubic":1}},"samplers":{"very-eager":{"use":"own_sampler.py:eager","options":{"startup":2}}},"models":{"cubic":{"use":"hst","options":{"degree":3}}},"plugins":{"own_sampler.py:eager":"8cf7df70ba1b0dc7bd8200ed928a0fbef53ac37a1667269333314e1c5f9d783b"},"sequential":false}',6,0,1.79878254610199785233e+09);
+INSERT INTO "optsvc_studies" VALUES('ea6fbbf715c04401991b89c003bd32f0',1,'{"name":"variants-cubic-very-eager-seed0","group":"variants","search":{"model":"cubic","objective":null,"sampler":"very-eager","trials":6,"workers":null,"seed":0,"training_seed":0,"space":"default","ranges":{},"start_from_defaults":true,"population_size":null,"dual_population":false,"pruner":"hopeless","pruner_options":{},"time_limit":null,"trial_time_limit":null,"direction":null},"task":{"horizon":30,"history":true,"screen":true,"validation_from":"2009-03-13","test_from":"2009-08-06","test_until":null},"data":"df5070eb866d9c2eb57b044f8b99b52ffae3d6d2b680b5077ac86cead37c3e36","data_settings":{"date":null,"sheets":[],"encoding":null,"decimal":null,"day_first":null,"year_first":null,"columns":[],"name_column":null,"value_column":null,"files":["../format-1/simulated.csv"],"points":["crest"],"level":"level","downstream_level":null,"temperatures":["air"],"rainfall":[],"unit":"mm","missing":[],"exclude":[],"repeated":null,"max_gap":null,"file":{}},"code":null,"space":{"level_floor":{"step":null,"low":0.0,"high":0.4,"log":false},"ageing":{"choices":["none","linear","log","both"]},"ridge":{"step":null,"low":1e-6,"high":0.1,"log":true},"residual_memory":{"step":null,"low":5.0,"high":2000.0,"log":true},"residual_smoothing":{"step":null,"low":0.5,"high":60.0,"log":true}},"definition":{"fixed":{"degree":3},"defaults":{"degree":4,"level_floor":0.0,"ageing":"both","ridge":1e-6,"residual_memory":90.0,"residual_smoothing":3.0},"first_guess":{},"revisions":{"cubic":1}},"samplers":{"very-eager":{"use":"own_sampler.py:eager","options":{"startup":2}}},"models":{"cubic":{"use":"hst","options":{"degree":3}}},"plugins":{"own_sampler.py:eager":"8cf7df70ba1b0dc7bd8200ed928a0fbef53ac37a1667269333314e1c5f9d783b"},"sequential":false}',6,0,1.79878254610199785233e+09,NULL,1,4,0,0,0,0,1,5,5,0.0,6.81143323965336389136e-01,9.79265941962550789945e-01);
 CREATE TABLE optsvc_workers (
 	worker TEXT NOT NULL, 
 	host TEXT NOT NULL, 
@@ -233,4 +248,7 @@ CREATE TABLE version_info (
 INSERT INTO "version_info" VALUES(1,12,'5.1.0');
 CREATE UNIQUE INDEX ix_studies_study_name ON studies (study_name);
 CREATE INDEX ix_trials_study_id ON trials (study_id);
+CREATE INDEX optsvc_active_studies ON optsvc_studies (active);
+CREATE INDEX optsvc_leases_by_worker ON optsvc_leases (worker);
+CREATE INDEX optsvc_trials_by_number ON trials (study_id, number);
 COMMIT;
