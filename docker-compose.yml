@@ -1,5 +1,5 @@
 # Put two passwords in .env, then: docker compose up --detach --scale worker=4
-# docs/cluster.md has the rest.
+# docs/launching.md has the rest.
 
 x-optsvc: &optsvc
   build: .

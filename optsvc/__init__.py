@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from objectives.errors import InputError
     from optsvc.api.comparing import compare
     from optsvc.api.evaluating import evaluate
+    from optsvc.api.launching import launch
     from optsvc.api.saved_models import load_model
     from optsvc.api.service_status import status
     from optsvc.api.stored_studies import delete, export, logs
@@ -26,6 +27,7 @@ __all__ = [
     "delete",
     "evaluate",
     "export",
+    "launch",
     "load_model",
     "logs",
     "report",
@@ -42,6 +44,7 @@ _HOMES = {
     "delete": "optsvc.api.stored_studies",
     "evaluate": "optsvc.api.evaluating",
     "export": "optsvc.api.stored_studies",
+    "launch": "optsvc.api.launching",
     "load_model": "optsvc.api.saved_models",
     "logs": "optsvc.api.stored_studies",
     "report": "optsvc.api.tuning",

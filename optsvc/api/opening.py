@@ -14,9 +14,12 @@ Location = str | PathLike[str] | None
 
 
 def open_store(storage: Location, reporter: Reporter, create: bool = False) -> closing[Store]:
+    return closing(Store(address_of(storage), create=create, reporter=reporter))
+
+
+def address_of(storage: Location) -> str | None:
     if not isinstance(storage, str | PathLike | None):
         raise InputError(
             f"give storage as a PostgreSQL address or a SQLite file, not {type(storage).__name__}."
         )
-    address = os.fspath(storage) if storage else os.environ.get(STORAGE_VARIABLE)
-    return closing(Store(address, create=create, reporter=reporter))
+    return os.fspath(storage) if storage else os.environ.get(STORAGE_VARIABLE)

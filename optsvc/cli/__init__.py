@@ -16,7 +16,7 @@ from optsvc.display.console import say
 COMMANDS = {
     "Find a model": ("demo", "init", "tune", "compare", "evaluate"),
     "Use a model": ("predict", "check", "refit"),
-    "Run the service": ("worker", "status", "dashboard", "stop"),
+    "Run the service": ("worker", "launch", "status", "dashboard", "stop"),
     "Stored studies": ("report", "logs", "export", "delete"),
 }
 

@@ -28,6 +28,10 @@ Out = Annotated[Path | None, Option(help="Folder for the results; one under runs
 Detach = Annotated[bool, Option("--detach", help="Submit for other workers and return at once.")]
 STUDY_HELP = "A study's name, or the name in its study file."
 StudyName = Annotated[str | None, Option(metavar="NAME", help=STUDY_HELP)]
+Objective = Annotated[
+    str | None,
+    Option(metavar="FILE.py:FUNCTION", help="Also serve the studies of this objective."),
+]
 Plugins = Annotated[
     list[str] | None,
     Option(

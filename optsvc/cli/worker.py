@@ -8,10 +8,7 @@ from optsvc.cli import options
 def worker(
     storage: options.Storage = None,
     study: options.StudyName = None,
-    objective: Annotated[
-        str | None,
-        Option(metavar="FILE.py:FUNCTION", help="Also serve the studies of this objective."),
-    ] = None,
+    objective: options.Objective = None,
     plugin: options.Plugins = None,
     workers: Annotated[
         int | None,

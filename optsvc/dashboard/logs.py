@@ -9,8 +9,9 @@ from bottle import Bottle, HTTPResponse, request
 from optuna.storages import BaseStorage
 
 from optsvc.display.console import plain_output
-from optsvc.results.trial_logs import LOG, log_text
+from optsvc.results.trial_logs import log_text
 from optsvc.storage.store import Store
+from optsvc.workers.output import LOG
 
 _STUDY_ROUTE = "/api/studies/<study_id:int>"
 _NOTE_ROUTE = "/api/studies/<study_id:int>/<trial_id:int>/note"

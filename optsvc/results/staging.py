@@ -1,7 +1,6 @@
 """Replacing a folder's files together, so that new results never lie beside old ones."""
 
 import shutil
-import signal
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from optsvc.workers.processes import handling
+from optsvc.workers.processes import endings, ignoring
 
 READY = ".optsvc-ready"
 """Holds a whole set of new files while they are moved into place."""
@@ -29,8 +28,7 @@ def staging(out: Path, make_room: Callable[[], None] = lambda: None) -> Iterator
     stage.mkdir(parents=True)
     try:
         yield stage
-        ignored = dict.fromkeys((signal.SIGINT, signal.SIGTERM), signal.SIG_IGN)
-        with settled(out), handling(ignored):
+        with settled(out), ignoring(*endings()):
             make_room()
             stage.rename(out / READY)
             _move_in(out)

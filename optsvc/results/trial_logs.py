@@ -5,9 +5,7 @@ from collections.abc import Sequence
 from optuna.trial import FrozenTrial
 
 from optsvc.storage.store import StoredStudy
-
-LOG = "log"
-"""The attachment in which workers keep it."""
+from optsvc.workers.output import LOG
 
 
 def logs_of(stored: StoredStudy, trials: Sequence[FrozenTrial]) -> dict[int, str]:

@@ -37,6 +37,21 @@ def test_no_default_password_open_port_or_root():
     assert "\nUSER optsvc\n" in (ROOT / "Dockerfile").read_text(encoding="utf-8")
 
 
+def test_the_other_deployments_fit_the_image_and_the_stack():
+    def read(name):
+        return yaml.safe_load((ROOT / "deploy" / name).read_bytes())
+
+    stack = services(POSTGRES_PASSWORD="a", OPTSVC_DASHBOARD_PASSWORD="b")
+    assert read("compose-gpu.yml")["services"].keys() <= stack.keys()
+    pod = read("kubernetes.yaml")["spec"]["template"]["spec"]
+    [worker] = pod["containers"]
+    assert worker["args"] == stack["worker"]["command"]
+    from_secrets = {variable["name"] for variable in worker["env"] if "valueFrom" in variable}
+    assert from_secrets == {"OPTSVC_STORAGE", "PGPASSWORD"}
+    user = pod["securityContext"]["runAsUser"]
+    assert f"--uid {user} " in (ROOT / "Dockerfile").read_text(encoding="utf-8")
+
+
 def test_the_services_run_a_study(postgres, small_dam, tmp_path):
     url = postgres.new_database()
     stack = services(POSTGRES_PASSWORD=postgres.password, OPTSVC_DASHBOARD_PASSWORD="look")
