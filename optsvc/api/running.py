@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from objectives.errors import InputError
 from optsvc.api.pace import Pace
+from optsvc.api.start_from import submission_of
 from optsvc.display.console import duration
 from optsvc.events import Reporter
 from optsvc.problems import Problem
@@ -39,7 +40,7 @@ def submit(store: Store, problems: Sequence[Problem], reporter: Reporter) -> lis
     """Create, resume or extend each study. If one is refused, none is submitted."""
     problems = as_stored(store, problems, reporter)
     stored = {study.name: study for study in store.named([p.spec.name for p in problems])}
-    submissions = [problem.submission() for problem in problems]
+    submissions = [submission_of(p, stored.get(p.spec.name), store, reporter) for p in problems]
     wants_trials = any(
         spec.name not in stored
         or stored[spec.name].can_go_on

@@ -102,7 +102,7 @@ def conclude(
         reporter.note(f"{study.failed} of the trials failed: {stored.failures()}")
     if study.state != "finished":
         reporter.note(f"The study is {study.state} at {study.evaluated} of {study.budget} trials.")
-    elif study.budget < study.spec.search.trials:
+    elif study.budget < study.spec.length:
         reporter.note("Every configuration of the search space has been tried.")
     problem = describe_problem(stored.spec, stored.store.data, code)
     try:

@@ -1,3 +1,7 @@
+from typing import Annotated
+
+from typer import Option
+
 import optsvc
 from optsvc.cli import options
 from optsvc.cli.tune_summary import show_result
@@ -12,6 +16,22 @@ def tune(
     seed: options.Seed = None,
     pruner: options.Pruner = None,
     time_limit: options.TimeLimit = None,
+    target: Annotated[
+        float | None, Option(metavar="VALUE", help="End once a trial is at least this good.")
+    ] = None,
+    plateau: Annotated[
+        int | None, Option(metavar="TRIALS", help="End after so many trials without improvement.")
+    ] = None,
+    min_improvement: Annotated[
+        float | None, Option(metavar="VALUE", help="For --plateau, a gain must exceed this.")
+    ] = None,
+    start_from: Annotated[
+        str | None,
+        Option(metavar="NAME", help="First run this study's best trials, beside the budget."),
+    ] = None,
+    start_from_best: Annotated[
+        int | None, Option(metavar="TRIALS", help="How many of those; 5 if unset.")
+    ] = None,
     name: options.Name = None,
     storage: options.Storage = None,
     out: options.Out = None,
@@ -29,6 +49,11 @@ def tune(
         seed=seed,
         pruner=pruner,
         time_limit=time_limit,
+        target=target,
+        plateau=plateau,
+        min_improvement=min_improvement,
+        start_from=start_from,
+        start_from_best=start_from_best,
         name=name,
         storage=storage,
         out=out,

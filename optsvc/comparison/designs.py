@@ -12,8 +12,9 @@ from optsvc.config.study_file import StudyFile
 from optsvc.problems import Problem, local_problem
 from optsvc.problems.dam_models import model_class, ranges_for, task_of
 
-# Pruning or a limit on a study's time would make the budgets unequal.
+# Pruning, an early end or a head start would make the budgets unequal.
 EQUAL_BUDGETS: dict[str, Any] = {"pruner": "none", "pruner_options": {}, "time_limit": None}
+EQUAL_BUDGETS |= {"target": None, "plateau": None, "start_from": None}
 BASELINES = ("persistence", "hst")
 FULL_MODEL = "sao + stformer"
 # A regression under the networks would do most of the work, and hide what their parts add.

@@ -15,6 +15,7 @@ from optsvc.config.sampling import DEFAULT_SAMPLER
 _UNITS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 # These may change when a study is resumed. Any other change would mix results that do not compare.
 _ADJUSTABLE = {"trials", "workers", "time_limit", "trial_time_limit", "objective"}
+_ADJUSTABLE |= {"target", "plateau", "min_improvement"}
 
 
 def _seconds(value: Any) -> Any:
@@ -37,6 +38,8 @@ def _default_pruner(settings: dict[str, Any]) -> str:
 
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(_seconds)]
 Whole = Annotated[StrictInt, BeforeValidator(_python_number)]
+Count = Annotated[Whole, Field(ge=1, lt=2**30)]
+Finite = Annotated[float, Field(allow_inf_nan=False)]
 Seed = Annotated[Whole, Field(ge=0, lt=2**31)]
 
 
@@ -57,6 +60,11 @@ class SearchSettings(Settings):
     pruner_options: dict[str, int | float] = Field(default_factory=dict)
     time_limit: Seconds | None = None
     trial_time_limit: Seconds | None = None
+    target: Finite | None = None
+    plateau: Count | None = None
+    min_improvement: Finite = Field(0.0, ge=0)
+    start_from: str | None = Field(None, min_length=1)
+    start_from_best: Count = 5
     direction: Literal["minimize", "maximize"] | None = None
 
     @property
@@ -89,6 +97,13 @@ class StudySpec(Settings):
     """The digest of each sampler or model that is a user's file or Python object, by its label."""
     sequential: bool = False
     """Whether its trials run one at a time."""
+    inherited: int = 0
+    """How many of its first trials came from `search.start_from`, filled in on submission."""
+
+    @property
+    def length(self) -> int:
+        """The trials that it is to have."""
+        return self.search.trials + self.inherited
 
     @property
     def direction(self) -> str:

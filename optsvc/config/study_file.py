@@ -296,6 +296,8 @@ def search_settings(table: dict[str, Any], **flags: Any) -> SearchSettings:
     if not search.objective:
         if search.direction == "minimize":
             raise InputError("a dam model's validation R² is maximized. Leave 'direction' out.")
+        if search.target is not None and search.target > 1:
+            raise InputError("a dam model's target is a validation R², which is at most 1.")
     elif search.direction is None:
         raise InputError('an objective needs direction = "minimize" or "maximize".')
     elif misplaced := sorted(key for key in _DAM_ONLY if values.get(key)):

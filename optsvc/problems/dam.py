@@ -136,6 +136,9 @@ class DamProblem(Problem):
         rest = definition.model_dump(mode="json", exclude={"space"})
         # `auto`'s sampler starts each family from that family's defaults.
         first = self.objective.starting_params if isinstance(self.objective, DamObjective) else []
+        if search.start_from and isinstance(self.objective, AutoObjective):
+            # It does so by the trials' numbers, and the inherited trials take the first of those.
+            first = [{FAMILY: k, **v.first_params} for k, v in self.objective.families.items()]
         return Submission(
             self.spec.model_copy(update={"space": definition.space, "definition": rest}),
             attributes={
@@ -160,7 +163,7 @@ class DamProblem(Problem):
             return sampler
         search = self.spec.search
         return PortfolioSampler(
-            self.objective.families, self.build_sampler, search.trials, search.seed
+            self.objective.families, self.build_sampler, self.spec.length, search.seed
         )
 
     def suggest(self, trial: Trial) -> None:

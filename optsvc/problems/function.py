@@ -15,6 +15,7 @@ from optsvc.config.study_file import StudyFile
 from optsvc.config.user_code import names_a_file
 from optsvc.problems.function_ranges import FunctionRanges
 from optsvc.problems.problem import Problem, Submission
+from samplers.core.internals import sample_what_does_not_fit
 
 
 class FunctionProblem(Problem):
@@ -62,6 +63,8 @@ class FunctionProblem(Problem):
 
     def evaluate(self, trial: Trial) -> float:
         self._ranges.apply_to(trial)
+        if trial.number < self.spec.inherited:
+            sample_what_does_not_fit(trial)
         value = self._function(trial)
         if isinstance(value, list | tuple) and len(value) == 1:
             [value] = value

@@ -53,6 +53,8 @@ class Submission:
     """The data whose digest is `spec.data`."""
     first: list[dict[str, Any]] = field(default_factory=list)
     """The points that a new study tries before it asks its sampler."""
+    inherited: list[dict[str, Any]] = field(default_factory=list)
+    """Those that it tries before `first`, beside its budget."""
     grid: list[dict[str, Any]] | None = None
     """Every point of the space, where the budget covers them all."""
 
@@ -144,8 +146,8 @@ class Problem(ABC):
 
     def sampler(self) -> BaseSampler:
         """One that any number of workers can each build for the same study."""
-        search = self.spec.search
-        return self.build_sampler(seed=search.seed, n_trials=search.trials, search_space=self.space)
+        seed, length = self.spec.search.seed, self.spec.length
+        return self.build_sampler(seed=seed, n_trials=length, search_space=self.space)
 
     def build_sampler(self, *, seed: int, n_trials: int, search_space: Space | None) -> BaseSampler:
         search = self.spec.search

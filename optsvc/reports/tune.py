@@ -105,6 +105,10 @@ def _account(stored: StoredStudy) -> str:
     )
     if stored.progress.state == "open":
         text += " The search is not over."
+    elif stored.progress.state != "finished":
+        text += f" The search is {stored.progress.state}."
+    if inherited := stored.spec.inherited:
+        text += f" The first {inherited} repeat the best of {stored.spec.search.start_from}."
     return f"{text} Failures: {stored.failures()}" if states[TrialState.FAIL] else text
 
 

@@ -36,7 +36,7 @@ class TuneResult(WrittenResult):
     study: str
     """Its full name in the database."""
     state: str
-    """`finished`, `stopped`, `out of time` or `open`."""
+    """`finished`, `on target`, `on a plateau`, `stopped`, `out of time` or `open`."""
     best_params: dict[str, Any]
     """The best trial's. For a dam they are the saved model's, with the values that were fixed."""
     best_value: float

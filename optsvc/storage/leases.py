@@ -13,6 +13,7 @@ from typing import Any
 from optuna.trial import FrozenTrial, TrialState
 from sqlalchemy import Double, Integer, and_, case, delete, func, null, select, true, update
 
+from optsvc.storage import early_ends
 from optsvc.storage.attachments import write_attachments
 from optsvc.storage.batch import Batch, Let
 from optsvc.storage.database import Database
@@ -96,6 +97,7 @@ _VALUE, _OF = given("feasible", Double), studies.c
 _ADDED = {name: _OF[name] + given(f"add_{name}", Integer) for name in _COUNTS}
 _RECOUNT = _REVISE.values(
     _ADDED
+    | early_ends.counting(_VALUE, given("spent", Integer))
     | {
         "waiting": _ADDED["waiting"] - 1 + _WAS_RUNNING,
         "running": _OF.running - _WAS_RUNNING,
@@ -278,6 +280,7 @@ def _move(
         end=end,
         gained=json.dumps(gains),
         feasible=float(result.values[0]) if result and is_feasible(result) else None,
+        spent=int(state.is_finished() and not is_abandoned),
         took=took.total_seconds() if took else 0.0,
         **added | {"add_abandoned": int(is_abandoned)},
     )

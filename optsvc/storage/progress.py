@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, and_, bindparam, case, false, func, or_, select, update
 
 from optsvc.config.specification import StudySpec
+from optsvc.storage import early_ends
 from optsvc.storage.batch import Batch
 from optsvc.storage.database import Database
 from optsvc.storage.dialects import NOW, one_of
@@ -30,6 +31,7 @@ _ELAPSED = NOW - _OF.started
 _STATE = case(
     (and_(_RESULTS == 0, or_(_IS_SPENT, _IS_HOPELESS)), "failed"),
     (_IS_SPENT, "finished"),
+    *early_ends.STATES,
     (_OF.stopped, "stopped"),
     (_OF.time_limit <= _ELAPSED, "out of time"),
     else_="open",
@@ -80,7 +82,7 @@ class Progress:
     study_id: int
     budget: int
     state: str
-    """One of "open", "finished", "stopped", "out of time" and "failed"."""
+    """One of open, finished, on target, on a plateau, stopped, out of time and failed."""
     elapsed: float | None
     """Seconds since its first trial was claimed, or the first after it was resumed."""
     evaluated: int

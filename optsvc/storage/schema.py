@@ -46,6 +46,12 @@ studies = Table(
     Column("seconds", Double, nullable=False, server_default="0"),
     Column("lowest", Double),
     Column("highest", Double),
+    Column("sign", Integer),
+    Column("target", Double),
+    Column("plateau", Integer),
+    Column("min_improvement", Double),
+    Column("improved_to", Double),
+    Column("unimproved", Integer, nullable=False, server_default="0"),
     Index("optsvc_active_studies", "active"),
 )
 changes = Table(

@@ -29,7 +29,7 @@ from sqlalchemy import (
 from objectives.errors import InputError
 from optsvc.config.specification import StudySpec
 from optsvc.events import Reporter
-from optsvc.storage import schema
+from optsvc.storage import early_ends, schema
 from optsvc.storage.batch import Answer, Batch, Let, variable
 from optsvc.storage.database import Database
 from optsvc.storage.deleting import CLEAR_AFTER_DELETED_STUDIES
@@ -81,6 +81,7 @@ _OPEN = UPDATE_STUDY.values(
     stopped=false(),
     active=true(),
     started=case((given("restarts", Boolean), null()), else_=studies.c.started),
+    **early_ends.SETTINGS,
 )
 _WAS_LOCKED = select(STUDY.is_not(None))
 _STORED_SPECS = (
@@ -182,7 +183,9 @@ def _open(
 ) -> Answer:
     """The answer tells whether the study was still as seen."""
     begun = study.evaluated + study.running
-    queue, budget = [] if study.created else list(submission.first), spec.search.trials
+    inherited = study.spec.inherited if study.created else len(submission.inherited)
+    spec = spec.model_copy(update={"inherited": inherited})
+    queue, budget = [] if study.created else [*submission.inherited, *submission.first], spec.length
     if submission.grid is not None:
         trials = History.read(db, study.uid).trials.values() if study.created else ()
         tried = {_point(t.system_attrs.get("fixed_params", t.params)) for t in trials}
@@ -199,6 +202,7 @@ def _open(
         lasting=limit,
         # The time limit then counts anew, from the next trial.
         restarts=study.state != "open" or limit != study.spec.search.time_limit,
+        **early_ends.settings_of(spec),
     )
     return batch.ask(_WAS_LOCKED)
 

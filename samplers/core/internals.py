@@ -1,8 +1,9 @@
-"""The population samplers' uses of Optuna's private interface."""
+"""Uses of Optuna's private interface."""
 
 from typing import Any
 
 from optuna import Study
+from optuna.distributions import BaseDistribution
 from optuna.trial import FrozenTrial
 
 
@@ -28,3 +29,18 @@ def is_retry(trial: FrozenTrial) -> bool:
 def given_params(trial: FrozenTrial) -> dict[str, Any]:
     """The values a trial has already, or was enqueued with."""
     return {**trial.system_attrs.get("fixed_params", {}), **trial.params}
+
+
+def is_within(distribution: BaseDistribution, value: Any) -> bool:
+    try:
+        inner = distribution.to_internal_repr(value)
+    except (TypeError, ValueError):
+        return False
+    # A range of whole numbers would take in 2.5, and "2".
+    return distribution._contains(inner) and distribution.to_external_repr(inner) == value
+
+
+def sample_what_does_not_fit(trial: Any) -> None:
+    """Optuna would give the objective an enqueued value even outside the range that it asks for."""
+    fixed = trial._fixed_params
+    trial._is_fixed_param = lambda name, asked: name in fixed and is_within(asked, fixed[name])

@@ -106,6 +106,12 @@ def _add_columns() -> None:
         Column("seconds", Double, nullable=False, server_default="0"),
         Column("lowest", Double),
         Column("highest", Double),
+        Column("sign", Integer),
+        Column("target", Double),
+        Column("plateau", Integer),
+        Column("min_improvement", Double),
+        Column("improved_to", Double),
+        Column("unimproved", Integer, nullable=False, server_default="0"),
     ):
         op.add_column("optsvc_studies", added)
     op.add_column("optsvc_leases", Column("mark", Integer))
