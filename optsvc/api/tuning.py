@@ -111,7 +111,8 @@ def conclude(
         raise InputError(f"cannot report '{study.name}': {error}") from None
     if problem.task:
         reporter.note("Refitting the best configuration on the training and validation periods.")
-    outcome = problem.finish(stored.trials, stored.attached)
+    with code.pinned():
+        outcome = problem.finish(stored.trials, stored.attached)
     bands = bands_of(outcome.forecaster) if outcome else None
     folder = Path(out) if out else default_folder(study.name, study.uid)
     with writing_results(folder, study.uid, reporter) as stage:

@@ -5,9 +5,8 @@ A pickle will not do: it holds file names, line numbers, addresses and the order
 
 import dis
 import hashlib
-import site
+import linecache
 import sys
-import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
 from pkgutil import resolve_name
@@ -17,7 +16,7 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from optsvc.shadowing import SIBLING_PACKAGES
+from optsvc.config.local_modules import OUR_PACKAGES, ImportSearch, absolute_names, is_installed
 
 _PICKLE_PROTOCOL = 4
 _HEAP_TYPE = 1 << 9
@@ -30,37 +29,35 @@ _CLASS_BOOKKEEPING = {
     *("__dict__", "__doc__", "__firstlineno__", "__module__", "__slotnames__", "__weakref__"),
     "_abc_impl",
 }
-_LIBRARY_FOLDERS = (
-    sysconfig.get_path("stdlib"),
-    *site.getsitepackages(),
-    site.getusersitepackages(),
-)
-
-
-def fingerprint(value: Any, home: ModuleType | None) -> str:
-    """Covers all that `value` refers to.
-
-    What `home` or `__main__` defines counts as it is in memory. The user's other modules count as
-    they are on disk, where a worker finds them. Installed libraries count by name alone.
-    """
-    return _Walk(home).digest(value).hex()
 
 
 def is_users(module: ModuleType) -> bool:
     """Whether it comes from a file that is neither installed nor ours."""
     file = vars(module).get("__file__")
-    if not file or module.__name__.partition(".")[0] in ("optsvc", *SIBLING_PACKAGES):
+    if not file or module.__name__.partition(".")[0] in OUR_PACKAGES:
         return False
-    return Path(file).is_file() and not any(map(Path(file).is_relative_to, _LIBRARY_FOLDERS))
+    return Path(file).is_file() and not is_installed(Path(file))
 
 
-class _Walk:
-    def __init__(self, home: ModuleType | None) -> None:
+class Fingerprint:
+    """Covers all that `value` refers to or imports.
+
+    What `home` or `__main__` defines counts as it is in memory. The user's other modules count as
+    they are on disk, from where a worker gets them. Installed libraries count by name alone.
+    """
+
+    def __init__(self, value: Any, home: ModuleType | None) -> None:
+        self.imports = ImportSearch()
+        self.lines: dict[str, list[str]] = {}
+        """The text of each file or cell whose functions count as they are in memory."""
         self._in_memory = (home, sys.modules["__main__"])
         # Each object is kept, so that no other takes its id.
         self._seen: dict[int, tuple[bytes, Any]] = {}
+        own = self._digest(value)
+        helpers = {name: source.digest for name, source in self.imports.helpers.items()}
+        self.digest = self._digest((own, helpers)).hex()
 
-    def digest(self, value: Any) -> bytes:
+    def _digest(self, value: Any) -> bytes:
         if type(value) in _PLAIN:
             return ascii(value).encode()
         if type(value) in (bytes, bytearray):
@@ -68,7 +65,7 @@ class _Walk:
         if id(value) not in self._seen:
             self._seen[id(value)] = b"refers to itself", value
             total = hashlib.sha256(type(value).__name__.encode())
-            for part in map(self.digest, self._parts(value)):
+            for part in map(self._digest, self._parts(value)):
                 total.update(b"%d:%b" % (len(part), part))
             self._seen[id(value)] = total.digest(), value
         return self._seen[id(value)][0]
@@ -78,9 +75,9 @@ class _Walk:
         if type(value) in (list, tuple):
             return value
         if type(value) is dict:
-            return sorted(map(self.digest, value.items()))
+            return sorted(map(self._digest, value.items()))
         if type(value) in (set, frozenset):
-            return sorted(map(self.digest, value))
+            return sorted(map(self._digest, value))
         if isinstance(value, CodeType):
             return [getattr(value, name) for name in _CODE_FIELDS]
         if isinstance(value, ModuleType):
@@ -97,7 +94,9 @@ class _Walk:
     def _module_parts(self, module: ModuleType) -> Iterator[Any]:
         yield module.__name__
         if is_users(module):
-            yield Path(str(module.__file__)).read_bytes()
+            self.imports.follow([module.__name__])
+            if module.__name__ not in self.imports.helpers:  # it was loaded by its path
+                yield Path(str(module.__file__)).read_bytes()
             for value in list(vars(module).values()):
                 used = _module_of(value) if isinstance(value, FunctionType | type) else value
                 if isinstance(used, ModuleType) and is_users(used):
@@ -112,6 +111,8 @@ class _Walk:
             yield {key: own for key, own in vars(value).items() if key not in _CLASS_BOOKKEEPING}
         else:
             code, known = value.__code__, value.__globals__
+            self.imports.follow(_imported_names(code, known.get("__package__") or ""))
+            self.lines[code.co_filename] = linecache.getlines(code.co_filename)
             yield from (code, value.__defaults__, value.__kwdefaults__, vars(value))
             yield {name: known[name] for name in _global_names(code) if name in known}
             for cell in value.__closure__ or ():
@@ -136,12 +137,22 @@ def _is_importable(value: FunctionType | type) -> bool:
 
 def _global_names(code: CodeType) -> Iterator[str]:
     """Not `co_names`, which has attributes too: `trial.study` must not cover a global `study`."""
-    for instruction in dis.get_instructions(code):
-        if instruction.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
-            yield instruction.argval
+    return (i.argval for i in _instructions(code) if i.opname in ("LOAD_GLOBAL", "LOAD_NAME"))
+
+
+def _imported_names(code: CodeType, package: str) -> Iterator[str]:
+    """An import follows the two constants that hold its level and its list of names."""
+    steps = [each for each in _instructions(code) if each.opname != "EXTENDED_ARG"]
+    for level, names, step in zip(steps, steps[1:], steps[2:], strict=False):
+        if step.opname == "IMPORT_NAME":
+            yield from absolute_names(step.argval, names.argval or (), level.argval, package)
+
+
+def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
+    yield from dis.get_instructions(code)
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _global_names(constant)
+            yield from _instructions(constant)
 
 
 def _reduced(value: Any) -> list[Any]:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from objectives.errors import InputError
+from optsvc.config.local_modules import imports_in
 from optsvc.shadowing import OUR_FOLDER, SIBLING_PACKAGES
 
 
@@ -48,19 +49,10 @@ def _with_helpers(file: Path, seen: set[Path]) -> Iterator[tuple[Path, ast.AST]]
     seen.add(file)
     tree = ast.parse(file.read_bytes())
     yield file, tree
-    for module in {name.partition(".")[0] for name in _imports(tree)} - set(SIBLING_PACKAGES):
+    for module in {name.partition(".")[0] for name in imports_in(tree)} - set(SIBLING_PACKAGES):
         helper = file.with_name(f"{module}.py")
         if helper.is_file() and helper not in seen:
             yield from _with_helpers(helper, seen)
-
-
-def _imports(tree: ast.AST) -> Iterator[str]:
-    """Dotted names: `from a.b import c` gives `a.b.c`."""
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and not node.level:
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
 def _taken_from(package: str, tree: ast.AST) -> set[str]:
@@ -69,4 +61,6 @@ def _taken_from(package: str, tree: ast.AST) -> set[str]:
     aliases = {n.asname or n.name for n in nodes if isinstance(n, ast.alias) and n.name == package}
     attributes = (node for node in nodes if isinstance(node, ast.Attribute))
     read = {node.attr for node in attributes if getattr(node.value, "id", None) in aliases}
-    return read | {name.split(".")[1] for name in _imports(tree) if name.startswith(f"{package}.")}
+    return read | {
+        name.split(".")[1] for name in imports_in(tree) if name.startswith(f"{package}.")
+    }

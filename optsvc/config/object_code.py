@@ -5,13 +5,14 @@ import io
 import pickle
 import sys
 from contextlib import ExitStack
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
 
 from objectives.errors import InputError
-from optsvc.config.fingerprint import fingerprint, is_users
+from optsvc.config.fingerprint import Fingerprint, is_users
+from optsvc.config.pinning import remember_lines
 from optsvc.config.user_code import UserCode, one_line
 
 DIGEST_CHARACTERS = 8
@@ -29,12 +30,14 @@ class ObjectCode(UserCode):
         home = module if module and is_users(module) else None
         try:
             self._pickled = _pickle(value, home)
-            self._digest = fingerprint(value, home)
+            fingerprint = Fingerprint(value, home)
         except Exception as error:
             raise InputError(
                 f"'{self.name}' cannot be sent to a worker process: {one_line(error)}. Create such "
                 "objects inside it, or put it in a file and name it as FILE.py:NAME."
             ) from error
+        self._digest, self._lines = fingerprint.digest, fingerprint.lines
+        self.helpers, self.missing = fingerprint.imports.helpers, fingerprint.imports.missing
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_value": None}
@@ -55,14 +58,27 @@ class ObjectCode(UserCode):
     def load(self) -> Any:
         if self._value is None:
             try:
-                self._value = pickle.loads(self._pickled)
+                unpickler = pickle.Unpickler(io.BytesIO(self._pickled))
+                self._value, definitions = unpickler.load(), unpickler.load()
             except Exception as error:
                 raise InputError(f"a worker cannot load '{self.name}': {one_line(error)}") from None
+            # `multiprocessing` sends a function to its pool by name, and looks that up here.
+            vars(sys.modules["__main__"]).update(definitions)
+            for file, lines in self._lines.items():
+                remember_lines(file, lines)
         return self._value
 
 
 class _Pickler(cloudpickle.Pickler):
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file)
+        self.definitions: dict[str, Any] = {}
+        """The functions and classes of `__main__` that it has met, by name."""
+
     def reducer_override(self, value: Any) -> Any:
+        name = value.__qualname__ if isinstance(value, FunctionType | type) else None
+        if name and vars(sys.modules["__main__"]).get(name) is value:
+            self.definitions[name] = value
         # Pickle sends a cached function by name, and a worker has no notebook to look it up in.
         if isinstance(value, _CACHED_FUNCTION) and value.__module__ == "__main__":
             return _cached, (value.__wrapped__, value.cache_parameters())
@@ -80,5 +96,7 @@ def _pickle(value: Any, home: ModuleType | None) -> bytes:
             cloudpickle.register_pickle_by_value(home)
             stack.callback(cloudpickle.unregister_pickle_by_value, home)
         file = io.BytesIO()
-        _Pickler(file).dump(value)
+        pickler = _Pickler(file)
+        pickler.dump(value)
+        pickler.dump(dict(pickler.definitions))  # its memo makes them the very same objects
         return file.getvalue()

@@ -4,6 +4,7 @@ A name from a database or a model folder is only ever compared with these. It is
 """
 
 from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -11,6 +12,7 @@ from typing import Any, Self
 from objectives.errors import InputError
 from objectives.models import MODELS
 from optsvc.config.object_code import ObjectCode
+from optsvc.config.pinning import pinned
 from optsvc.config.sampling import SAMPLERS
 from optsvc.config.user_code import FileCode, UserCode, names_a_file
 
@@ -57,6 +59,11 @@ class LocalCode:
             for label in digests
             if self.plugin(label, digests[label]).digest != digests[label]
         ]
+
+    def pinned(self) -> AbstractContextManager[None]:
+        """In the block, an import inside a function also gets its module as that was read."""
+        every = (own for own in (*self.plugins, self.objective) if own)
+        return pinned({name: source for own in every for name, source in own.helpers.items()})
 
     def worker_options(self, labels: Iterable[str]) -> list[str] | None:
         """What gives `optsvc worker` the objective and these plug-ins. None if nothing can."""

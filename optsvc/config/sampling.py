@@ -118,15 +118,9 @@ def make_sampler(
         # Optuna's population of 50 would leave a usual budget no second generation.
         size = schedule.default_size(n_trials or schedule.USUAL_TRIALS)
         options.setdefault("population_size", size)
-
-    def build(seed: int | None) -> BaseSampler:
-        if isinstance(maker, BaseSampler):
-            return copy.deepcopy(maker)
-        offered = {"seed": seed, "n_trials": n_trials, "search_space": search_space}
-        accepted = {key: offered[key] for key in offered if takes_any or key in named}
-        with warnings.catch_warnings(action="ignore", category=ExperimentalWarning):
-            return maker(**accepted | options)
-
+    offered = {"n_trials": n_trials, "search_space": search_space}
+    # No local function, since an objective may pickle its trial for a child process.
+    build = partial(_build, maker, offered, None if takes_any else named, options)
     try:
         sampler = build(whole_number("seed", seed, 0))
     except Exception as error:
@@ -144,6 +138,22 @@ def make_sampler(
     return PerWorkerSampler(
         build, seed, shares_seed=not is_seeded or isinstance(sampler, _ONE_SEQUENCE)
     )
+
+
+def _build(
+    maker: Any,
+    offered: dict[str, Any],
+    named: set[str] | None,
+    options: dict[str, Any],
+    seed: int | None,
+) -> BaseSampler:
+    """`named` is None for a maker that takes any keyword."""
+    if isinstance(maker, BaseSampler):
+        return copy.deepcopy(maker)
+    offered = {"seed": seed} | offered
+    accepted = {key: offered[key] for key in offered if named is None or key in named}
+    with warnings.catch_warnings(action="ignore", category=ExperimentalWarning):
+        return maker(**accepted | options)
 
 
 def _is_dual(maker: Any) -> bool:

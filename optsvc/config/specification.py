@@ -95,6 +95,13 @@ class StudySpec(Settings):
     """The variants that the study uses."""
     plugins: dict[str, str] = Field(default_factory=dict)
     """The digest of each sampler or model that is a user's file or Python object, by its label."""
+    helpers: dict[str, dict[str, str]] | None = None
+    """The digest of each of the user's modules that a plug-in or the objective imports, by the
+    plug-in's label or "objective", and then by module. Release 0.1.0 did not store them."""
+    scoring: int = 1
+    """The version of the way in which a trial's value is worked out."""
+    version: str | None = None
+    """Of the optsvc that last submitted it, which its workers must have. None for 0.1.0."""
     sequential: bool = False
     """Whether its trials run one at a time."""
     inherited: int = 0
@@ -119,6 +126,11 @@ class StudySpec(Settings):
     def is_called(self, name: str) -> bool:
         return name in (self.name, self.group)
 
+    def other_modules(self, label: str, digests: dict[str, str]) -> list[str]:
+        """The helpers of a plug-in or the objective that these digests add, lack or change."""
+        own = (self.helpers or {}).get(label, digests)
+        return sorted({name for name, _ in own.items() ^ digests.items()})
+
     def differences(self, old: "StudySpec") -> list[str]:
         """Why this specification cannot continue the study that `old` began."""
         found = []
@@ -129,6 +141,11 @@ class StudySpec(Settings):
             found.append(f"the code of {self.search.objective or old.search.objective} differs")
         edited = (n for n, digest in self.plugins.items() if old.plugins.get(n, digest) != digest)
         found += [f"the code of {label} differs" for label in edited]
+        for label in (self.helpers or {}).keys() & (old.helpers or {}).keys():
+            edited_modules = old.other_modules(label, (self.helpers or {})[label])
+            found += [f"the module {name} differs" for name in edited_modules]
+        if self.scoring != old.scoring:
+            found.append("this optsvc scores trials in another way")
         for table in "samplers", "models":
             found += _changes(table, _variant_tables(old, table), _variant_tables(self, table))
         if self.task and old.task:

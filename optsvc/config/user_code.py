@@ -1,6 +1,5 @@
 """Users' own objectives, samplers and models. Only a local command or study file can name one."""
 
-import hashlib
 import importlib.util
 import sys
 from abc import ABC, abstractmethod
@@ -11,11 +10,17 @@ from types import ModuleType
 from typing import Any, Self
 
 from objectives.errors import InputError, unknown
+from optsvc.config.local_modules import Helpers, ImportSearch, Source, digest_of, imports_of
 from optsvc.config.name_clashes import defined_names, refuse_name_clash
+from optsvc.config.pinning import PinnedLoader, pinned
 
 
 class UserCode(ABC):
     name: str
+    helpers: Helpers
+    """The user's own modules that it imports. Each is read once, and runs as it was read."""
+    missing: set[str]
+    """What it imports that cannot be found before it runs."""
 
     @property
     @abstractmethod
@@ -29,6 +34,10 @@ class UserCode(ABC):
 
     @abstractmethod
     def load(self) -> Any: ...
+
+    @property
+    def helper_digests(self) -> dict[str, str]:
+        return {name: self.helpers[name].digest for name in sorted(self.helpers)}
 
     @property
     def name_suffix(self) -> str:
@@ -52,6 +61,8 @@ class FileCode(UserCode):
     path: Path
     name: str
     source: bytes = field(repr=False)
+    helpers: Helpers = field(repr=False, hash=False)
+    missing: set[str] = field(repr=False, hash=False)
 
     @classmethod
     def parse(cls, reference: str, folder: Path, kind: str = "objective") -> Self:
@@ -60,15 +71,15 @@ class FileCode(UserCode):
             form = "file.py:function" if kind == "objective" else "file.py:Name"
             raise InputError(f"write the {kind} as {form}, not '{reference}'.")
         path = _existing(file, folder, kind)
-        return cls(path, name, path.read_bytes())
+        return cls(path, name, *_read(path))
 
     @classmethod
     def all_in(cls, file: str, folder: Path) -> list[Self]:
         """All that a file defines, without what it imports."""
         path = _existing(file, folder, "plug-in")
-        source = path.read_bytes()
+        read = _read(path)
         try:
-            return [cls(path, name, source) for name in sorted(defined_names(source))]
+            return [cls(path, name, *read) for name in sorted(defined_names(read[0]))]
         except SyntaxError as error:
             raise _cannot_load(path, error) from None
 
@@ -82,13 +93,11 @@ class FileCode(UserCode):
 
     @property
     def digest(self) -> str:
-        """The same for every copy of the file, whatever its line ends and comment lines."""
-        lines = (line.rstrip() for line in self.source.splitlines())
-        code = [line for line in lines if line and not line.lstrip().startswith(b"#")]
-        return hashlib.sha256(b"\n".join([self.name.encode(), *code])).hexdigest()
+        """Of the file alone, as release 0.1.0 stored it."""
+        return digest_of(self.source, self.name)
 
     def load(self) -> Any:
-        contents = vars(_run_file(self.path, self.source))
+        contents = vars(_run_file(Source(self.path, self.source), frozenset(self.helpers.items())))
         if self.name not in contents:
             known = [name for name, value in contents.items() if callable(value)]
             raise unknown(f"function or class in {self.path.name}:", self.name, known)
@@ -102,16 +111,26 @@ def _existing(file: str, folder: Path, kind: str) -> Path:
     return path
 
 
+def _read(path: Path) -> tuple[bytes, Helpers, set[str]]:
+    source, search = path.read_bytes(), ImportSearch(path.parent)
+    search.follow(imports_of(source))
+    helpers = {name: each for name, each in search.helpers.items() if each.path != path}
+    return source, helpers, search.missing
+
+
 @cache
-def _run_file(path: Path, source: bytes) -> ModuleType:
+def _run_file(source: Source, helpers: frozenset[tuple[str, Source]]) -> ModuleType:
+    path = source.path
     refuse_name_clash(path)
     if str(path.parent) not in sys.path:
         sys.path.append(str(path.parent))  # for the modules beside it
     name = _module_name(path)
-    spec: Any = importlib.util.spec_from_file_location(name, path)
+    loader = PinnedLoader(name, source)
+    spec: Any = importlib.util.spec_from_file_location(name, path, loader=loader)
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     try:
-        exec(compile(source, path, "exec"), vars(module))
+        with pinned(dict(helpers)):
+            loader.exec_module(module)
     except (Exception, SystemExit) as error:
         del sys.modules[name]
         raise _cannot_load(path, error) from error

@@ -71,7 +71,7 @@ def local_problem(
     spec, subject = kind.specify(spec, file, keep_ranges="ranges" in changes)
     parts = (file.name, label, subject, search.sampler + (own.name_suffix if own else ""))
     name = "-".join([*filter(None, parts), f"seed{search.seed}"])
-    return kind(spec.model_copy(update={"name": name}), file.code, file.read_data)
+    return kind(spec.model_copy(update={"name": name}), file.code, file.read_data).with_identity()
 
 
 def _kind(is_dam: bool) -> type[Problem]:

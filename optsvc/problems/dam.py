@@ -178,7 +178,7 @@ class DamProblem(Problem):
         return replace(outcome, forecaster=replace(outcome.forecaster, data=data))
 
     def remarks(self, trials: Sequence[FrozenTrial]) -> list[str]:
-        changed = self.code.changed(_model_plugins(self.spec)) + self._revised_models()
+        changed = self.edited(_model_plugins(self.spec)) + self._revised_models()
         if not changed:
             return []
         return [

@@ -12,7 +12,7 @@ from optuna.trial import FrozenTrial
 from objectives.errors import InputError
 from optsvc.config.specification import StudySpec
 from optsvc.config.study_file import StudyFile
-from optsvc.config.user_code import names_a_file
+from optsvc.config.user_code import UserCode, names_a_file
 from optsvc.problems.function_ranges import FunctionRanges
 from optsvc.problems.problem import Problem, Submission
 from samplers.core.internals import sample_what_does_not_fit
@@ -30,6 +30,11 @@ class FunctionProblem(Problem):
     @property
     def identity(self) -> str | None:
         return self.spec.code
+
+    @property
+    def own_code(self) -> dict[str, UserCode]:
+        own = self.code.objective
+        return super().own_code | ({"objective": own} if own else {})
 
     @property
     def subject(self) -> str:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from importlib.metadata import version
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from optuna import Trial
@@ -26,11 +27,13 @@ from optsvc.config.sampling import (
 from optsvc.config.small_spaces import Space
 from optsvc.config.specification import StudySpec
 from optsvc.config.study_file import StudyFile
+from optsvc.config.user_code import UserCode
 
 if TYPE_CHECKING:
     from objectives.task import Task
     from objectives.tuning.outcome import Outcome
 
+VERSION = version("optsvc")
 POPULATION_KEYS = {"population_size": None, "dual_population": False}
 """The keys of `[search]` that go to the sampler, with the values that they have unset."""
 
@@ -38,6 +41,10 @@ ReadData = Callable[[str], bytes]
 """From the digest of a study's data to their bytes."""
 Attached = Callable[[str], dict[int, bytes]]
 """From the name of an attachment to its bytes, by the number of each trial that has it."""
+
+
+class UnfitError(InputError):
+    """A worker that was meant for a study has other software than the study's trials need."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +70,8 @@ class Problem(ABC):
     value_label: ClassVar[str]
     """What a trial's value is, for an axis or a heading."""
     value_format: ClassVar[str]
+    scoring: ClassVar[int] = 1
+    """Raise it with any change that gives a configuration another value, whatever its model."""
 
     def __init__(self, spec: StudySpec, code: LocalCode, read_data: ReadData) -> None:
         self.spec, self.code, self.read_data = spec, code, read_data
@@ -101,6 +110,11 @@ class Problem(ABC):
         """A digest of the data or the code that gives the values."""
 
     @property
+    def own_code(self) -> dict[str, UserCode]:
+        """The user's code that its trials run, as this process has it, by label."""
+        return {label: self.code.plugin(label, was) for label, was in self.spec.plugins.items()}
+
+    @property
     @abstractmethod
     def subject(self) -> str:
         """The name of what is tuned."""
@@ -118,6 +132,12 @@ class Problem(ABC):
     def describe_best(self, value: float) -> str: ...
 
     # Submitting
+
+    def with_identity(self) -> Self:
+        """With what, beside its settings, must be the same wherever its trials run."""
+        helpers = {label: own.helper_digests for label, own in self.own_code.items()}
+        fields = {"helpers": helpers, "scoring": self.scoring, "version": VERSION}
+        return type(self)(self.spec.model_copy(update=fields), self.code, self.read_data)
 
     def continuing(self, earlier: Sequence[StudySpec]) -> Self:
         """The problem under the defaults that these stored studies of its command began with."""
@@ -138,8 +158,19 @@ class Problem(ABC):
 
     def load(self) -> None:
         """Get ready for trials, or raise an `InputError` that says why this process cannot."""
-        if changed := self.code.changed(self.spec.plugins):
+        spec = self.spec
+        if changed := self.code.changed(spec.plugins):
             raise InputError(f"this worker has other code than {changed[0]}.")
+        if spec.version not in (None, VERSION):
+            raise UnfitError(
+                f"it was submitted with optsvc {spec.version}, and this worker has {VERSION}. "
+                "Install one version everywhere, and submit it with that."
+            )
+        if spec.scoring != self.scoring:
+            raise UnfitError("this optsvc scores trials in another way.")
+        for label, own in self.own_code.items():
+            if edited := spec.other_modules(label, own.helper_digests):
+                raise UnfitError(f"this worker has other code in the module {edited[0]}.")
         if reason := self.why_incomparable():
             raise InputError(reason)
         self.sampler()
@@ -178,6 +209,12 @@ class Problem(ABC):
         return {}
 
     # Concluding
+
+    def edited(self, plugins: Mapping[str, str]) -> list[str]:
+        """Those of these plug-ins, and of their helpers, that are not what the trials ran."""
+        here = {label: self.code.plugin(label, plugins[label]).helper_digests for label in plugins}
+        modules = (name for label in here for name in self.spec.other_modules(label, here[label]))
+        return [*self.code.changed(plugins), *modules]
 
     def finish(self, trials: Sequence[FrozenTrial], attached: Attached) -> Outcome | None:
         """The winner, refitted and tested, where the problem has a model."""

@@ -68,7 +68,7 @@ class Page:
             provenance=self._provenance(),
         )
         path = folder / "report.html"
-        path.write_text(html, encoding="utf-8")
+        path.write_text(html, encoding="utf-8", errors="backslashreplace")
         return path
 
     def _provenance(self) -> dict[str, str]:

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from optsvc.results.csv_files import NUMBER, write_csv
+from optsvc.workers.plain_values import encodable
 
 LATEX_ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -81,7 +82,7 @@ def shown(value: Any, spec: str | None = None) -> str:
     if isinstance(value, pd.Timestamp):
         return f"{value:%Y-%m-%d}"
     if not (isinstance(value, float) or (spec and isinstance(value, int))):
-        return str(value)
+        return encodable(str(value))
     spec = spec or ".4g"
     if spec.endswith("g") and 1e3 <= abs(value) < 1e7:
         spec = ".0f"

@@ -15,6 +15,7 @@ from optsvc.results.json_files import write_json
 from optsvc.results.objects import COUNTS
 from optsvc.results.out_folder import RESULT
 from optsvc.storage.store import StoredStudy
+from optsvc.workers.plain_values import encodable
 
 if TYPE_CHECKING:
     from objectives.tuning.outcome import Outcome
@@ -95,10 +96,11 @@ def trial_table(trials: list[FrozenTrial]) -> pd.DataFrame:
         f"param_{name}" if name in first | last else name: [t.params.get(name) for t in trials]
         for name in dict.fromkeys(name for trial in trials for name in trial.params)
     }
-    columns = first | params | last
+    columns: dict[str, Any] = first | params | last
     for name in sorted({name for trial in trials for name in trial.user_attrs} - last.keys()):
         heading = name
         while heading in columns:
             heading = f"attr_{heading}"
         columns[heading] = [trial.user_attrs.get(name) for trial in trials]
-    return pd.DataFrame(columns, dtype=object)
+    texts = {k: [encodable(c) if isinstance(c, str) else c for c in v] for k, v in columns.items()}
+    return pd.DataFrame(texts, dtype=object)

@@ -10,6 +10,7 @@ import uuid
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from optsvc.config.local_modules import Helpers
 from optsvc.storage.store import Lease, Refusal, Store
 
 EXCUSED_FAILURES = 3
@@ -81,6 +82,8 @@ class Conduct:
     """Its latest trial, while it has had no result in that study."""
     unfinished: Lease | None = None
     """A trial that its last process still holds, for the next one to try again."""
+    late_helpers: Helpers = field(default_factory=dict)
+    """The user's modules that it found only while running, for its next process to run too."""
 
     def next_name(self) -> str:
         self.processes += 1

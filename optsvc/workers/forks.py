@@ -1,7 +1,7 @@
 """A trial in an objective's own child process, whether that was forked or sent the trial.
 
-The child's copy of the study would swallow what is reported to it. So there the copy is replaced
-by a stand-in, which has the worker process carry out each call.
+The child's copy of the study would swallow what is reported to it. So there its calls go to a
+stand-in, which has the worker process carry them out.
 """
 
 import copyreg
@@ -22,6 +22,9 @@ from optsvc.workers.study_copy import StudyCopy
 
 _KEY_BYTES = 32
 _WAITING_CHILDREN = 128
+_METHODS = [
+    name for name in dir(StudyCopy) if name[0] != "_" and callable(getattr(StudyCopy, name))
+]
 _shared: weakref.WeakValueDictionary[str, StudyCopy] = weakref.WeakValueDictionary()
 
 
@@ -33,7 +36,7 @@ def serve_children() -> None:
     """Once in a worker process. Nothing runs until an objective forks or pickles its trial."""
     copyreg.pickle(StudyCopy, _reduce)
     if hasattr(os, "register_at_fork"):
-        os.register_at_fork(before=_start_server, after_in_child=_replace_copies)
+        os.register_at_fork(before=_start_server, after_in_child=_redirect_copies)
 
 
 @contextmanager
@@ -80,14 +83,13 @@ def _reduce(copy: StudyCopy) -> tuple[Any, ...]:
     return _StandIn, (*_start_server(), token)
 
 
-def _replace_copies() -> None:
-    """In place, so that every trial and study that refers to a copy now has its stand-in."""
-    copies: dict[str, Any] = dict(_shared)
-    _shared.clear()
-    for token, copy in copies.items():
+def _redirect_copies() -> None:
+    """In place, since the child's trial and study refer to the copy itself."""
+    for token, copy in _shared.items():
         copy.study._thread_local.in_optimize_loop = False  # `study.stop` raises, and is not lost
-        copy.__class__ = _StandIn
-        copy.__init__(*_start_server(), token)
+        stand_in = _StandIn(*_start_server(), token)
+        for name in _METHODS:
+            setattr(copy, name, getattr(stand_in, name))
 
 
 @cache

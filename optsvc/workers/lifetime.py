@@ -13,6 +13,7 @@ from typing import Any
 import optuna
 
 from objectives.errors import InputError
+from optsvc.config.pinning import pinned
 from optsvc.storage.store import Store
 from optsvc.workers import processes
 from optsvc.workers.conduct import Conduct
@@ -46,7 +47,8 @@ def live(
         if fault := own_device_fault():
             parent.tell(Message.UNFIT, f"cannot use device '{conduct.device}': {fault}")
         else:
-            Worker(store, name, assignment, parent, conduct).serve()
+            with pinned(dict(conduct.late_helpers)), assignment.code.pinned():
+                Worker(store, name, assignment, parent, conduct).serve()
             parent.tell(Message.IDLE)
     except Restart as restart:
         parent.tell(Message.RESTART, restart.reason)

@@ -16,7 +16,7 @@ def plain_value(value: Any) -> Any:
         return {_plain_key(key): plain_value(each) for key, each in value.items()}
     if isinstance(value, list | tuple):
         return [plain_value(each) for each in value]
-    return encodable(value) if isinstance(value, str) else value
+    return value
 
 
 def _plain_key(key: Any) -> Any:

@@ -147,6 +147,7 @@ class WorkerPool:
             standing.crashes += 1
             # Or a machine that crashes in every trial would have one after another abandoned.
             if lease and conduct.other_takers(self._store, lease.uid, lease.refusals):
+                standing.handed.add(lease.number)
                 standing.handed_in_a_row += 1
                 self._store.refuse(lease, reason, log)
         self._store.release(child.name, death, None, log)
@@ -161,8 +162,10 @@ class WorkerPool:
     def _stand_down(self, child: WorkerProcess, reason: str) -> InputError:
         """Returns the error for a command that is to end with it."""
         self.verdicts.append(reason)
-        with suppress(DatabaseError):  # which may be the very reason
-            self._store.record_incident(child.conduct.worker, STOOD_DOWN, reason, child.device)
+        # A mistake that ends `tune` is shown there, and is nothing to the database's other users.
+        if not self._assignment.uids or child.farewell[0] == Message.UNFIT:
+            with suppress(DatabaseError):  # which may be the very reason
+                self._store.record_incident(child.conduct.worker, STOOD_DOWN, reason, child.device)
         return InputError(reason)
 
     def _beat(self) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from objectives.errors import InputError
 from optsvc.storage.store import Progress, Store, grace_seconds
-from optsvc.workers.judge import STOOD_DOWN
+from optsvc.workers.judge import ABOUT_A_STUDY, STOOD_DOWN, cannot_work_on
 from optsvc.workers.pool import WorkerPool
 
 LOOK_SECONDS = 1.0
@@ -38,10 +38,12 @@ class StrandedStudies:
             )
 
     def _verdicts_on(self, studies: Sequence[Progress]) -> list[str]:
-        starts = tuple(f"{study.name}: " for study in studies)
+        starts = tuple(cannot_work_on(study, "") for study in studies)
         new = (each for each in self._store.incidents() if each not in self._earlier)
         reasons = (each["reason"] for each in new if each["state"] == STOOD_DOWN)
-        return [reason for reason in reasons if reason.startswith(starts)]
+        return [
+            why for why in reasons if why.startswith(starts) or not why.startswith(ABOUT_A_STUDY)
+        ]
 
     def _may_be_served(self, studies: Sequence[Progress]) -> bool:
         """A worker that is busy with another study may yet come to these."""

@@ -16,6 +16,7 @@ from optsvc.workers.forks import forks_end_here, share_with_children
 from optsvc.workers.judge import Judge
 from optsvc.workers.messages import Parent
 from optsvc.workers.output import log_of
+from optsvc.workers.provenance import LATE_IMPORTS, SOFTWARE, Provenance
 from optsvc.workers.publisher import Publisher
 from optsvc.workers.study_copy import StudyCopy
 
@@ -30,39 +31,48 @@ class TrialRunner:
         self.problem = problem_for(study.spec, store.data, code)
         attributes = store.attributes(study.study_id)
         self.local = StudyCopy(study.uid, study.name, self.problem.directions, attributes)
+        self.provenance = Provenance(self.problem, judge.conduct)
         share_with_children(self.local)
         self._prepare_search()
 
     def run(self, lease: Lease, study: Progress) -> FrozenTrial | None:
-        """The finished trial, or None if it was handed back or its result was not the one kept."""
+        """The finished trial, or None if it was handed back or its result was not the one kept.
+
+        An `InputError` says why this process can no longer serve the study. It still has the lease.
+        """
         if study.spec != self.problem.spec:  # the study has been extended
             self.problem = problem_for(study.spec, self.store.data, self.code)
             self._prepare_search()
-        if not self.local.begin(lease.number) or self.judge.passes_on(lease, lease.number):
+        if not self.local.begin(lease.number) or self.judge.passes_on(lease):
             return None
         publisher = Publisher(self.store, lease, self.local)
-        if (attachments := self._attempt(lease, lease.number, publisher)) is None:
+        if (attachments := self._attempt(lease, publisher)) is None:
             return None
         result, requests = self.local.trials[lease.number], self.local.take_requests()
         is_kept = self.store.finish(lease, result, attachments, publisher.saved, requests)
         return result if is_kept else None
 
-    def _attempt(self, lease: Lease, number: int, publisher: Publisher) -> dict[str, bytes] | None:
+    def _attempt(self, lease: Lease, publisher: Publisher) -> dict[str, bytes] | None:
         """End the trial in the local copy and return its attachments, or else hand it back."""
+        self.provenance.late_imports(self.local.trials)
         state, value, failure = self._outcome(lease, publisher)
         attachments = self.problem.take_attachments()
+        self.local.set_trial_user_attr(lease.trial_id, SOFTWARE, self.provenance.software())
+        late_imports = self.provenance.late_imports(self.local.trials)
         if not failure:
+            if late_imports:
+                self.local.set_trial_system_attr(lease.trial_id, LATE_IMPORTS, late_imports)
             self.judge.succeeded(lease)
         else:
             self.judge.try_afresh(lease, failure)
-            if self.judge.is_for_others(lease, number, failure, self.local.trials):
+            if self.judge.is_for_others(lease, failure, self.local.trials):
                 self.local.take_requests()
                 remark = f"[Worker {lease.worker} left the trial to others.]"
                 log = log_of(self.parent.take_output(), failure.traceback, remark)
                 self.store.refuse(lease, failure.reason, log)
                 return None
             self.local.set_trial_user_attr(lease.trial_id, "failure", failure.reason)
-        late_failure = self._tell(number, state, value)
+        late_failure = self._tell(lease.number, state, value)
         tracebacks = (each.traceback for each in (failure, late_failure) if each)
         return attachments | log_of(self.parent.take_output(), *tracebacks)
 

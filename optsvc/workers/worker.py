@@ -7,9 +7,12 @@ from optuna.trial import FrozenTrial, TrialState
 
 from objectives.errors import InputError
 from optsvc.config.plugins import LocalCode
+from optsvc.config.specification import StudySpec
+from optsvc.config.user_code import one_line
+from optsvc.problems.problem import UnfitError
 from optsvc.storage.store import DatabaseError, Progress, Store
 from optsvc.workers.conduct import Conduct
-from optsvc.workers.judge import Judge
+from optsvc.workers.judge import Judge, Restart, cannot_work_on
 from optsvc.workers.messages import Parent
 from optsvc.workers.trial_runner import TrialRunner
 
@@ -49,7 +52,8 @@ class Worker:
         self._store, self._name, self._assignment, self._parent = store, name, assignment, parent
         self._conduct, self._judge = conduct, Judge(store, name, conduct, parent)
         self._runner: TrialRunner | None = None
-        self._declined: set[str] = set()
+        self._declined: dict[str, StudySpec] = {}
+        """By uid. A study that is submitted in another form is looked at again."""
         if assignment.code.objective:
             assignment.code.objective.load()  # a mistake in it shows now, not at the first study
 
@@ -89,7 +93,9 @@ class Worker:
     def _wants(self, study: Progress) -> bool:
         named = self._assignment.study
         is_meant = not named or study.spec.is_called(named)
-        is_out = study.uid in self._declined or self._judge.has_stood_down(study.uid)
+        is_out = self._declined.get(study.uid) == study.spec or self._judge.has_stood_down(
+            study.uid
+        )
         return is_meant and not study.is_over and not is_out
 
     def _choose(self, studies: list[Progress]) -> Progress | None:
@@ -104,23 +110,31 @@ class Worker:
         """None, with a note of the reason, if this process lacks what the study needs."""
         if self._runner and self._runner.uid == study.uid:
             return self._runner
+        if study.uid in self._declined:
+            raise Restart(None)  # this process never again gets a trial that it has refused
         try:
             code = self._assignment.code
             self._runner = TrialRunner(self._store, study, code, self._parent, self._judge)
         except DatabaseError:
             raise
         except InputError as error:
-            if self._assignment.is_bound:
-                raise InputError(f"cannot work on '{study.name}': {error}") from None
-            self._declined.add(study.uid)
-            self._parent.note(f"Leaving out '{study.name}': {error}")
-            return None
+            self._decline(study, error)
+        except (ImportError, OSError) as error:  # a package is missing here, or broken
+            self._decline(study, UnfitError(one_line(error)))
         return self._runner
+
+    def _decline(self, study: Progress, error: InputError) -> None:
+        if self._assignment.is_bound:
+            raise InputError(cannot_work_on(study, error)) from None
+        self._declined[study.uid], self._runner = study.spec, None
+        self._store.choose_study(self._name, [])  # it no longer counts among the study's
+        self._parent.note(f"Leaving out '{study.name}': {error}")
+        if isinstance(error, UnfitError) or isinstance(error.__cause__, ImportError):
+            self._judge.show_in_status(cannot_work_on(study, error))
 
     def _stay_at(self, study: Progress) -> bool:
         """Whether there was a trial to run."""
         if not (runner := self._runner_for(study)):
-            self._store.choose_study(self._name, [])  # it no longer counts among the study's
             return False
         worked, until = False, time.monotonic() + STAY_SECONDS
         while time.monotonic() < until and not self._judge.has_stood_down(study.uid):
@@ -128,7 +142,12 @@ class Worker:
                 self._judge.found_no_trial(study)
                 break
             lease, study = claimed
-            trial, worked = runner.run(lease, study), True
+            try:
+                trial, worked = runner.run(lease, study), True
+            except UnfitError as error:
+                self._store.refuse(lease, str(error))
+                self._decline(study, error)
+                break
             if trial and self._assignment.log_trials:
                 self._parent.note(f"{study.name}: trial {trial.number} {_outcome(trial)}")
             self._judge.look_back(study)

@@ -1,7 +1,10 @@
 """Real worker processes, and what happens to them."""
 
 import signal
+import sqlite3
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import psutil
 import pytest
@@ -13,7 +16,9 @@ from optsvc.display.reporters import LogReporter
 from optsvc.problems import local_problem
 from optsvc.storage.store import Store
 from optsvc.workers import processes
-from tests.optsvc.cli import send, started, wait_for
+from optsvc.workers.pool import local_workers
+from optsvc.workers.worker import Assignment
+from tests.optsvc.cli import PATIENCE, send, started, wait_for
 from tests.optsvc.studies import execute, open_study, states, user_study, work
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
@@ -31,9 +36,9 @@ WAIT_FOR_GO = """
 """
 
 
-def is_gone(process):
+def is_gone(pid):
     try:
-        return process.status() == psutil.STATUS_ZOMBIE
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
 
@@ -72,7 +77,7 @@ def test_code_that_cannot_be_loaded_ends_the_run_with_the_cause(sqlite, tmp_path
         run(sqlite, [local_problem(file)], LogReporter())
 
 
-@pytest.mark.parametrize("ending", ["SIGINT", "SIGTERM", "SIGKILL"])
+@pytest.mark.parametrize("ending", ["SIGINT", "SIGTERM", "SIGHUP", "SIGKILL"])
 def test_a_signal_hands_the_trial_back_and_leaves_no_process(sqlite, tmp_path, ending):
     helper = (
         '    __import__("subprocess").Popen([sys.executable, "-c", "import time; time.sleep(600)"])'
@@ -85,7 +90,7 @@ def test_a_signal_hands_the_trial_back_and_leaves_no_process(sqlite, tmp_path, e
         reached = [tune, *family] if ending == "SIGINT" else [tune]  # Ctrl-C reaches all
         send(signal.Signals[ending], reached)
         code = tune.wait()
-        wait_for(lambda: all(map(is_gone, family)))
+        wait_for(lambda: all(is_gone(process.pid) for process in family))
         if ending != "SIGKILL":
             assert code == 128 + signal.Signals[ending]
             assert "the same command carries on" in tune.output()
@@ -95,6 +100,48 @@ def test_a_signal_hands_the_trial_back_and_leaves_no_process(sqlite, tmp_path, e
     (tmp_path / "go").touch()
     work(sqlite, file.code)
     assert [t.value == waiting.params["x"] for t in sqlite.load(None).trials] == [True, False]
+
+
+def test_a_hangup_is_left_ignored_under_nohup():
+    with processes.ignoring(signal.SIGHUP):
+        assert signal.SIGHUP not in processes.endings()
+
+
+def test_a_long_trial_shows_its_output_and_is_ended_even_in_an_outage(
+    sqlite, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("OPTSVC_GRACE_SECONDS", "2")
+    body = """
+        import subprocess
+        daemon = subprocess.Popen(["sleep", "600"], start_new_session=True)
+        print(os.getpid(), daemon.pid)
+        time.sleep(600)
+    """
+    file = user_study(tmp_path, body, trials=1, workers=1, trial_time_limit=3)
+    uid = open_study(sqlite, file).uid
+    arguments = Store(sqlite.secret_url), [local_problem(file)], LogReporter()
+    running = ThreadPoolExecutor().submit(run, *arguments)
+    pids = list(map(int, wait_for(lambda: sqlite.attached(uid, "log"))[0].split()[:2]))
+    with closing(sqlite3.connect(tmp_path / "studies.db", timeout=PATIENCE)) as outage:
+        outage.execute("BEGIN IMMEDIATE")
+        wait_for(lambda: all(map(is_gone, pids)))
+    running.result(PATIENCE)
+    assert "trial_time_limit" in sqlite.load(None).failures()
+    assert b'code.py", line 9 in f' in sqlite.attached(uid, "log")[0]
+
+
+def test_a_machine_that_crashes_in_every_trial_leaves_them_to_another(sqlite, tmp_path):
+    file = user_study(tmp_path, "os.kill(os.getpid(), signal.SIGILL)", trials=3)
+    study = open_study(sqlite, file)
+    sqlite.beat([("busy-1", 0, None)])
+    sqlite.choose_study("busy-1", [study])
+    execute(sqlite, "UPDATE optsvc_workers SET expires = expires + 3600")
+    with (
+        local_workers(sqlite, Assignment(file.code, study=study.name), 1, LogReporter()) as pool,
+        pytest.raises(InputError, match=r"every worker has stood down: .* 3 tries .* signal 4"),
+    ):
+        pool.serve()
+    assert states(sqlite.load(None).trials) == ["WAITING"] * 3
 
 
 def test_heartbeats_and_a_result_outlast_a_restart(postgres, tmp_path):
