@@ -100,7 +100,7 @@ def _start_server() -> tuple[str, bytes]:
     address = f"\0optsvc-{uuid.uuid4().hex}" if sys.platform == "linux" else None
     listener = Listener(address, backlog=_WAITING_CHILDREN, authkey=key)
     threading.Thread(target=_serve, args=(listener,), daemon=True).start()
-    return str(listener.address), key
+    return address or str(listener.address), key
 
 
 def _serve(listener: Listener) -> None:
