@@ -6,7 +6,7 @@ from optsvc.results.objects import COUNTS, Status
 
 
 def status(study: str | None = None, *, storage: Location = None) -> Status:
-    """The studies of a database, with their progress and best values, and its live workers.
+    """The studies of a database, with their progress and best values, and its workers.
 
     Args:
         study: Only the study of this name, or those of this study file.
@@ -19,4 +19,4 @@ def status(study: str | None = None, *, storage: Location = None) -> Status:
             | {"direction": each.spec.direction, "best": each.best}
             for each in (store.find(study) if study else store.progress())
         ]
-        return Status(store.shown_url, studies, store.live_workers())
+        return Status(store.shown_url, studies, store.live_workers(), store.incidents())

@@ -23,7 +23,7 @@ def logs(
     Args:
         study: The study's name, or its study file's. None will do if there is only one.
         trial: Only the trial of this number.
-        failed: Only the trials that failed.
+        failed: Only the trials that failed, or wait because a worker could not run them.
         storage: As for `tune`.
     """
     with open_store(storage, choose_reporter()) as store:
@@ -32,7 +32,8 @@ def logs(
         if trial is not None and not chosen:
             count = len(stored.trials)
             raise InputError(f"'{stored.spec.name}' has no trial {trial}: it has {count}, from 0.")
-        return logs_of(stored, [t for t in chosen if t.state == TrialState.FAIL or not failed])
+        unlucky = TrialState.FAIL, TrialState.WAITING  # one that waits may have been handed back
+        return logs_of(stored, [t for t in chosen if t.state in unlucky or not failed])
 
 
 def export(

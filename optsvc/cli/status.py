@@ -1,11 +1,12 @@
 import json
-from typing import Annotated
+import time
+from typing import Annotated, Any
 
 from typer import Option
 
 import optsvc
 from optsvc.cli import options
-from optsvc.display.console import show_listing
+from optsvc.display.console import show, show_listing
 
 
 def status(
@@ -13,7 +14,7 @@ def status(
     study: options.StudyName = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON instead of tables.")] = False,
 ) -> None:
-    """Show the studies, their progress and best values, and the live workers."""
+    """Show the studies, their progress and best values, and the workers."""
     state = optsvc.status(study, storage=storage)
     if as_json:
         print(json.dumps(state.to_dict(), indent=2))
@@ -33,3 +34,10 @@ def status(
     fields = ("host", "pid", "device", "study", "trial")
     workers = [[worker[field] for field in fields] for worker in state.worker_rows]
     show_listing("live workers", ("Worker on", "Process", "Device", "Study", "Trial"), workers)
+    show(map(_describe_incident, state.incident_rows))
+
+
+def _describe_incident(row: dict[str, Any]) -> str:
+    device = f" on {row['device']}" if row["device"] else ""
+    when = time.strftime("%H:%M", time.localtime(row["time"]))
+    return f"{when} Worker {row['worker']}{device} {row['state']}: {row['reason']}"

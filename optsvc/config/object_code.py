@@ -2,10 +2,11 @@
 
 import functools
 import io
+import marshal
 import pickle
 import sys
 from contextlib import ExitStack
-from types import FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -76,6 +77,8 @@ class _Pickler(cloudpickle.Pickler):
         """The functions and classes of `__main__` that it has met, by name."""
 
     def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, CodeType):  # cloudpickle drops the file's name, which tracebacks need
+            return marshal.loads, (marshal.dumps(value),)
         name = value.__qualname__ if isinstance(value, FunctionType | type) else None
         if name and vars(sys.modules["__main__"]).get(name) is value:
             self.definitions[name] = value

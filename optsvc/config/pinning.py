@@ -15,10 +15,13 @@ from optsvc.config.local_modules import Helpers, Source
 @contextmanager
 def pinned(helpers: Helpers) -> Iterator[None]:
     """Only in the block, so that a notebook's own later imports read the files."""
-    for name, source in helpers.items():
-        loader = getattr(sys.modules.get(name), "__loader__", None)
-        if isinstance(loader, PinnedLoader) and loader.source != source:
-            del sys.modules[name]  # an earlier call in this process had another
+    loaders = {name: getattr(sys.modules.get(name), "__loader__", None) for name in helpers}
+    earlier = {name: own.source for name, own in loaders.items() if isinstance(own, PinnedLoader)}
+    if any(source != helpers[name] for name, source in earlier.items()):
+        # An earlier call in this process had others. Its unchanged ones refer to the changed.
+        packages = {name.partition(".")[0] for name in earlier}
+        for name in [name for name in sys.modules if name.partition(".")[0] in packages]:
+            del sys.modules[name]
     finder = _Finder(helpers)
     sys.meta_path.insert(0, finder)
     try:

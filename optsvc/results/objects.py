@@ -95,6 +95,7 @@ class Status:
     """The database's address, without its password."""
     study_rows: list[dict[str, Any]]
     worker_rows: list[dict[str, Any]]
+    incident_rows: list[dict[str, Any]]
 
     @property
     def studies(self) -> pd.DataFrame:
@@ -106,8 +107,14 @@ class Status:
         """A row a live worker."""
         return _frame(self.worker_rows, ["worker", "host", "pid", "device", "study", "trial"])
 
+    @property
+    def incidents(self) -> pd.DataFrame:
+        """A row a worker that was restarted or stood down in the last day, newest first."""
+        return _frame(self.incident_rows, ["worker", "host", "device", "state", "reason", "time"])
+
     def __repr__(self) -> str:
-        return f"Studies in {self.storage}:\n{self.studies}\nLive workers: {len(self.worker_rows)}"
+        workers = f"Live workers: {len(self.worker_rows)}. Incidents: {len(self.incident_rows)}"
+        return f"Studies in {self.storage}:\n{self.studies}\n{workers}"
 
     def to_dict(self) -> dict[str, Any]:
         """What `optsvc status --json` prints."""
@@ -115,7 +122,7 @@ class Status:
             row | {"best": None} if row["best"] in (math.inf, -math.inf) else row  # not in JSON
             for row in self.study_rows
         ]
-        rows = {"studies": studies, "workers": self.worker_rows}
+        rows = {"studies": studies, "workers": self.worker_rows, "incidents": self.incident_rows}
         return {"format": STATUS_FORMAT_VERSION, "storage": self.storage, **rows}
 
 

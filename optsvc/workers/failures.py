@@ -79,7 +79,7 @@ def _reason(error: BaseException, step: TracebackType) -> str:
         reason = f"out of memory: {reason}"
     code = step.tb_frame.f_code
     file = Path(code.co_filename)
-    # Code that came from a notebook or a script has no file here.
+    # A notebook's cell has no file.
     return f"{reason} ({file.name if file.is_file() else code.co_qualname}, line {step.tb_lineno})"
 
 

@@ -25,6 +25,8 @@ from optsvc.workers.output import log_of
 from optsvc.workers.worker import Assignment
 
 BEATS_PER_GRACE = 10
+CENSUS_SECONDS = 10.0
+"""Between looks at the workers' descendants, each of which reads all the machine's processes."""
 REMEMBERED_NOTES = 100
 """Each worker may have the same to say, and it is shown once."""
 _KILLED_FROM_OUTSIDE = (-processes.SIGKILL, -signal.SIGTERM)
@@ -42,7 +44,7 @@ class WorkerPool:
         self._store, self._assignment, self._reporter = store, assignment, reporter
         self._threads = processes.thread_limits(count)
         self._beat_seconds = grace_seconds() / BEATS_PER_GRACE
-        self._next_beat = 0.0
+        self._next_beat = self._next_census = 0.0
         self._notes: deque[str] = deque(maxlen=REMEMBERED_NOTES)
         self._events: queue.SimpleQueue[tuple[WorkerProcess, str | None]] = queue.SimpleQueue()
         self._sites: dict[str | None, str] = defaultdict(new_site)
@@ -174,7 +176,8 @@ class WorkerPool:
             self._store.beat([(child.name, child.pid, child.device) for child in awake])
         for worker in self._store.silent_workers():
             self._store.release(worker, "stopped answering")
-        self._find_descendants()
+        if time.monotonic() >= self._next_census:
+            self._find_descendants()
         self._live_logs.send(self.children)
         self._next_beat = time.monotonic() + self._beat_seconds
 
@@ -183,6 +186,7 @@ class WorkerPool:
         for child in self.children:
             living = [each for each in child.descendants if each.is_running()]
             child.descendants = list({*living, *found[child.pid]})
+        self._next_census = time.monotonic() + CENSUS_SECONDS
 
 
 @contextmanager

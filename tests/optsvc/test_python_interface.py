@@ -98,7 +98,7 @@ def test_a_comparison_says_first_that_a_sampler_always_failed():
 
     result = optsvc.compare(parabola, [Faulty], seeds=1, trials=2, direction="minimize", workers=1)
     [line] = [line for line in result.conclusion if line.startswith("Every trial of Faulty failed")]
-    assert "2 × KeyError: 'mine'" in line and "sample_independent, line" in line
+    assert "2 × KeyError: 'mine'" in line and "test_python_interface.py, line" in line
 
 
 def test_a_pair_is_not_silently_two_choices():

@@ -137,7 +137,7 @@ def test_a_crash_leaves_its_output_and_its_line_but_no_child(logs, folder):
 
 def test_a_leak_gets_a_fresh_process_and_shows_in_status(stored):
     assert stored.trials[LEAKING].intermediate_values == {0: 0}
-    [incident] = stored.store.incidents()
+    [incident] = optsvc.status(storage=stored.store.shown_url).to_dict()["incidents"]
     assert incident["state"] == "restarted" and "out of memory" in incident["reason"]
 
 

@@ -8,7 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+import optsvc
 from objectives.errors import InputError
+from optsvc.cli.status import status
 from optsvc.events import Reporter
 from optsvc.storage.store import Store
 from optsvc.workers import worker
@@ -69,15 +71,16 @@ def test_a_quick_bad_worker_stands_down_beside_a_slow_good_one(sqlite, tmp_path,
 
 
 @pytest.mark.parametrize("trials", [2, 14])
-def test_a_bad_worker_that_comes_first_spends_nothing(db, tmp_path, trials):
+def test_a_bad_worker_that_comes_first_spends_nothing(db, tmp_path, trials, capsys):
     body = TWO_SITES.format(mistake=OF_THE_MACHINE[0], when=True, until=True)
     file = user_study(tmp_path, body, trials=trials, sampler="random")
-    study = open_study(db, file)
+    open_study(db, file)
     for _ in range(2):  # and two bad ones do not bear each other out
         site("bad", db, file).result(PATIENCE)
     assert (db.progress()[0].state, db.progress()[0].evaluated) == ("open", 0)
-    assert len(stood_down(db)) == 2
-    assert "import a_missing_package" in db.attachments(study.uid, 0)["log"].decode()
+    status(db.secret_url)
+    assert capsys.readouterr().out.count("stood down: cannot work on 'study-f-random") == 2
+    assert "import a_missing_package" in optsvc.logs(failed=True, storage=db.secret_url)[0]
     work(db, file.code)
     assert states(db.load(None).trials) == ["COMPLETE"] * trials
 

@@ -8,6 +8,7 @@ from objectives.errors import InputError
 from optsvc.config.object_code import ObjectCode
 from optsvc.config.plugins import LocalCode
 from optsvc.config.study_file import read_study
+from optsvc.config.user_code import FileCode
 from optsvc.problems import problem
 from optsvc.problems.function import FunctionProblem
 from tests.optsvc.studies import complete, execute, open_study, states, user_study, work
@@ -63,6 +64,13 @@ def test_a_plugins_helpers_count_too(sqlite, folder):
     append(folder / "kit/base.py", "MORE = 1")
     with pytest.raises(InputError, match=r"the module kit\.base differs"):
         open_study(sqlite, read_study(folder / "study.toml"))
+
+
+def test_a_second_call_in_one_process_loads_the_edited_helper(folder):
+    (folder / "plug.py").write_text("from top import VALUE\nvalue = VALUE", encoding="utf-8")
+    assert FileCode.parse("plug.py:value", folder).load() == 1
+    append(folder / "kit/base.py", "VALUE = 2")
+    assert FileCode.parse("plug.py:value", folder).load() == 2
 
 
 def test_a_copy_of_the_folder_serves_the_study(sqlite, folder, tmp_path_factory):
