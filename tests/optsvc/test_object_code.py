@@ -5,11 +5,13 @@ import pickle
 import subprocess
 import sys
 import threading
+from types import ModuleType
 
 import pytest
 
 from objectives.errors import InputError
 from optsvc.config.object_code import ObjectCode
+from optsvc.workers.failures import Failure
 
 CELL = """
 import dataclasses, enum, functools, re
@@ -90,6 +92,23 @@ def test_the_digest_follows_the_code_and_the_values_and_nothing_else(tmp_path, m
     monkeypatch.syspath_prepend(tmp_path)
     assert pickle.loads((tmp_path / "sent").read_bytes()).load()(None) == 28.75
     del sys.modules["helper"]
+
+
+def test_a_scripts_functions_can_be_pickled_again_and_keep_their_lines(tmp_path, monkeypatch):
+    script = tmp_path / "script.py"
+    text = "import pickle\ndef part(): pass\ndef f(trial):\n    pickle.dumps(part) + 1\n"
+    script.write_text(text, encoding="utf-8")
+    monkeypatch.setitem(sys.modules, "__main__", main := ModuleType("__main__"))
+    exec(compile(text, script, "exec"), vars(main))
+    sent = pickle.dumps(ObjectCode(main.f))
+
+    script.write_text("edited", encoding="utf-8")
+    monkeypatch.setitem(sys.modules, "__main__", ModuleType("__main__"))
+    with pytest.raises(TypeError) as error:  # `multiprocessing` pickles `part` in the same way
+        pickle.loads(sent).load()(None)
+    failure = Failure.of(error.value)
+    assert "pickle.dumps(part) + 1" in failure.traceback
+    assert failure.reason.endswith("(script.py, line 4)")
 
 
 def test_what_cannot_be_sent_gets_one_line():

@@ -9,7 +9,6 @@ import psutil
 import pytest
 from jupyter_client.manager import run_kernel
 
-import optsvc
 from optsvc.events import Reporter
 from optsvc.storage.store import Store
 from optsvc.workers.following import follow
@@ -25,18 +24,6 @@ from optsvc.workers.following import follow
 
 store = Store("studies.db")
 follow(store, store.progress(), read_study(Path("study.toml")).code, 1, Reporter(), print)
-"""
-POOL = """
-import multiprocessing, optsvc
-
-def double(x):
-    return 2 * x
-
-def objective(trial):
-    with multiprocessing.get_context("fork").Pool(1) as pool:
-        return 1 / (sum(pool.map(double, [1, 2])) - 6)
-
-optsvc.tune(objective, direction="minimize", trials=1, storage="studies.db")
 """
 
 
@@ -54,17 +41,6 @@ def test_a_script_without_a_main_guard_runs_once(sqlite, tmp_path):
     assert (done.returncode, done.stderr) == (0, b"")
     assert done.stdout.count(b"begun") == done.stdout.count(b"from the trial ''") == 1
     assert sqlite.progress()[0].complete == 1
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="forks")
-def test_a_scripts_own_function_runs_in_a_pool_and_shows_in_a_traceback(tmp_path):
-    (tmp_path / "script.py").write_text(POOL, encoding="utf-8")
-    done = subprocess.run(
-        [sys.executable, "script.py"], cwd=tmp_path, capture_output=True, timeout=PATIENCE
-    )
-    assert b"ZeroDivisionError: division by zero (script.py, line 9)" in done.stderr
-    log = optsvc.logs(storage=tmp_path / "studies.db")[0]
-    assert "1 / (sum(pool.map(double, [1, 2])) - 6)" in log
 
 
 def test_another_thread_beside_files_that_have_our_packages_names(sqlite, tmp_path, monkeypatch):
