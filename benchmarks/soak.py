@@ -148,8 +148,9 @@ class Soak:
 
     def _audit(self) -> dict[str, int]:
         """Read with stock Optuna, which shares no code with the workers."""
-        [name] = optuna.get_all_study_names(self.db.secret_url)
-        trials = optuna.load_study(study_name=name, storage=self.db.secret_url).trials
+        storage = self.db.optuna_storage()
+        [name] = optuna.get_all_study_names(storage)
+        trials = optuna.load_study(study_name=name, storage=storage).trials
         results = [trial for trial in trials if trial.state.name == "COMPLETE"]
         return {
             "results": len(results),

@@ -83,7 +83,8 @@ class Database:
 
     @property
     def secret_url(self) -> str:
-        return self.url.render_as_string(hide_password=False)
+        """For SQLite it is the path, as SQLAlchemy 2.0 cannot write every path as an address."""
+        return self.shown_url if self.is_sqlite else self.url.render_as_string(hide_password=False)
 
     def read(self, work: Callable[..., T], *args: Any) -> T:
         """`work(connection, *args)`, outside a transaction. It is repeated through an outage."""
@@ -124,8 +125,10 @@ class Database:
 
     def optuna_storage(self, create: bool = False) -> optuna.storages.RDBStorage:
         options = self._engine_options(_SQLITE_FOR_OPTUNA)
+        # `creator` opens the file. Any name will do that is not one of a database in memory.
+        address = "sqlite:///file" if self.is_sqlite else self.secret_url
         storage = optuna.storages.RDBStorage(
-            self.secret_url.replace("{", "{{").replace("}", "}}"),  # Optuna formats the address
+            address.replace("{", "{{").replace("}", "}}"),  # Optuna formats the address
             engine_kwargs=options | {"pool_pre_ping": True, "pool_size": 2},
             skip_table_creation=not create,
         )
@@ -134,7 +137,8 @@ class Database:
 
     def _engine_options(self, for_sqlite: dict[str, Any]) -> dict[str, Any]:
         if self.is_sqlite:
-            return {"connect_args": for_sqlite}
+            path = str(self.url.database)
+            return {"creator": lambda: sqlite3.connect(path, check_same_thread=False, **for_sqlite)}
         return {"creator": self._connect_to_server, "use_native_hstore": False}
 
     def _connect_to_server(self) -> Any:

@@ -33,7 +33,8 @@ def compared(db, file, samplers, seeds):
 
 
 def cut_short(stored, count):
-    progress = replace(stored.progress, complete=count)
+    state = "finished" if count == stored.progress.budget else "open"
+    progress = replace(stored.progress, complete=count, evaluated=count, state=state)
     return replace(stored, progress=progress, trials=stored.trials[:count])
 
 
@@ -90,7 +91,7 @@ def test_unfinished_runs_are_compared_at_one_budget(sqlite, tmp_path):
 def test_a_stopped_run_is_unfinished_and_no_defeat(sqlite, tmp_path):
     sao, random = compared(sqlite, user_study(tmp_path, trials=4), ["sao"], 1).studies
     random = cut_short(random, 0)
-    stopped = replace(random, progress=replace(random.progress, stopped=True))
+    stopped = replace(random, progress=replace(random.progress, state="stopped"))
     comparison = Comparison([sao, stopped], 2, LocalCode())
     assert (comparison.unfinished, list(comparison.runs)) == (1, ["sao"])
 

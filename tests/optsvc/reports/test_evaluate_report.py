@@ -81,7 +81,8 @@ def test_the_leader_is_not_chosen_by_its_test_score(small_dam, sqlite, tmp_path)
 def test_a_model_short_of_its_budget_is_named_and_left_out(small_dam, sqlite, tmp_path):
     folds, studies = searched(sqlite, dam_study(small_dam, trials=2), ["hstt"])
     (whole,) = studies["hstt"]
-    studies["hstt"] = [replace(whole, progress=replace(whole.progress, complete=1, stopped=True))]
+    stopped = replace(whole.progress, complete=1, evaluated=1, state="stopped")
+    studies["hstt"] = [replace(whole, progress=stopped)]
     page = write_evaluate_report(tmp_path, Evaluation(folds, studies, LocalCode(), tmp_path), "")
     assert page.conclusion[-1].startswith("hstt has no result")
     assert "hstt" not in set(pd.read_csv(tmp_path / "tables/models.csv")["Model"])

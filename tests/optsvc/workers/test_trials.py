@@ -52,6 +52,7 @@ def test_stock_optuna_reads_what_workers_write(db, tmp_path, monkeypatch):
 
 def test_a_running_trial_shows_its_parameters_and_curve(db, storage, tmp_path, monkeypatch):
     monkeypatch.setattr(publisher, "CURVE_SECONDS", 0)
+    storage = storage.replace("postgresql:", "postgresql+psycopg:")  # for SQLAlchemy 2.0
     body = f"""
         x = trial.suggest_float("x", 0, 1)
         trial.report(0.5, 0), trial.report(0.25, 1)
