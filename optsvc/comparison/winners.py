@@ -45,7 +45,8 @@ def winner_of(stored: StoredStudy, code: LocalCode, cache: Path) -> Winner | Non
         return Winner.model_validate_json(path.read_bytes())
     try:
         problem = describe_problem(stored.spec, stored.store.data, code)
-        outcome = problem.finish(stored.trials, stored.attached)
+        with code.pinned():
+            outcome = problem.finish(stored.trials, stored.attached)
     except DivergedError:
         outcome = None
     if outcome is None:
