@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
@@ -13,7 +14,10 @@ NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
     """Write the columns. Text that a spreadsheet would run as a formula gains an apostrophe."""
-    safe = frame.apply(lambda column: column.map(_inert) if column.dtype.kind == "O" else column)
+    safe = frame.copy()
+    for name in (name for name, kind in frame.dtypes.items() if kind.kind == "O"):
+        # `map` would turn whole numbers into floats wherever a cell is empty.
+        safe[name] = np.frompyfunc(_inert, 1, 1)(frame[name].to_numpy(object))
     text = safe.rename(columns=_inert).to_csv(index=False, lineterminator="\r\n")
     path.parent.mkdir(parents=True, exist_ok=True)
     # Excel reads UTF-8 only after a byte-order mark, which plain ASCII is better without.

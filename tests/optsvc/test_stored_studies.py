@@ -22,6 +22,8 @@ for name in "x", "attr_x", "value", "=heading":
     trial.set_user_attr(name, "=1+1")
 trial.set_user_attr("sizes", {"层": [1, 2]})
 trial.set_user_attr("file", os.fsdecode(b"caf\\xe9"))
+if trial.number == 0:
+    trial.set_user_attr("count", 2**60 + 1)
 return x
 """
 
@@ -58,6 +60,7 @@ def test_export_holds_every_attribute_as_text(sqlite, tmp_path):
     assert float(row["x"]) == float(row["value"]) == x
     assert {row[name] for name in ("attr_x", "attr_attr_x", "attr_value", "'=heading")} == {"'=1+1"}
     assert json.loads(row["sizes"]) == {"层": [1, 2]} and row["file"].startswith("caf")
+    assert row["count"] == str(2**60 + 1)
     trial, _ = json.loads(whole.read_bytes())["trials"]
     assert trial["curve"] == [[3, x], [4, None]] and trial["attributes"]["x"] == "=1+1"
     assert trial["distributions"]["x"]["attributes"]["high"] == 1
