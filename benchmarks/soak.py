@@ -1,6 +1,6 @@
 """Does a study end with exactly its results while workers and the database are being killed?
 
-python -m benchmarks.soak [sqlite] [postgresql]
+python -m benchmarks.soak [postgresql] [pgbouncer] [sqlite]
 """
 
 import argparse
@@ -22,6 +22,7 @@ import psutil
 
 from optsvc.storage.store import Store
 from tests.optsvc.cli import optsvc, started, wait_for
+from tests.optsvc.network import pgbouncer, proxy_to
 from tests.optsvc.postgres import Postgres, postgres_server
 from tests.optsvc.studies import execute
 
@@ -31,6 +32,8 @@ import os, pathlib, signal, time
 def sphere(trial):
     x, y = trial.suggest_float("x", -5, 5), trial.suggest_float("y", -5, 5)
     trial.report(x, 0)
+    if "IS_BAD" in os.environ:
+        import a_package_that_this_machine_lacks
     if trial.number == int(os.environ["PAUSE_AT"]) and not os.path.exists("paused"):
         with open("paused", "w") as file:
             file.write(str(os.getpid()))
@@ -48,10 +51,12 @@ class Soak:
     folder: Path
     url: str
     server: Postgres | None = None
-    trials: int = 2000
+    pooler: int | None = None
+    """The port of a PgBouncer for the workers and the dashboard to go through."""
+    trials: int = 20_000
     workers: int = 16
-    kills: int = 50
-    restarts: int = 3
+    kills: int = 200
+    restarts: int = 10
     grace: int = 10
     seen: Counter = field(default_factory=Counter)
 
@@ -59,37 +64,48 @@ class Soak:
         (self.folder / "soak.py").write_text(OBJECTIVE, encoding="utf-8")
         (self.folder / "soak.toml").write_text(STUDY, encoding="utf-8")
         self._allow(0)
-        env = {"OPTSVC_STORAGE": self.url, "OPTSVC_GRACE_SECONDS": str(self.grace)}
-        place = {"cwd": self.folder, "env": env | {"PAUSE_AT": str(self.trials // 10)}}
         with ExitStack() as stack:
+            url = self.url
+            if self.server:
+                self.proxy = stack.enter_context(proxy_to(self.pooler or self.server.port))
+                url = url.replace(f":{self.server.port}/", f":{self.proxy.port}/")
+            env = {"OPTSVC_STORAGE": url, "OPTSVC_GRACE_SECONDS": str(self.grace)}
+            place = {"cwd": self.folder, "env": env | {"PAUSE_AT": str(self.trials // 10)}}
+            serve = "worker", "--objective", "soak.py:sphere"
             # All start at once on the empty database, and each must create its tables or wait.
             self.parents = [
-                stack.enter_context(started("worker", "--objective", "soak.py:sphere", **place))
-                for _ in range(self.workers)
+                stack.enter_context(started(*serve, **place)) for _ in range(self.workers)
             ]
-            wait_for(lambda: all("Serving" in p.output() or p.poll() for p in self.parents))
+            bad = stack.enter_context(started(*serve, cwd=self.folder, env=env | {"IS_BAD": "1"}))
+            commands = [*self.parents, bad]
+            wait_for(lambda: all("Serving" in p.output() or p.poll() for p in commands))
             self.db = Store(self.url)
             dashboard = stack.enter_context(started("dashboard", "--port", 0, **place))
+            commands.append(dashboard)
             address = wait_for(lambda: re.search(r"http://\S+", dashboard.output()))[0]
             optsvc("tune", "soak.toml", "--trials", self.trials, "--detach", **place)
             ended = threading.Event()
             stack.callback(ended.set)
             threading.Thread(target=self._poll_dashboard, args=(address, ended)).start()
+            wait_for(lambda: self._stood_down() or self.db.refusals(self.db.progress()[0].uid))
             self._torment()
             wait_for(lambda: self.seen["dashboard answers"])
-            dead = [each for each in [*self.parents, dashboard] if each.poll() is not None]
+            dead = [each for each in commands if each.poll() is not None]
             for process in dead:
                 print(process.output()[-3000:])
-            logs = "".join(process.output() for process in [*self.parents, dashboard])
+            logs = "".join(process.output() for process in commands)
         self.seen["passwords shown"] = logs.count(self.server.password) if self.server else 0
+        self.seen["workers that stood down"] = self._stood_down()
         self.seen["commands that died"] = len(dead)
         return dict(self.seen) | self._audit()
 
     def _torment(self) -> None:
         began, rng, killed = time.monotonic(), random.Random(0), set()
         step = 0.8 * self.trials / self.kills
-        restarts = self.restarts if self.server else 0
-        outages = [self.kills * (index + 1) // (restarts + 1) for index in range(restarts)]
+        outages = [self._restart] * self.restarts if self.server else []
+        if self.server:
+            outages[len(outages) // 2 : len(outages) // 2] = self._fall_silent, self._refuse_writes
+        due = [self.kills * (index + 1) / (len(outages) + 1) for index in range(len(outages))]
         while not (study := self.db.progress()[0]).is_over or not self.seen["pauses"]:
             if time.monotonic() > began + 3600:
                 raise TimeoutError(f"stuck at {study}")
@@ -98,8 +114,9 @@ class Soak:
             is_due = len(killed) < min(self.kills, study.evaluated // step)
             if is_due and busy and self._kill(victim := rng.choice(sorted(busy))):
                 killed.add(victim)
-                if len(killed) in outages:
-                    self._restart()
+                while due and due[0] <= len(killed):
+                    due.pop(0)
+                    outages.pop(0)()
             self._allow(
                 self.trials if len(killed) == self.kills else (len(killed) + 1.2) * step + 1
             )
@@ -122,9 +139,27 @@ class Soak:
 
     def _restart(self) -> None:
         self.server.stop()
-        time.sleep(3)
+        time.sleep(self.grace / 3)
         self.server.start()
         self.seen["restarts"] += 1
+
+    def _fall_silent(self) -> None:
+        """For longer than a heartbeat lasts, like the next."""
+        self.proxy.is_silent = True
+        time.sleep(1.2 * self.grace)
+        self.proxy.is_silent = False
+        self.seen["silences"] += 1
+
+    def _refuse_writes(self) -> None:
+        self.server.set_read_only(True)
+        try:
+            time.sleep(1.2 * self.grace)
+        finally:
+            self.server.set_read_only(False)
+        self.seen["read-only spells"] += 1
+
+    def _stood_down(self) -> int:
+        return sum(incident["state"] == "stood down" for incident in self.db.incidents())
 
     def _paused(self) -> int | None:
         mark = self.folder / "paused"
@@ -138,7 +173,7 @@ class Soak:
 
     def _poll_dashboard(self, address: str, ended: threading.Event) -> None:
         opener, known = urllib.request.build_opener(urllib.request.ProxyHandler({})), 0
-        while not ended.wait(2):
+        while not ended.wait(max(self.trials / 1000, 2)):
             with (
                 suppress(OSError, HTTPException),
                 opener.open(f"{address}api/studies/1?after={known}") as page,
@@ -156,6 +191,11 @@ class Soak:
             "results": len(results),
             "left unfinished": sum(not trial.state.is_finished() for trial in trials),
             "failed": sum(trial.state.name == "FAIL" for trial in trials),
+            "numbered twice": len(trials) - len({trial.number for trial in trials}),
+            "miscounted": abs(self.db.progress()[0].complete - len(results)),
+            "read otherwise": sum(
+                a != b for a, b in zip(trials, self.db.load(name).trials, strict=True)
+            ),
             "doubled": len(results) - len({tuple(trial.params.values()) for trial in results}),
             "wrong": sum(t.value != sum(v * v for v in t.params.values()) for t in results),
         }
@@ -163,12 +203,13 @@ class Soak:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("databases", nargs="*", default=["sqlite", "postgresql"])
+    parser.add_argument("databases", nargs="*", default=["postgresql", "pgbouncer", "sqlite"])
     for database in parser.parse_args().databases:
         with tempfile.TemporaryDirectory() as name, ExitStack() as stack:
-            server = stack.enter_context(postgres_server()) if database == "postgresql" else None
+            server = stack.enter_context(postgres_server()) if database != "sqlite" else None
+            pooler = stack.enter_context(pgbouncer(server)) if database == "pgbouncer" else None
             url = server.new_database() if server else str(Path(name, "soak.db"))
-            print(database, json.dumps(Soak(Path(name), url, server).run()), flush=True)
+            print(database, json.dumps(Soak(Path(name), url, server, pooler).run()), flush=True)
 
 
 if __name__ == "__main__":

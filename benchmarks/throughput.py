@@ -1,22 +1,31 @@
-"""Trials a second on PostgreSQL with an objective that only sleeps. Takes about two minutes.
+"""Trials a second on PostgreSQL behind a slow network, with an objective that only sleeps.
 
-python -m benchmarks.throughput [--cases 32:1 32:0.25 32:0 64:1]      workers:seconds a trial
+python -m benchmarks.throughput [--cases stock:24:0 random:24:0 sao:24:0 sao:128:10]
+
+A case is SAMPLER:WORKERS:SECONDS_A_TRIAL. `stock` is `study.optimize` on Optuna's own storage, with
+its cheapest sampler, the random one.
 """
 
 import argparse
+import signal
+import sys
 import tempfile
 import time
-from contextlib import ExitStack
-from datetime import datetime, timedelta
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+import optuna
 import psutil
 
 from optsvc.config.study_file import read_study
 from optsvc.problems import local_problem
-from optsvc.storage.store import Store
-from tests.optsvc.cli import started, wait_for
-from tests.optsvc.postgres import Postgres, postgres_server
+from optsvc.storage.store import Progress, Store
+from tests.optsvc.cli import send, started, wait_for
+from tests.optsvc.network import proxy_to
+from tests.optsvc.postgres import postgres_server
+from tests.optsvc.studies import execute
 
 OBJECTIVE = """
 import sys, time
@@ -24,85 +33,148 @@ import sys, time
 def sleep(trial):
     point = [trial.suggest_float(f"x{i}", -5, 5) for i in range(4)]
     time.sleep(float(trial.study.study_name.split("-")[2]))
-    trial.set_user_attr("torch", "torch" in sys.modules)
+    assert "torch" not in sys.modules
     return sum(x * x for x in point)
 """
 STUDY = '[search]\nobjective = "sleep.py:sleep"\ndirection = "minimize"\ntrials = 1000000\n'
-COLUMNS = (
-    "Workers | Trial, s | Trials/s | Of ideal | Statements a trial | Connections "
-    "| Worker CPU a trial, ms | Memory a worker, MB"
-)
+STOCK_WORKERS = """
+import os, sys, optuna
+from sleep import sleep
+
+optuna.logging.set_verbosity(optuna.logging.ERROR)
+name, count = sys.argv[1:]
+for _ in range(int(count) - 1):
+    if not os.fork():
+        break
+sampler = optuna.samplers.RandomSampler()
+optuna.load_study(study_name=name, storage=os.environ["URL"], sampler=sampler).optimize(sleep)
+"""
+_ROWS_READ = """SELECT SUM(seq_tup_read) + (SELECT SUM(idx_tup_read) FROM pg_stat_user_indexes)
+    FROM pg_stat_user_tables"""
 
 
-def measure(db: Store, server: Postgres, problem, parents: list, count: int, window: float) -> str:
-    sleep = float(problem.spec.name.split("-")[2])
-    [study] = db.submit([problem.submission()])
-    ready = set()
+class Cluster:
+    """A database, a proxy before it, and the workers that have been started so far."""
 
-    def all_have_begun() -> bool:
-        ready.update(w["worker"] for w in db.live_workers() if w["study"] == problem.spec.name)
-        return len(ready) >= count
+    def __init__(self, stack: ExitStack, round_trip: float) -> None:
+        self.stack, self.folder = stack, Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        self.server = stack.enter_context(postgres_server(max_connections=300))
+        self.proxy = stack.enter_context(proxy_to(self.server.port, round_trip))
+        (self.folder / "sleep.py").write_text(OBJECTIVE, encoding="utf-8")
+        (self.folder / "sleep.toml").write_text(STUDY, encoding="utf-8")
+        self.db = Store(self.server.new_database(), create=True)
+        self.url, self.workers = self.proxy.url(self.db.secret_url), 0
 
-    wait_for(all_have_begun)
-    time.sleep(1 + sleep)
-    family = [child for parent in parents for child in (parent, *parent.children())]
-    server.query("SELECT pg_stat_statements_reset()")
-    cpu, begin = -_cpu_seconds(family), datetime.now()
-    time.sleep(window)
-    cpu += _cpu_seconds(family)
-    [(statements,)] = server.query("SELECT SUM(calls) FROM pg_stat_statements")
-    seconds = (datetime.now() - begin).total_seconds()
-    query = "SELECT COUNT(*) - 1 FROM pg_stat_activity WHERE application_name = 'optsvc'"
-    [(connections,)] = server.query(query)
-    memory = sum(process.memory_info().rss for process in family) / count / 1e6
-    db.stop(study.uid)
-    wait_for(lambda: db.named([problem.spec.name])[0].is_over)
-    trials = db.load(problem.spec.name).trials
-    if any(trial.state.name != "COMPLETE" or trial.user_attrs["torch"] for trial in trials):
-        raise RuntimeError("a trial did not complete, or its worker imported torch")
-    done = sum(_share_within(trial, begin, begin + timedelta(seconds=seconds)) for trial in trials)
-    ideal = f"{done * sleep / count / seconds:.0%}" if sleep else "-"
-    return (
-        f"{count} | {sleep:g} | {done / seconds:.1f} | {ideal} | {float(statements) / done:.0f} "
-        f"| {connections} | {1000 * cpu / done:.0f} | {memory:.0f}"
-    )
+    def submit(self, sampler: str, count: int, sleep: float) -> Progress:
+        file = read_study(self.folder / "sleep.toml", sampler=sampler)
+        return self.db.submit([local_problem(file, f"{count}-{sleep:f}").submission()])[0]
+
+    def serve(self, study: Progress, count: int) -> None:
+        """Until so many workers have each had a trial of the study."""
+        if count > self.workers:
+            more = ("worker", "--objective", "sleep.py:sleep", "--workers", count - self.workers)
+            place = {"cwd": self.folder, "env": {"OPTSVC_STORAGE": self.url}}
+            self.stack.enter_context(started(*more, **place))
+            self.workers = count
+        ready = set()
+
+        def all_have_begun() -> bool:
+            ready.update(w["worker"] for w in self.db.live_workers() if w["study"] == study.name)
+            return len(ready) >= count
+
+        wait_for(all_have_begun)
+
+    @contextmanager
+    def ours(self, sampler: str, count: int, sleep: float) -> Iterator[int]:
+        study = self.submit(sampler, count, sleep)
+        self.serve(study, count)
+        yield study.study_id
+        self.db.stop(study.uid)
+        wait_for(lambda: self.db.progress([study.uid])[0].is_over)
+
+    @contextmanager
+    def stock(self, count: int, sleep: float) -> Iterator[int]:
+        name = f"stock-{count}-{sleep:f}"
+        study = optuna.create_study(study_name=name, storage=self.db.optuna_storage())
+        command = [sys.executable, "-c", STOCK_WORKERS, name, str(count)]
+        first = psutil.Popen(command, cwd=self.folder, env={"URL": self.url})
+        try:
+            wait_for(lambda: len(study.get_trials(deepcopy=False)) > 2 * count)
+            yield study._study_id
+        finally:
+            send(signal.SIGKILL, [*first.children(), first])
+            first.wait()
+
+    def measure(self, study_id: int, sleep: float, window: float) -> dict[str, float]:
+        """Trials a second, and the other figures for each trial."""
+        time.sleep(2 + sleep)
+        before, begin = self._totals(), _now()
+        time.sleep(window)
+        after, end = self._totals(), _now()
+        time.sleep(2 + sleep)  # for the trials that were running then
+        own = f"FROM trials WHERE study_id = {study_id}"
+        if execute(self.db, f"SELECT COUNT(*) {own} AND state = 'FAIL'"):
+            raise RuntimeError("a trial has failed")
+        overlap = f"LEAST(datetime_complete, '{end}') - GREATEST(datetime_start, '{begin}')"
+        duration = "datetime_complete - datetime_start"
+        share = f"EXTRACT(epoch FROM {overlap}) / EXTRACT(epoch FROM {duration})"
+        done = float(
+            execute(self.db, f"SELECT SUM(GREATEST({share}, 0)) {own} AND state = 'COMPLETE'")
+        )
+        rate = {"Trials/s": done / ((end - begin) / timedelta(seconds=1))}
+        return rate | {name: (after[name] - before[name]) / done for name in after}
+
+    def _totals(self) -> dict[str, float]:
+        postmaster = int((self.server.folder / "data/postmaster.pid").read_bytes().split()[0])
+        return {
+            "Round trips": self.proxy.messages,
+            "Of them in a transaction": self.proxy.open_transactions,
+            "Rows read": float(execute(self.db, _ROWS_READ)),
+            "kB to the server": self.proxy.bytes_up / 1000,
+            "kB from it": self.proxy.bytes_down / 1000,
+            "Workers' CPU, ms": _cpu_milliseconds(psutil.Process()),
+            "Server's CPU, ms": _cpu_milliseconds(psutil.Process(postmaster)),
+        }
 
 
-def _share_within(trial, begin: datetime, end: datetime) -> float:
-    overlap = min(trial.datetime_complete, end) - max(trial.datetime_start, begin)
-    return max(0.0, overlap / trial.duration)
+def _now() -> datetime:
+    return datetime.now(UTC).replace(tzinfo=None)
 
 
-def _cpu_seconds(family: list[psutil.Process]) -> float:
-    return sum(sum(process.cpu_times()[:2]) for process in family)
+def _cpu_milliseconds(parent: psutil.Process) -> float:
+    family = [each.as_dict(["cpu_times"])["cpu_times"] for each in parent.children(recursive=True)]
+    return 1000 * sum(times.user + times.system for times in family)
+
+
+def print_row(row: dict[str, object], is_first: bool) -> None:
+    if is_first:
+        print(f"| {' | '.join(row)} |\n{'|---' * len(row)}|")
+    cells = (f"{value:.1f}" if isinstance(value, float) else str(value) for value in row.values())
+    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cases", nargs="+", default=["32:1", "32:0.25", "32:0", "64:1"])
-    parser.add_argument("--sampler", default="sao")
-    parser.add_argument("--window", type=float, default=12, help="seconds measured in each case")
+    cases = ["stock:24:0", "random:24:0", "sao:24:0", "sao:128:10"]
+    parser.add_argument("--cases", nargs="+", default=cases, help="in rising order of workers")
+    parser.add_argument("--round-trip", type=float, default=0.02, help="in seconds")
+    parser.add_argument("--window", type=float, default=20, help="seconds measured in each case")
     args = parser.parse_args()
-    settings = {"shared_preload_libraries": "pg_stat_statements", "max_connections": 300}
     with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        server = stack.enter_context(postgres_server(**settings))
-        server.query("CREATE EXTENSION pg_stat_statements")
-        (folder / "sleep.py").write_text(OBJECTIVE, encoding="utf-8")
-        (folder / "sleep.toml").write_text(STUDY, encoding="utf-8")
-        file = read_study(folder / "sleep.toml", sampler=args.sampler)
-        url = server.new_database()
-        db, parents, running = Store(url, create=True), [], 0
-        print(f"| {COLUMNS} |\n{'|---' * (COLUMNS.count('|') + 1)}|")
-        cases = [(int(count), sleep) for count, sleep in (case.split(":") for case in args.cases)]
-        for count, sleep in sorted(cases, key=lambda case: case[0]):
-            if count > running:
-                more = ("worker", "--objective", "sleep.py:sleep", "--workers", count - running)
-                process = started(*more, cwd=folder, env={"OPTSVC_STORAGE": url})
-                parents.append(stack.enter_context(process))
-                running = count
-            problem = local_problem(file, f"{count}-{float(sleep):f}")
-            print(f"| {measure(db, server, problem, parents, count, args.window)} |", flush=True)
+        optuna.logging.set_verbosity(optuna.logging.WARNING)
+        cluster = Cluster(stack, args.round_trip)
+        for case in args.cases:
+            sampler, workers, seconds = case.split(":")
+            count, sleep = int(workers), float(seconds)
+            is_stock = sampler == "stock"
+            with (
+                cluster.stock(count, sleep)
+                if is_stock
+                else cluster.ours(sampler, count, sleep) as study_id
+            ):
+                figures = cluster.measure(study_id, sleep, args.window)
+            ideal = f"{figures['Trials/s'] * sleep / count:.1%}" if sleep else "-"
+            print_row({"Case": case, "Of ideal": ideal} | figures, case == args.cases[0])
 
 
 if __name__ == "__main__":

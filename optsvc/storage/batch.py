@@ -36,6 +36,9 @@ _VERSION = select(STORED_VERSION)
 _FAIL_IF_NEWER = f"SELECT 1 / (version <= {FORMAT_VERSION})::integer FROM optsvc_format"
 _BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED"
 _SKIP_DISK_WAIT = "SET LOCAL synchronous_commit = off"
+# A bitmap scan reads the index entries of all leases that have ended since the last vacuum, and
+# does so each time. A plain one marks them as dead.
+_PLAIN_SCANS = "SET LOCAL enable_bitmapscan = off"
 
 
 def variable(name: str, kind: Any = Integer) -> ColumnElement:
@@ -132,8 +135,8 @@ class Batch:
         script: list[str | _Step] = []
         hurry = [] if self._is_durable else [_SKIP_DISK_WAIT]
         for steps in filter(None, self._transactions):
-            script += [_BEGIN, *hurry, _FAIL_IF_NEWER, *steps, "COMMIT"]
-        script += self._afterwards
+            script += [_BEGIN, _PLAIN_SCANS, *hurry, _FAIL_IF_NEWER, *steps, "COMMIT"]
+        script += [_PLAIN_SCANS, *self._afterwards] if self._afterwards else []
         with ClientCursor(driver) as cursor:
             cursor.execute(";\n".join(_filled_in(cursor, step) for step in script))
             for step in script:
@@ -145,8 +148,18 @@ class Batch:
 def _filled_in(cursor: Any, step: str | _Step) -> str:
     if isinstance(step, str):
         return step
-    text, constants = _compiled(step.statement, "postgresql")
-    return cursor.mogrify(text, {**constants, **step.values, **step.columns})
+    return cursor.mogrify(_template(step.statement), {**step.values, **step.columns})
+
+
+@cache
+def _template(statement: Any) -> str:
+    """For PostgreSQL, with its constants written in, because quoting them each time is slow."""
+    from psycopg.sql import quote
+
+    text, constants = _compiled(statement, "postgresql")
+    for name, value in constants.items():
+        text = text.replace(f"%({name})s", quote(value))
+    return text
 
 
 def _run_on_sqlite(driver: Any, steps: Sequence[_Step]) -> None:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import optuna
 import tenacity
-from sqlalchemy import Connection, create_engine, event
+from sqlalchemy import Connection, StaticPool, create_engine, event
 from sqlalchemy.exc import DBAPIError, OperationalError
 
 from objectives.errors import InputError
@@ -127,9 +127,11 @@ class Database:
         options = self._engine_options(_SQLITE_FOR_OPTUNA)
         # `creator` opens the file. Any name will do that is not one of a database in memory.
         address = "sqlite:///file" if self.is_sqlite else self.secret_url
+        # Optuna's set-up would take two connections at once, which a small pooler may not have.
+        pool: Any = {"poolclass": StaticPool} if create else {"pool_pre_ping": True, "pool_size": 2}
         storage = optuna.storages.RDBStorage(
             address.replace("{", "{{").replace("}", "}}"),  # Optuna formats the address
-            engine_kwargs=options | {"pool_pre_ping": True, "pool_size": 2},
+            engine_kwargs=options | pool,
             skip_table_creation=not create,
         )
         event.listen(storage.engine, "checkout", self._keep_to_one_host)

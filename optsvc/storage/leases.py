@@ -8,7 +8,7 @@ import json
 import secrets
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 from optuna.trial import FrozenTrial, TrialState
 from sqlalchemy import Double, Integer, and_, case, delete, func, null, select, true, update
@@ -150,10 +150,26 @@ class Saved:
     """The lease bears the same, unless a crash has undone a write or its answer was lost."""
 
 
+@dataclass(frozen=True)
+class Unsent:
+    """The parameters and attributes of a running trial that are not yet in the database."""
+
+    lease: Lease
+    gains: Gains
+
+    @classmethod
+    def of(cls, lease: Lease, trial: FrozenTrial, saved: Saved) -> Self | None:
+        gains = gains_of(trial, saved.trial)
+        gains.pop("intermediate_values", None)  # a trial that runs again starts a new curve
+        return cls(lease, gains) if gains else None
+
+
+def _names(lease: Lease) -> dict[str, Any]:
+    return {"study_uid": lease.uid, "leased": lease.trial_id, "holder": lease.worker}
+
+
 def _batch(lease: Lease, is_durable: bool = True) -> Batch:
-    return Batch(
-        is_durable=is_durable, study_uid=lease.uid, leased=lease.trial_id, holder=lease.worker
-    )
+    return Batch(is_durable=is_durable, **_names(lease))
 
 
 def _store(
@@ -173,11 +189,25 @@ def publish(db: Database, lease: Lease, trial: FrozenTrial, saved: Saved) -> Sav
         batch = _batch(lease, is_durable=False)
         batch.add(lock, _MARK, saved=saved.mark, new_mark=mark)
         was_locked = batch.ask(_WAS_LOCKED)
-        write_details(batch, gains)
-        batch.add(_REVISE, RECORD_CHANGE, now="RUNNING", gained=json.dumps(gains))
+        _show(batch, gains)
         return bool(was_locked[0][0]) if db.try_send(batch) else None
 
     return Saved(trial, mark) if _store(attempt, trial, saved, _LOCK_HELD) else None
+
+
+def salvage(db: Database, unsent: Sequence[Unsent]) -> None:
+    batch = Batch(is_durable=False)
+    for each in unsent:
+        batch.begin_anew(**_names(each.lease))
+        batch.add(_LOCK_HELD)
+        _show(batch, each.gains)
+    if unsent:
+        db.try_send(batch)
+
+
+def _show(batch: Batch, gains: Gains) -> None:
+    write_details(batch, gains)
+    batch.add(_REVISE, RECORD_CHANGE, now="RUNNING", gained=json.dumps(gains))
 
 
 def finish(

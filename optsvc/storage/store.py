@@ -21,7 +21,7 @@ from optsvc.storage.deleting import delete_study
 from optsvc.storage.gains import blank_trial, id_of, snapshot
 from optsvc.storage.grace import grace_seconds
 from optsvc.storage.history import History
-from optsvc.storage.leases import Lease, Saved
+from optsvc.storage.leases import Lease, Saved, Unsent
 from optsvc.storage.progress import Progress, read_named, read_ongoing, read_progress
 from optsvc.storage.queueing import Enqueued
 from optsvc.storage.records import read_record
@@ -43,6 +43,7 @@ __all__ = [
     "Saved",
     "Store",
     "StoredStudy",
+    "Unsent",
     "blank_trial",
     "cause_of",
     "grace_seconds",
@@ -180,6 +181,10 @@ class Store:
     def publish(self, lease: Lease, trial: FrozenTrial, saved: Saved | None = None) -> Saved | None:
         """Show what a snapshot of a running trial has gained since `saved`. None if that failed."""
         return leases.publish(self._db, lease, trial, saved or Saved())
+
+    def try_salvage(self, unsent: Sequence[Unsent | None]) -> None:
+        """Publish what workers that have ended could not, before their trials are handed back."""
+        leases.salvage(self._db, list(filter(None, unsent)))
 
     def finish(
         self,

@@ -49,8 +49,6 @@ if TYPE_CHECKING:
 
 _METRIC_NAMES_KEY = "study:metric_names"
 """Where Optuna keeps what `study.set_metric_names` is given."""
-_LIMITS = ("trials", "time_limit", "trial_time_limit")
-"""The keys of `[search]` by which a second command could cut a running study short."""
 
 _NAME, _SPEC, _BUDGET = given("called"), given("specified"), given("allowed", Integer)
 _IS_NAMED = optuna_studies.c.study_name == _NAME
@@ -163,19 +161,23 @@ def _create(db: Database, submissions: Sequence[Submission]) -> None:
 
 
 def _not_shrunk(spec: StudySpec, study: Progress, reporter: Reporter) -> StudySpec:
-    old, new = study.spec.search, spec.search
-    kept = {
-        key: getattr(old, key)
-        for key in _LIMITS
-        if (getattr(new, key) or math.inf) < (getattr(old, key) or math.inf)
-    }
-    if kept:
-        limits = " and ".join(f"{key} = {value or 'none'}" for key, value in kept.items())
+    """With the stored value of each key by which it would cut the running study short."""
+    old, new = _leeway(study.spec), _leeway(spec)
+    if kept := {key: getattr(study.spec.search, key) for key in old if new[key] < old[key]}:
+        limits = " and ".join(f"no {k}" if v is None else f"{k} = {v}" for k, v in kept.items())
         reporter.note(
             f"Study {study.name} is under way, so it keeps {limits}. "
             "For less, run `optsvc stop` first."
         )
     return spec.with_search(**kept)
+
+
+def _leeway(spec: StudySpec) -> dict[str, float]:
+    """The keys of `[search]` that end a study or a trial, each so that more lets it last longer."""
+    signs = dict.fromkeys(("trials", "time_limit", "trial_time_limit", "plateau"), 1)
+    signs |= {"target": 1 if spec.maximize else -1, "min_improvement": -1}
+    values = spec.search.model_dump(include=set(signs))
+    return {key: math.inf if value is None else signs[key] * value for key, value in values.items()}
 
 
 def _open(

@@ -20,7 +20,7 @@ from typing import Any
 
 import psutil
 
-from optsvc.storage.store import Lease
+from optsvc.storage.store import Lease, Unsent
 from optsvc.workers import processes
 from optsvc.workers.conduct import Conduct
 from optsvc.workers.devices import variables_for
@@ -56,6 +56,7 @@ class WorkerProcess:
         self.farewell: tuple[Message | None, Any] = None, None
         """The message with which it left, if it did not die."""
         self.printing: Lease | None = None
+        self.unsent: Unsent | None = None
         self.descendants: list[psutil.Process] = []
         """As last seen. Nothing else leads to those that have left its group, once it is dead."""
         self._pipe, theirs = multiprocessing.Pipe()
@@ -137,6 +138,8 @@ class WorkerProcess:
                 self.conduct = value
             elif message == Message.PRINTING:
                 self.printing = value
+            elif message == Message.UNSENT:
+                self.unsent = value
             else:
                 listener(self, value)
 

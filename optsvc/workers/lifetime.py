@@ -38,6 +38,7 @@ def live(
 
     def listen() -> None:
         output.listen(lambda: parent.tell(Message.PRINTING, parent.lease))
+        store.try_salvage([parent.unsent])
         _leave(store, [name, *(lease.worker for lease in [conduct.unfinished] if lease)])
 
     store, parent = Store(url, joining=True), Parent(send, output.take)

@@ -8,7 +8,7 @@ from enum import Enum, auto
 from typing import Any
 
 from optsvc.events import Reporter
-from optsvc.storage.store import Lease
+from optsvc.storage.store import Lease, Unsent
 
 
 class Message(Enum):
@@ -30,6 +30,8 @@ class Message(Enum):
     """When to end the running trial, on the machine's monotonic clock. Infinite for never."""
     PRINTING = auto()
     """The lease of a trial that has begun to print."""
+    UNSENT = auto()
+    """What the database still lacks of the running trial, in case the process dies. Or None."""
 
 
 class Parent(Reporter):
@@ -43,10 +45,15 @@ class Parent(Reporter):
         """What this process has printed since the last call."""
         self.lease: Lease | None = None
         """That of the latest trial."""
+        self.unsent: Unsent | None = None
         self._deadline: float | None = None
 
     def tell(self, message: Message, value: Any = None) -> None:
         self._send((message, value))
+
+    def entrust(self, unsent: Unsent | None) -> None:
+        self.unsent = unsent
+        self.tell(Message.UNSENT, unsent)
 
     def note(self, text: str) -> None:
         self.tell(Message.NOTE, text)

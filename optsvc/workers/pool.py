@@ -89,6 +89,7 @@ class WorkerPool:
                 with suppress(OSError):  # the terminal may have hung up
                     self._note(note)
         if self.children:
+            self._store.try_salvage([child.unsent for child in self.children])
             held = (child.conduct.unfinished for child in self.children)
             names = [child.name for child in self.children]
             self._store.try_release(names + [lease.worker for lease in held if lease])
@@ -113,6 +114,7 @@ class WorkerPool:
 
     def _replace(self, child: WorkerProcess) -> None:
         code, conduct, (farewell, reason) = child.close(), child.conduct, child.farewell
+        self._store.try_salvage([child.unsent])
         if farewell == Message.ERROR:
             raise self._stand_down(child, reason)
         if farewell == Message.RESTART and reason:

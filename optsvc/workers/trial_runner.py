@@ -45,7 +45,7 @@ class TrialRunner:
             self._prepare_search()
         if not self.local.begin(lease.number) or self.judge.passes_on(lease):
             return None
-        publisher = Publisher(self.store, lease, self.local)
+        publisher = Publisher(self.store, lease, self.local, self.parent)
         if (attachments := self._attempt(lease, publisher)) is None:
             return None
         result, requests = self.local.trials[lease.number], self.local.take_requests()
@@ -81,7 +81,7 @@ class TrialRunner:
     ) -> tuple[TrialState, float | None, Failure | None]:
         self.local.set_trial_user_attr(lease.trial_id, "worker", lease.worker)
         try:
-            with self._supervised(lease):
+            with publisher.during_trial(), self._supervised(lease):
                 value = self._evaluate(optuna.Trial(self.local.study, lease.trial_id), publisher)
         except optuna.TrialPruned:
             return TrialState.PRUNED, None, None
@@ -115,8 +115,8 @@ class TrialRunner:
         if known is not None:
             with _timed(trial, "sampler_seconds"):
                 self.problem.suggest(trial)
-            publisher.send()
-        listeners["param"] = publisher.send
+            publisher.send_soon()
+        listeners["param"] = publisher.send_soon
         prunes = self.problem.spec.search.pruner != "none"
         listeners["report"] = publisher.throttled(publisher.exchange if prunes else publisher.send)
         with _timed(trial, "seconds"):

@@ -3,6 +3,7 @@ import pytest
 from optsvc.display.reporters import LogReporter
 from optsvc.storage.store import Store
 from tests.optsvc.needs import missing
+from tests.optsvc.network import pgbouncer, pgbouncer_program, proxy_to
 from tests.optsvc.postgres import postgres_folder, postgres_server
 
 
@@ -13,6 +14,21 @@ def postgres():
     # The tests crash the server but never the machine, so no write need wait for the disk.
     with postgres_server(fsync="off") as server:
         yield server
+
+
+@pytest.fixture
+def pooler(postgres):
+    """The port of a PgBouncer in transaction mode."""
+    if not pgbouncer_program():
+        missing("PgBouncer")
+    with pgbouncer(postgres, pool_size=2) as port:
+        yield port
+
+
+@pytest.fixture
+def proxy(postgres):
+    with proxy_to(postgres.port) as between:
+        yield between
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

@@ -32,11 +32,11 @@ class Postgres:
         self.folder, self.port = folder, free_port()
         self.password = f"secret{secrets.token_hex(6)}"
         self._names = itertools.count()
-        self._user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
+        self.user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
         (folder / "password").write_text(self.password, encoding="utf-8")
-        if self._user:
-            shutil.chown(folder, self._user)
-            shutil.chown(folder / "password", self._user)
+        if self.user:
+            shutil.chown(folder, self.user)
+            shutil.chown(folder / "password", self.user)
         self._run(
             "initdb", "-U", "optsvc", "-A", "scram-sha-256", "--pwfile=password", "-N", "-E", "UTF8"
         )
@@ -47,15 +47,20 @@ class Postgres:
     def url(self, database):
         return f"postgresql://optsvc:{self.password}@127.0.0.1:{self.port}/{database}"
 
-    def new_database(self):
+    def new_database(self, options=""):
         name = f"test{next(self._names)}"
-        self.query(f"CREATE DATABASE {name}")
+        self.query(f"CREATE DATABASE {name} {options}")
         return self.url(name)
 
     def query(self, statement):
         with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
             cursor = connection.execute(statement)
             return cursor.fetchall() if cursor.description else None
+
+    def set_read_only(self, is_read_only):
+        """For new sessions and old, as while a standby answers in a failover."""
+        self.query(f"ALTER SYSTEM SET default_transaction_read_only = {is_read_only}")
+        self.query("SELECT pg_reload_conf()")
 
     def start(self):
         self._run("pg_ctl", "start", "--wait", "--timeout=300", "--log=log")
@@ -67,7 +72,7 @@ class Postgres:
     def _run(self, program, *args):
         command = [postgres_folder() / program, "-D", "data", *args]
         subprocess.run(
-            command, cwd=self.folder, user=self._user, check=True, stdout=subprocess.DEVNULL
+            command, cwd=self.folder, user=self.user, check=True, stdout=subprocess.DEVNULL
         )
 
 

@@ -5,6 +5,7 @@ import textwrap
 from contextlib import suppress
 
 import optuna
+from optuna.trial import TrialState
 
 from objectives.settings import TaskSettings
 from objectives.task import Task
@@ -13,6 +14,7 @@ from optsvc.config.plugins import LocalCode
 from optsvc.config.study_file import StudyFile, read_study, search_settings
 from optsvc.events import Reporter
 from optsvc.problems import describe_problem, local_problem
+from optsvc.storage.store import blank_trial
 from optsvc.workers.conduct import Conduct, new_site
 from optsvc.workers.judge import Restart
 from optsvc.workers.messages import Message, Parent
@@ -79,3 +81,15 @@ def execute(db, statement):
 
 def states(trials):
     return [trial.state.name for trial in trials]
+
+
+def result(lease, value, x=1.0):
+    trial = blank_trial(lease.trial_id, lease.number, TrialState.COMPLETE)
+    trial.value, trial.params = value, {"x": x}
+    trial.distributions = {"x": optuna.distributions.FloatDistribution(-5, 5)}
+    return trial
+
+
+def take(db, study, worker):
+    claimed = db.claim(study.uid, worker)
+    return claimed and claimed[0]

@@ -1,4 +1,5 @@
 import socket
+from contextlib import closing
 
 import pytest
 
@@ -6,7 +7,7 @@ from objectives.errors import InputError
 from optsvc.storage.address import command_line, parse_address, without_password
 from optsvc.storage.store import Store
 from tests.optsvc.cli import at_once, optsvc
-from tests.optsvc.studies import dam_study, execute, open_study, user_study, work
+from tests.optsvc.studies import dam_study, execute, open_study, states, stock, user_study, work
 
 
 def join(storage, file):
@@ -99,3 +100,12 @@ def test_no_form_of_address_shows_its_password(address, monkeypatch):
         monkeypatch.setattr("sys.argv", ["optsvc", "--storage", address, f"--storage={address}"])
         shown = without_password(url) + command_line()
     assert "hunter2" not in shown
+
+
+def test_processes_set_up_and_share_a_database_through_a_pooler(postgres, pooler, tmp_path):
+    address = postgres.new_database().replace(f":{postgres.port}/", f":{pooler}/")
+    assert at_once(4, join, address, user_study(tmp_path, trials=24)) == [0] * 4
+    with closing(Store(address)) as db:
+        [study] = db.progress()
+        for _ in range(8):  # the driver would prepare a statement on its fifth use
+            assert states(stock(db, study.name).trials) == ["COMPLETE"] * 24

@@ -1,25 +1,14 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from datetime import datetime, timedelta
 
 import optuna
-from optuna.trial import TrialState
 
 from optsvc.storage.progress import MOST_DEATHS
-from optsvc.storage.store import Store, blank_trial
+from optsvc.storage.store import Store
 from tests.optsvc.cli import wait_for
-from tests.optsvc.studies import execute, open_study, states, stock, user_study, work
-
-
-def result(lease, value, x=1.0):
-    trial = blank_trial(lease.trial_id, lease.number, TrialState.COMPLETE)
-    trial.value, trial.params = value, {"x": x}
-    trial.distributions = {"x": optuna.distributions.FloatDistribution(-5, 5)}
-    return trial
-
-
-def take(db, study, worker):
-    claimed = db.claim(study.uid, worker)
-    return claimed and claimed[0]
+from tests.optsvc.studies import execute, open_study, result, states, stock, take, user_study, work
 
 
 def race(storage, study, workers=6):
@@ -181,3 +170,21 @@ def test_attachments_stay_with_their_trial_and_go_with_its_study(db, tmp_path):
     assert optuna.get_all_study_names(db.optuna_storage()) == [kept.name]
     for table in "optsvc_attachments", "optsvc_leases", "optsvc_studies", "trials":
         assert execute(db, f"SELECT COUNT(*) FROM {table}") == 1
+
+
+def test_a_lone_worker_turns_to_the_study_with_least_time_left(db, tmp_path):
+    def timed(name, trials, seconds):
+        study = open_study(db, replace(user_study(tmp_path), name=name), trials=trials)
+        trial = result(lease := take(db, study, "a"), 1.0)
+        trial.datetime_start = datetime(2000, 1, 1)
+        trial.datetime_complete = trial.datetime_start + timedelta(seconds=seconds)
+        db.finish(lease, trial)
+
+    def choice():
+        return db.choose_study("a", db.ongoing("a")).spec.group
+
+    timed("large", 50, 3600)
+    timed("small", 500, 1)
+    assert choice() == "small"
+    open_study(db, replace(user_study(tmp_path), name="untimed"), trials=1000)
+    assert choice() == "untimed"

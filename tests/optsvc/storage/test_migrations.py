@@ -229,3 +229,15 @@ def test_a_running_worker_leaves_with_one_line_after_a_later_upgrade(sqlite, tmp
         execute(sqlite, "UPDATE optsvc_format SET version = version + 1")
         assert worker.wait(PATIENCE) == 2
         assert worker.output().splitlines()[1:] == [f"error: {sqlite.shown_url} {NEWER}"]
+
+
+def test_the_upgrade_leaves_out_a_foreign_trial(old):
+    run_script(
+        old,
+        f"""INSERT INTO trials (trial_id, number, study_id, state)
+        SELECT 99, 5, study_id, 'COMPLETE' FROM studies WHERE study_name = '{DAM}';
+        INSERT INTO trial_values VALUES (99, 99, 0, 5.66, 'FINITE')""",
+    )
+    stored = Store(old).load(DAM)
+    assert (len(stored.trials), stored.progress.complete, stored.progress.created) == (5, 3, 6)
+    assert stored.progress.best == stored.best.value < 1

@@ -16,6 +16,8 @@ from tests.optsvc.studies import (
     execute,
     open_study,
     problem_of,
+    result,
+    take,
     user_study,
     work,
 )
@@ -168,3 +170,19 @@ def test_mistakes_are_reported_before_anything_is_stored(sqlite, small_dam, sear
     with pytest.raises(InputError, match=message):
         open_study(sqlite, dam_study(small_dam, **search))
     assert not sqlite.progress()
+
+
+def test_a_second_command_cannot_cut_a_running_study_short(sqlite, tmp_path, capsys):
+    file = user_study(tmp_path, trials=20)
+    study = open_study(sqlite, file)
+    sqlite.beat([("a", 0, None)])
+    for _ in range(10):
+        sqlite.finish(lease := take(sqlite, study, "a"), result(lease, 1.0))
+    second = open_study(sqlite, file, trials=8, time_limit=1, target=5, plateau=1)
+    assert (second.spec, second.budget, second.state) == (study.spec, 20, "open")
+    assert "is under way, so it keeps trials = 20 and no time_limit" in capsys.readouterr().err
+    assert open_study(sqlite, file, trials=30).budget == 30
+    sqlite.release("a")
+    assert open_study(sqlite, file, trials=12).budget == 12
+    ended = open_study(sqlite, file, trials=8)
+    assert (ended.evaluated, ended.budget, ended.state) == (10, 10, "finished")

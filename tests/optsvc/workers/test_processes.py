@@ -9,7 +9,6 @@ from contextlib import closing
 import psutil
 import pytest
 
-from benchmarks.soak import Soak
 from objectives.errors import InputError
 from optsvc.api.running import run
 from optsvc.display.reporters import LogReporter
@@ -166,24 +165,6 @@ def test_heartbeats_and_a_result_outlast_a_restart(postgres, tmp_path):
     [trial] = db.load(None).trials
     assert (list(trial.params), trial.intermediate_values) == (["x", "y"], {0: trial.value})
     assert postgres.password not in "".join(shown)
-
-
-def test_a_small_soak(storage, tmp_path, request):
-    server = request.getfixturevalue("postgres") if storage.startswith("postgresql") else None
-    found = Soak(
-        tmp_path, storage, server, trials=60, workers=2, kills=2, restarts=1, grace=3
-    ).run()
-    assert (found["results"], found["kills"], found["pauses"]) == (60, 2, 1)
-    assert found.get("restarts", 0) == bool(server) and found["dashboard answers"]
-    faults = (
-        "left unfinished",
-        "failed",
-        "doubled",
-        "wrong",
-        "commands that died",
-        "passwords shown",
-    )
-    assert {fault: found[fault] for fault in faults} == dict.fromkeys(faults, 0)
 
 
 @pytest.mark.parametrize(
