@@ -36,9 +36,12 @@ _VERSION = select(STORED_VERSION)
 _FAIL_IF_NEWER = f"SELECT 1 / (version <= {FORMAT_VERSION})::integer FROM optsvc_format"
 _BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED"
 _SKIP_DISK_WAIT = "SET LOCAL synchronous_commit = off"
-# A bitmap scan reads the index entries of all leases that have ended since the last vacuum, and
-# does so each time. A plain one marks them as dead.
-_PLAIN_SCANS = "SET LOCAL enable_bitmapscan = off"
+# Our tables fill and empty faster than their statistics follow, so the planner is kept to plain
+# index scans. Only those mark the entries of ended leases as dead. The costs that it then reckons
+# with would make it compile the statements.
+_PLAIN_SCANS = [
+    f"SET LOCAL {each} = off" for each in ("enable_seqscan", "enable_bitmapscan", "jit")
+]
 
 
 def variable(name: str, kind: Any = Integer) -> ColumnElement:
@@ -135,8 +138,8 @@ class Batch:
         script: list[str | _Step] = []
         hurry = [] if self._is_durable else [_SKIP_DISK_WAIT]
         for steps in filter(None, self._transactions):
-            script += [_BEGIN, _PLAIN_SCANS, *hurry, _FAIL_IF_NEWER, *steps, "COMMIT"]
-        script += [_PLAIN_SCANS, *self._afterwards] if self._afterwards else []
+            script += [_BEGIN, *_PLAIN_SCANS, *hurry, _FAIL_IF_NEWER, *steps, "COMMIT"]
+        script += [*_PLAIN_SCANS, *self._afterwards] if self._afterwards else []
         with ClientCursor(driver) as cursor:
             cursor.execute(";\n".join(_filled_in(cursor, step) for step in script))
             for step in script:

@@ -13,7 +13,7 @@ from optsvc.storage.leases import RECORD_CHANGE, UNWRITTEN, Lease
 from optsvc.storage.progress import EVALUATED, HAS_ROOM, PROGRESS, Progress, progress_of
 from optsvc.storage.queueing import catch_up_with_optuna
 from optsvc.storage.refusals import read_refusals
-from optsvc.storage.schema import leases, refusals, studies, tagged_studies, trials
+from optsvc.storage.schema import leases, refusals, studies, trials
 from optsvc.storage.variables import IS_STUDY, LOCK_STUDY, STUDY, TRIAL, UID, WORKER
 
 _NUMBER, _FIRST, _WAITED = variable("place"), variable("first"), variable("waited")
@@ -93,7 +93,7 @@ _HELD = select(
     select(trials.c.number).where(trials.c.trial_id == leases.c.trial_id).scalar_subquery(),
     _IS_REFUSED,
 ).where(_IS_HELD)
-_PROGRESS = PROGRESS.select_from(tagged_studies).where(IS_STUDY)
+_PROGRESS = PROGRESS.where(IS_STUDY)
 
 
 def claim(

@@ -17,7 +17,7 @@ from sqlalchemy.exc import DBAPIError, OperationalError
 from objectives.errors import InputError
 from optsvc.events import Reporter
 from optsvc.storage.address import parse_address, without_password
-from optsvc.storage.batch import Batch
+from optsvc.storage.batch import Answer, Batch
 from optsvc.storage.format_version import (
     FORMAT_VERSION,
     NewerFormatError,
@@ -118,6 +118,12 @@ class Database:
     def send(self, batch: Batch) -> bool:
         """Run a transaction, which must be safe to run twice."""
         return self.read(batch.run)
+
+    def ask(self, query: Any, **values: Any) -> Answer:
+        """A query's rows, in the driver's own types."""
+        answer = (batch := Batch()).ask_afterwards(query, **values)
+        self.send(batch)
+        return answer
 
     def try_send(self, batch: Batch) -> bool:
         """Whether one brief attempt was answered."""

@@ -30,8 +30,7 @@ _DELETE_OPTUNAS_ROWS = [
     *(delete(table).where(table.c.trial_id.in_(_ITS_TRIALS)) for table in _OF_TRIALS),
     *(delete(table).where(table.c.study_id == STUDY) for table in _OF_STUDY),
 ]
-_LIVING = select(studies.c.uid).select_from(schema.tagged_studies).correlate(None)
-_DEAD = select(studies.c.uid).where(studies.c.uid.not_in(_LIVING)).correlate(None)
+_DEAD = select(studies.c.uid).where(~schema.IS_LIVING).correlate(None)
 CLEAR_AFTER_DELETED_STUDIES = [
     delete(table).where(table.c.uid.in_(_DEAD))
     for table in (leases, schema.changes, schema.attachments, schema.refusals, studies)

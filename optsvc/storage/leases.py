@@ -22,11 +22,10 @@ from optsvc.storage.gains import PARTS, Gains, gains_of, utc_now
 from optsvc.storage.progress import MOST_DEATHS
 from optsvc.storage.refusals import Refusal, record_refusal
 from optsvc.storage.schema import (
-    UID_KEY,
     changes,
+    is_tagged,
     leases,
     studies,
-    study_system_attributes,
     trials,
     workers,
 )
@@ -51,15 +50,10 @@ def _of_trial(column: Any, trial_id: Any) -> Any:
     return select(column).where(trials.c.trial_id == trial_id).scalar_subquery()
 
 
-# Stock Optuna may have deleted the study, and SQLite then gives its ids to the next.
-_TAG = select(study_system_attributes.c.value_json).where(
-    study_system_attributes.c.study_id == _of_trial(trials.c.study_id, TRIAL_ID),
-    study_system_attributes.c.key == UID_KEY,
-)
 _LEASED = (
     select(leases.c.trial_id)
     .where(leases.c.uid == UID, leases.c.trial_id == TRIAL_ID)
-    .where(_TAG.scalar_subquery() == '"' + UID + '"')
+    .where(is_tagged(_of_trial(trials.c.study_id, TRIAL_ID), UID))
     .with_for_update()
 )
 _HELD = _LEASED.where(leases.c.worker == WORKER)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import Connection, and_, bindparam, case, false, func, or_, select, update
+from sqlalchemy import and_, case, false, func, or_, select, update
 
 from optsvc.config.specification import StudySpec
 from optsvc.storage import early_ends
@@ -13,8 +13,8 @@ from optsvc.storage.batch import Batch
 from optsvc.storage.database import Database
 from optsvc.storage.dialects import NOW, one_of
 from optsvc.storage.format_version import STORED_VERSION, refuse_newer
-from optsvc.storage.schema import leases, optuna_studies, studies, tagged_studies
-from optsvc.storage.variables import IS_STUDY
+from optsvc.storage.schema import IS_LIVING, leases, optuna_studies, studies
+from optsvc.storage.variables import IS_STUDY, WORKER
 
 MOST_DEATHS = 3
 """A trial is abandoned when it has lost this many workers."""
@@ -40,33 +40,30 @@ HAS_ROOM = and_(_STATE == "open", EVALUATED + _OF.running < _OF.budget)
 
 
 def _progress_query(running: Any = _OF.running) -> Any:
-    return select(
-        STORED_VERSION,
-        *_OF["spec", "lowest", "highest", "uid", "study_id", "budget"],
-        _STATE,
-        _ELAPSED,
-        EVALUATED,
-        *_OF["complete", "pruned", "failed", "abandoned"],
-        running,
-        *_OF["waiting", "created", "seconds"],
-    ).order_by(_OF.study_id)
+    return (
+        select(
+            STORED_VERSION,
+            *_OF["spec", "lowest", "highest", "uid", "study_id", "budget"],
+            _STATE,
+            _ELAPSED,
+            EVALUATED,
+            *_OF["complete", "pruned", "failed", "abandoned"],
+            running,
+            *_OF["waiting", "created", "seconds"],
+        )
+        .where(IS_LIVING)
+        .order_by(_OF.study_id)
+    )
 
 
 PROGRESS = _progress_query()
-_OF_ALL = PROGRESS.select_from(tagged_studies)
-_OF_SOME = _OF_ALL.where(one_of(_OF.uid, "uids"))
-_OF_NAMED = _OF_ALL.join(optuna_studies, optuna_studies.c.study_id == _OF.study_id).where(
-    one_of(optuna_studies.c.study_name, "names")
-)
+_OF_SOME = PROGRESS.where(one_of(_OF.uid, "uids"))
+_OF_NAMED = PROGRESS.join_from(
+    studies, optuna_studies, optuna_studies.c.study_id == _OF.study_id
+).where(one_of(optuna_studies.c.study_name, "names"))
 # A claim that an outage held up can arrive late, and leave a trial in an idle worker's name.
-_OWN_LEASES = select(func.count()).where(
-    leases.c.uid == _OF.uid, leases.c.worker == bindparam("holder")
-)
-_ACTIVE = (
-    _progress_query(_OF.running - _OWN_LEASES.scalar_subquery())
-    .select_from(tagged_studies)
-    .where(_OF.active)
-)
+_OWN_LEASES = select(func.count()).where(leases.c.uid == _OF.uid, leases.c.worker == WORKER)
+_ACTIVE = _progress_query(_OF.running - _OWN_LEASES.scalar_subquery()).where(_OF.active)
 _SOME_ACTIVE = _ACTIVE.where(one_of(_OF.uid, "uids"))
 _RETIRE = update(studies).where(IS_STUDY, _STATE != "open", _OF.running == 0).values(active=false())
 
@@ -128,21 +125,22 @@ def progress_of(row: Sequence[Any]) -> Progress:
     return Progress(spec, highest if spec.maximize else lowest, *rest)
 
 
-def read_progress(connection: Connection, uids: Sequence[str] | None = None) -> list[Progress]:
+def read_progress(db: Database, uids: Sequence[str] | None = None) -> list[Progress]:
     """Of these studies or of all, oldest first."""
-    query = _OF_ALL if uids is None else _OF_SOME
-    return list(map(progress_of, connection.execute(query, {"uids": uids})))
+    return list(
+        map(progress_of, db.ask(PROGRESS if uids is None else _OF_SOME, uids=list(uids or ())))
+    )
 
 
-def read_named(connection: Connection, names: Sequence[str]) -> dict[str, Progress]:
-    found = map(progress_of, connection.execute(_OF_NAMED, {"names": list(names)}))
+def read_named(db: Database, names: Sequence[str]) -> dict[str, Progress]:
+    found = map(progress_of, db.ask(_OF_NAMED, names=list(names)))
     return {study.name: study for study in found}
 
 
 def read_ongoing(db: Database, worker: str, uids: Sequence[str] | None) -> list[Progress]:
     """One that is found to be over is marked, so that the next look does not read it."""
-    query, values = _ACTIVE if uids is None else _SOME_ACTIVE, {"holder": worker, "uids": uids}
-    active = db.read(lambda connection: list(map(progress_of, connection.execute(query, values))))
+    query = _ACTIVE if uids is None else _SOME_ACTIVE
+    active = list(map(progress_of, db.ask(query, holder=worker, uids=list(uids or ()))))
     if over := [study.uid for study in active if study.is_over]:
         batch = Batch(is_durable=False)
         for uid in over:

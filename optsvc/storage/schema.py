@@ -1,8 +1,11 @@
 """The tables as they are today. The migrations create ours, and Optuna creates its own."""
 
+from typing import Any
+
 from sqlalchemy import (
     Boolean,
     Column,
+    ColumnElement,
     DateTime,
     Double,
     Enum,
@@ -12,7 +15,8 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
-    and_,
+    func,
+    select,
     true,
 )
 
@@ -190,12 +194,18 @@ trial_system_attributes = _attributes("trial_system_attributes", "trial_id")
 UID_KEY = "optsvc_uid"
 """The system attribute in which an Optuna study carries our uid."""
 
-# SQLite reuses the ids of deleted studies, so a study is ours only while it carries our uid.
-tagged_studies = studies.join(
-    study_system_attributes,
-    and_(
-        study_system_attributes.c.study_id == studies.c.study_id,
-        study_system_attributes.c.key == UID_KEY,
-        study_system_attributes.c.value_json == '"' + studies.c.uid + '"',
-    ),
-)
+
+def is_tagged(study_id: Any, uid: Any) -> ColumnElement[bool]:
+    """SQLite reuses the ids of deleted studies, so one is ours only while it carries our uid."""
+    attributes = study_system_attributes.c
+    tag = select(attributes.value_json).where(
+        attributes.study_id == study_id, attributes.key == UID_KEY
+    )
+    return (
+        func.coalesce(tag.correlate_except(study_system_attributes).scalar_subquery(), "")
+        == '"' + uid + '"'
+    )
+
+
+IS_LIVING = is_tagged(studies.c.study_id, studies.c.uid)
+"""Of a row of `studies`: stock Optuna has not deleted it."""

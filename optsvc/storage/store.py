@@ -104,7 +104,7 @@ class Store:
 
     def progress(self, uids: Sequence[str] | None = None) -> list[Progress]:
         """How far these studies, or all, have come. Oldest first."""
-        return self._db.read(read_progress, uids)
+        return read_progress(self._db, uids)
 
     def ongoing(self, worker: str, uids: Sequence[str] | None = None) -> list[Progress]:
         """Like `progress` for a worker between trials. Studies that are over are not read."""
@@ -112,7 +112,7 @@ class Store:
 
     def named(self, names: Sequence[str]) -> list[Progress]:
         """Those of these studies that exist, in the order of `names`."""
-        by_name = self._db.read(read_named, names)
+        by_name = read_named(self._db, names)
         return [by_name[name] for name in names if name in by_name]
 
     def find(self, name: str | None) -> list[Progress]:

@@ -85,7 +85,9 @@ _WAS_LOCKED = select(STUDY.is_not(None))
 _STORED_SPECS = (
     select(optuna_studies.c.study_name, studies.c.spec)
     .outerjoin_from(
-        optuna_studies, schema.tagged_studies, studies.c.study_id == optuna_studies.c.study_id
+        optuna_studies,
+        studies,
+        (studies.c.study_id == optuna_studies.c.study_id) & schema.IS_LIVING,
     )
     .where(one_of(optuna_studies.c.study_name, "names"))
 )
@@ -94,7 +96,7 @@ _STORED_SPECS = (
 def store_studies(db: Database, submissions: Sequence[Submission], reporter: Reporter) -> None:
     pending = {submission.spec.name: submission for submission in submissions}
     while pending:
-        specs, known = db.read(_stored_specs, list(pending)), db.read(read_named, list(pending))
+        specs, known = db.read(_stored_specs, list(pending)), read_named(db, list(pending))
         for name, submission in pending.items():
             _check(submission.spec, known.get(name), is_foreign=specs.get(name, "") is None)
         if new := [submission for name, submission in pending.items() if name not in known]:

@@ -9,7 +9,7 @@ from sqlalchemy import Integer, select
 
 from optsvc.storage.batch import Let, variable
 from optsvc.storage.dialects import given
-from optsvc.storage.schema import optuna_studies, studies, tagged_studies
+from optsvc.storage.schema import IS_LIVING, optuna_studies, studies
 
 UID, WORKER, TRIAL_ID = given("study_uid"), given("holder"), given("leased", Integer)
 IS_STUDY = studies.c.uid == UID
@@ -24,9 +24,8 @@ def lock_study(*conditions: Any) -> Let:
     """Sets `STUDY`, unless it has been deleted. Optuna locks its own row to number a trial."""
     return Let(
         study=select(studies.c.study_id)
-        .select_from(tagged_studies)
         .join(optuna_studies, optuna_studies.c.study_id == studies.c.study_id)
-        .where(IS_STUDY, *conditions)
+        .where(IS_STUDY, IS_LIVING, *conditions)
         .with_for_update(of=[optuna_studies, studies])
     )
 
