@@ -31,7 +31,6 @@ from optsvc.storage.format_version import FORMAT_VERSION, STORED_VERSION, refuse
 Answer = list[tuple[Any, ...]]
 """A query's rows. It is empty until the batch has run."""
 
-_VERSION = select(STORED_VERSION)
 # Only an error stops the rest of a message, and outside a function SQL has no way to raise one.
 _FAIL_IF_NEWER = f"SELECT 1 / (version <= {FORMAT_VERSION})::integer FROM optsvc_format"
 _BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED"
@@ -127,10 +126,10 @@ class Batch:
         for steps in filter(None, self._transactions):
             # Without IMMEDIATE, two transactions can both read a trial as unclaimed.
             driver.execute("BEGIN IMMEDIATE")
-            refuse_newer(driver.execute(_compiled(_VERSION, "sqlite")[0]).fetchone()[0])
             _run_on_sqlite(driver, steps)
             driver.execute("COMMIT")
-        _run_on_sqlite(driver, self._afterwards)
+        if self._afterwards:
+            _run_on_sqlite(driver, self._afterwards)
 
     def _send_as_one(self, driver: Any) -> None:
         from psycopg import ClientCursor  # only such a cursor can send several statements
@@ -139,7 +138,7 @@ class Batch:
         hurry = [] if self._is_durable else [_SKIP_DISK_WAIT]
         for steps in filter(None, self._transactions):
             script += [_BEGIN, *_PLAIN_SCANS, *hurry, _FAIL_IF_NEWER, *steps, "COMMIT"]
-        script += [*_PLAIN_SCANS, *self._afterwards] if self._afterwards else []
+        script += [*_PLAIN_SCANS, _FAIL_IF_NEWER, *self._afterwards] if self._afterwards else []
         with ClientCursor(driver) as cursor:
             cursor.execute(";\n".join(_filled_in(cursor, step) for step in script))
             for step in script:
@@ -166,6 +165,7 @@ def _template(statement: Any) -> str:
 
 
 def _run_on_sqlite(driver: Any, steps: Sequence[_Step]) -> None:
+    refuse_newer(driver.execute(_compiled(STORED_VERSION, "sqlite")[0]).fetchone()[0])
     variables: dict[str, Any] = {}
     for step in steps:
         text, constants = _compiled(step.statement, "sqlite")

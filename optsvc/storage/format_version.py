@@ -7,8 +7,7 @@ from optsvc.storage.schema import formats
 FORMAT_VERSION = 2
 """Also the name of the latest migration."""
 
-STORED_VERSION = select(formats.c.version).scalar_subquery()
-"""As a column, so that a statement can check the format without a trip of its own."""
+STORED_VERSION = select(formats.c.version)
 
 
 class NewerFormatError(Exception):
@@ -19,7 +18,7 @@ def read_version(connection: Connection) -> int | None:
     """None for a database that optsvc has not set up."""
     if not inspect(connection).has_table(formats.name):
         return None
-    return connection.scalar(select(STORED_VERSION))
+    return connection.scalar(STORED_VERSION)
 
 
 def refuse_newer(version: int | None) -> None:

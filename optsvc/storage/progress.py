@@ -12,7 +12,6 @@ from optsvc.storage import early_ends
 from optsvc.storage.batch import Batch
 from optsvc.storage.database import Database
 from optsvc.storage.dialects import NOW, one_of
-from optsvc.storage.format_version import STORED_VERSION, refuse_newer
 from optsvc.storage.schema import IS_LIVING, leases, optuna_studies, studies
 from optsvc.storage.variables import IS_STUDY, WORKER
 
@@ -42,7 +41,6 @@ HAS_ROOM = and_(_STATE == "open", EVALUATED + _OF.running < _OF.budget)
 def _progress_query(running: Any = _OF.running) -> Any:
     return (
         select(
-            STORED_VERSION,
             *_OF["spec", "lowest", "highest", "uid", "study_id", "budget"],
             _STATE,
             _ELAPSED,
@@ -119,8 +117,7 @@ class Progress:
 
 
 def progress_of(row: Sequence[Any]) -> Progress:
-    version, stored, lowest, highest, *rest = row
-    refuse_newer(version)
+    stored, lowest, highest, *rest = row
     spec = _parse_spec(stored)
     return Progress(spec, highest if spec.maximize else lowest, *rest)
 

@@ -13,7 +13,16 @@ from optuna.trial import FrozenTrial, TrialState
 from objectives.errors import InputError, unknown
 from optsvc.config.specification import StudySpec
 from optsvc.events import Reporter
-from optsvc.storage import claims, heartbeats, incidents, leases, sharing, study_rows, submit
+from optsvc.storage import (
+    claims,
+    handing_back,
+    heartbeats,
+    incidents,
+    sending,
+    sharing,
+    study_rows,
+    submit,
+)
 from optsvc.storage.address import hide_passwords, parse_address
 from optsvc.storage.attachments import read_by_name, read_by_trial, read_numbers
 from optsvc.storage.database import Database, DatabaseError, cause_of
@@ -21,11 +30,12 @@ from optsvc.storage.deleting import delete_study
 from optsvc.storage.gains import blank_trial, id_of, snapshot
 from optsvc.storage.grace import grace_seconds
 from optsvc.storage.history import History
-from optsvc.storage.leases import Lease, Saved, Unsent
+from optsvc.storage.leases import Lease
 from optsvc.storage.progress import Progress, read_named, read_ongoing, read_progress
 from optsvc.storage.queueing import Enqueued
 from optsvc.storage.records import read_record
 from optsvc.storage.refusals import Refusal, read_refusals
+from optsvc.storage.sending import Saved, Unsent
 from optsvc.storage.study_rows import Requests
 from samplers.core.ranking import best_trial
 
@@ -180,11 +190,11 @@ class Store:
 
     def publish(self, lease: Lease, trial: FrozenTrial, saved: Saved | None = None) -> Saved | None:
         """Show what a snapshot of a running trial has gained since `saved`. None if that failed."""
-        return leases.publish(self._db, lease, trial, saved or Saved())
+        return sending.publish(self._db, lease, trial, saved or Saved())
 
     def try_salvage(self, unsent: Sequence[Unsent | None]) -> None:
         """Publish what workers that have ended could not, before their trials are handed back."""
-        leases.salvage(self._db, list(filter(None, unsent)))
+        sending.salvage(self._db, list(filter(None, unsent)))
 
     def finish(
         self,
@@ -196,13 +206,13 @@ class Store:
     ) -> bool:
         """Whether the result was kept: it is if it is the trial's first, from whichever worker."""
         rest = attachments or {}, saved or Saved(), requests or Requests()
-        return leases.finish(self._db, lease, trial, *rest)
+        return sending.finish(self._db, lease, trial, *rest)
 
     def refuse(
         self, lease: Lease, reason: str, attachments: Mapping[str, bytes] | None = None
     ) -> None:
         """Hand back, at no cost, a trial that this worker cannot run. It never gets it again."""
-        leases.refuse(self._db, lease, reason, attachments or {})
+        handing_back.refuse(self._db, lease, reason, attachments or {})
 
     def refusals(self, uid: str) -> list[Refusal]:
         """All of a study's, with what has become of each trial since."""
@@ -212,7 +222,7 @@ class Store:
 
     def attach(self, lease: Lease, attachments: Mapping[str, bytes]) -> bool:
         """Keep named bytes of a running trial, in place of any of that name. False if it failed."""
-        return leases.attach(self._db, lease, attachments)
+        return sending.attach(self._db, lease, attachments)
 
     def attached(self, uid: str, name: str) -> dict[int, bytes]:
         """A study's attachments of this name, by the number of their trial."""
@@ -260,7 +270,7 @@ class Store:
         `death` says how the worker was lost, and counts against the trial. `failure` ends it.
         `attachments` go to the trial that it held.
         """
-        leases.release(self._db.send, [worker], death, failure, attachments)
+        handing_back.release(self._db.send, [worker], death, failure, attachments)
 
     def record_incident(
         self, worker: str, state: str, reason: str, device: str | None = None
@@ -274,7 +284,7 @@ class Store:
 
     def try_release(self, workers: Sequence[str]) -> None:
         """On the way out. In an outage their heartbeats run out, and others free their trials."""
-        leases.release(self._db.try_send, workers)
+        handing_back.release(self._db.try_send, workers)
 
 
 def _is_abandoned(trial: FrozenTrial) -> bool:

@@ -2,7 +2,7 @@
 
 `saved/format-1-unfinished` holds dumps of what 0.1.0 wrote to each kind of database: a finished
 study of a function, and three of six trials on the simulated dam of `saved/format-1`, with a fourth
-leased to a dead worker and a fifth handed back. `saved/format-2` holds four of six trials of a
+leased to a dead worker and a fifth handed back. `saved/format-2` holds five of six trials of a
 study with variants and a plug-in. Never write either again.
 """
 
@@ -114,7 +114,7 @@ def test_a_study_of_format_2_is_reported_and_goes_on_from_its_study_file(tmp_pat
     assert optsvc.report(storage=storage, out=tmp_path / "out").best_value == before.best.value
     after = complete(before.store, read_study(folder / "study.toml"))
     assert states(after.trials) == ["COMPLETE"] * 6
-    assert after.trials[:4] == before.trials[:4]
+    assert after.trials[:5] == before.trials[:5] == stock(after.store, after.spec.name).trials[:5]
 
 
 class NoteFile(Reporter):

@@ -31,6 +31,11 @@ INSERT INTO "optsvc_changes" VALUES('ea6fbbf715c04401991b89c003bd32f0',2,0.0,2,1
 INSERT INTO "optsvc_changes" VALUES('ea6fbbf715c04401991b89c003bd32f0',3,0.0,3,2,'COMPLETE',NULL);
 INSERT INTO "optsvc_changes" VALUES('ea6fbbf715c04401991b89c003bd32f0',4,0.0,4,3,'COMPLETE',NULL);
 INSERT INTO "optsvc_changes" VALUES('ea6fbbf715c04401991b89c003bd32f0',5,0.0,5,4,'WAITING',NULL);
+INSERT INTO "optsvc_changes" VALUES('ea6fbbf715c04401991b89c003bd32f0',6,1.79879267118898177142e+09,5,4,'RUNNING','{"datetime_start": "2027-01-01 08:37:50.504959"}');
+INSERT INTO "optsvc_changes" VALUES('ea6fbbf715c04401991b89c003bd32f0',7,1.79879267224699258809e+09,5,4,'RUNNING','{"user_attrs": {"worker": "node-a-a3ed5c9b-1.1", "sampler_seconds": 0.1166, "rmse": {"crest": 0.611535}, "seconds": 0.0035}, "system_attrs": {"tpe:relative_params:0": "{\"ageing\": \"none\", \"level_floor\": 0.016828677369667387, \"residual_memory\": 42.46933259995802, \"residual_smoothing\": 0.5117248534711627, \"ridge\": 1.6366723851880134e-05}"}, "params": {"level_floor": [0.016828677369667387, "{\"name\": \"FloatDistribution\", \"attributes\": {\"step\": null, \"low\": 0.0, \"high\": 0.4, \"log\": false}}"], "ageing": [0.0, "{\"name\": \"CategoricalDistribution\", \"attributes\": {\"choices\": [\"none\", \"linear\", \"log\", \"both\"]}}"], "ridge": [1.6366723851880134e-05, "{\"name\": \"FloatDistribution\", \"attributes\": {\"step\": null, \"low\": 1e-06, \"high\": 0.1, \"log\": true}}"], "residual_memory": [42.46933259995802, "{\"name\": \"FloatDistribution\", \"attributes\": {\"step\": null, \"low\": 5.0, \"high\": 2000.0, \"log\": true}}"], "residual_smoothing": [0.5117248534711627, "{\"name\": \"FloatDistribution\", \"attributes\": {\"step\": null, \"low\": 0.5, \"high\": 60.0, \"log\": true}}"]}}');
+INSERT INTO "optsvc_changes" VALUES('ea6fbbf715c04401991b89c003bd32f0',8,1.79879267243101882939e+09,5,4,'COMPLETE','{"user_attrs": {"software": "optsvc 0.1.0, Python 3.11.7, optuna 5.1.0, numpy 2.4.6"}, "values": {"0": 0.9781600264464514}, "datetime_complete": "2027-01-01 08:37:52.337721"}');
+INSERT INTO "optsvc_changes" VALUES('ea6fbbf715c04401991b89c003bd32f0',9,1.79879267328098416331e+09,6,5,'RUNNING','{"datetime_start": "2027-01-01 08:37:53.281607"}');
+INSERT INTO "optsvc_changes" VALUES('ea6fbbf715c04401991b89c003bd32f0',10,1.79879267328400158877e+09,6,5,'WAITING','{"cleared": ["intermediate_values", "values"]}');
 CREATE TABLE optsvc_format (
 	version INTEGER NOT NULL
 );
@@ -51,7 +56,7 @@ CREATE TABLE optsvc_leases (
 	deaths INTEGER NOT NULL, mark INTEGER, 
 	PRIMARY KEY (uid, trial_id)
 );
-INSERT INTO "optsvc_leases" VALUES('ea6fbbf715c04401991b89c003bd32f0',5,NULL,1,NULL);
+INSERT INTO "optsvc_leases" VALUES('ea6fbbf715c04401991b89c003bd32f0',6,NULL,1,0);
 CREATE TABLE optsvc_records (
 	digest TEXT NOT NULL, 
 	content BLOB NOT NULL, 
@@ -75,7 +80,7 @@ CREATE TABLE optsvc_studies (
 	started DOUBLE, time_limit DOUBLE, active BOOLEAN DEFAULT 1 NOT NULL, complete INTEGER DEFAULT '0' NOT NULL, pruned INTEGER DEFAULT '0' NOT NULL, failed INTEGER DEFAULT '0' NOT NULL, abandoned INTEGER DEFAULT '0' NOT NULL, running INTEGER DEFAULT '0' NOT NULL, waiting INTEGER DEFAULT '0' NOT NULL, created INTEGER DEFAULT '0' NOT NULL, revision INTEGER DEFAULT '0' NOT NULL, seconds DOUBLE DEFAULT '0' NOT NULL, lowest DOUBLE, highest DOUBLE, sign INTEGER, target DOUBLE, plateau INTEGER, min_improvement DOUBLE, improved_to DOUBLE, unimproved INTEGER DEFAULT '0' NOT NULL, 
 	PRIMARY KEY (uid)
 );
-INSERT INTO "optsvc_studies" VALUES('ea6fbbf715c04401991b89c003bd32f0',1,'{"name":"variants-cubic-very-eager-seed0","group":"variants","search":{"model":"cubic","objective":null,"sampler":"very-eager","trials":6,"workers":null,"seed":0,"training_seed":0,"space":"default","ranges":{},"start_from_defaults":true,"population_size":null,"dual_population":false,"pruner":"hopeless","pruner_options":{},"time_limit":null,"trial_time_limit":null,"direction":null},"task":{"horizon":30,"history":true,"screen":true,"validation_from":"2009-03-13","test_from":"2009-08-06","test_until":null},"data":"df5070eb866d9c2eb57b044f8b99b52ffae3d6d2b680b5077ac86cead37c3e36","data_settings":{"date":null,"sheets":[],"encoding":null,"decimal":null,"day_first":null,"year_first":null,"columns":[],"name_column":null,"value_column":null,"files":["../format-1/simulated.csv"],"points":["crest"],"level":"level","downstream_level":null,"temperatures":["air"],"rainfall":[],"unit":"mm","missing":[],"exclude":[],"repeated":null,"max_gap":null,"file":{}},"code":null,"space":{"level_floor":{"step":null,"low":0.0,"high":0.4,"log":false},"ageing":{"choices":["none","linear","log","both"]},"ridge":{"step":null,"low":1e-6,"high":0.1,"log":true},"residual_memory":{"step":null,"low":5.0,"high":2000.0,"log":true},"residual_smoothing":{"step":null,"low":0.5,"high":60.0,"log":true}},"definition":{"fixed":{"degree":3},"defaults":{"degree":4,"level_floor":0.0,"ageing":"both","ridge":1e-6,"residual_memory":90.0,"residual_smoothing":3.0},"first_guess":{},"revisions":{"cubic":1}},"samplers":{"very-eager":{"use":"own_sampler.py:eager","options":{"startup":2}}},"models":{"cubic":{"use":"hst","options":{"degree":3}}},"plugins":{"own_sampler.py:eager":"8cf7df70ba1b0dc7bd8200ed928a0fbef53ac37a1667269333314e1c5f9d783b"},"sequential":false}',6,0,1.79878254610199785233e+09,NULL,1,4,0,0,0,0,1,5,5,0.0,6.81143323965336389136e-01,9.79265941962550789945e-01,NULL,NULL,NULL,NULL,NULL,0);
+INSERT INTO "optsvc_studies" VALUES('ea6fbbf715c04401991b89c003bd32f0',1,'{"name":"variants-cubic-very-eager-seed0","group":"variants","search":{"model":"cubic","objective":null,"sampler":"very-eager","trials":6,"workers":null,"seed":0,"training_seed":0,"space":"default","ranges":{},"start_from_defaults":true,"population_size":null,"dual_population":false,"pruner":"hopeless","pruner_options":{},"time_limit":null,"trial_time_limit":null,"direction":null},"task":{"horizon":30,"history":true,"screen":true,"validation_from":"2009-03-13","test_from":"2009-08-06","test_until":null},"data":"df5070eb866d9c2eb57b044f8b99b52ffae3d6d2b680b5077ac86cead37c3e36","data_settings":{"date":null,"sheets":[],"encoding":null,"decimal":null,"day_first":null,"year_first":null,"columns":[],"name_column":null,"value_column":null,"files":["../format-1/simulated.csv"],"points":["crest"],"level":"level","downstream_level":null,"temperatures":["air"],"rainfall":[],"unit":"mm","missing":[],"exclude":[],"repeated":null,"max_gap":null,"file":{}},"code":null,"space":{"level_floor":{"step":null,"low":0.0,"high":0.4,"log":false},"ageing":{"choices":["none","linear","log","both"]},"ridge":{"step":null,"low":1e-6,"high":0.1,"log":true},"residual_memory":{"step":null,"low":5.0,"high":2000.0,"log":true},"residual_smoothing":{"step":null,"low":0.5,"high":60.0,"log":true}},"definition":{"fixed":{"degree":3},"defaults":{"degree":4,"level_floor":0.0,"ageing":"both","ridge":1e-6,"residual_memory":90.0,"residual_smoothing":3.0},"first_guess":{},"revisions":{"cubic":1}},"samplers":{"very-eager":{"use":"own_sampler.py:eager","options":{"startup":2}}},"models":{"cubic":{"use":"hst","options":{"degree":3}}},"plugins":{"own_sampler.py:eager":"8cf7df70ba1b0dc7bd8200ed928a0fbef53ac37a1667269333314e1c5f9d783b"},"sequential":false}',6,0,1.79879267328098416331e+09,NULL,1,5,0,0,0,0,1,6,10,1.832458,6.81143323965336389136e-01,9.79265941962550789945e-01,-1,NULL,NULL,0.0,-9.79265941962550789945e-01,1);
 CREATE TABLE optsvc_workers (
 	worker TEXT NOT NULL, 
 	host TEXT NOT NULL, 
@@ -172,6 +177,11 @@ INSERT INTO "trial_params" VALUES(17,4,'ageing',3.0,'{"name": "CategoricalDistri
 INSERT INTO "trial_params" VALUES(18,4,'ridge',1.28789156391374408914e-04,'{"name": "FloatDistribution", "attributes": {"step": null, "low": 1e-06, "high": 0.1, "log": true}}');
 INSERT INTO "trial_params" VALUES(19,4,'residual_memory',1.57859696870213177537e+01,'{"name": "FloatDistribution", "attributes": {"step": null, "low": 5.0, "high": 2000.0, "log": true}}');
 INSERT INTO "trial_params" VALUES(20,4,'residual_smoothing',2.03402897353204927801e+01,'{"name": "FloatDistribution", "attributes": {"step": null, "low": 0.5, "high": 60.0, "log": true}}');
+INSERT INTO "trial_params" VALUES(21,5,'level_floor',1.6828677369667387198e-02,'{"name": "FloatDistribution", "attributes": {"step": null, "low": 0.0, "high": 0.4, "log": false}}');
+INSERT INTO "trial_params" VALUES(22,5,'ageing',0.0,'{"name": "CategoricalDistribution", "attributes": {"choices": ["none", "linear", "log", "both"]}}');
+INSERT INTO "trial_params" VALUES(23,5,'ridge',1.63667238518801338846e-05,'{"name": "FloatDistribution", "attributes": {"step": null, "low": 1e-06, "high": 0.1, "log": true}}');
+INSERT INTO "trial_params" VALUES(24,5,'residual_memory',4.24693325999580224578e+01,'{"name": "FloatDistribution", "attributes": {"step": null, "low": 5.0, "high": 2000.0, "log": true}}');
+INSERT INTO "trial_params" VALUES(25,5,'residual_smoothing',5.11724853471162699491e-01,'{"name": "FloatDistribution", "attributes": {"step": null, "low": 0.5, "high": 60.0, "log": true}}');
 CREATE TABLE trial_system_attributes (
 	trial_system_attribute_id INTEGER NOT NULL, 
 	trial_id INTEGER, 
@@ -184,6 +194,7 @@ CREATE TABLE trial_system_attributes (
 INSERT INTO "trial_system_attributes" VALUES(1,1,'fixed_params','{"level_floor": 0.0, "ageing": "both", "ridge": 1e-06, "residual_memory": 90.0, "residual_smoothing": 3.0}');
 INSERT INTO "trial_system_attributes" VALUES(2,3,'tpe:relative_params:0','"{\"ageing\": \"both\", \"level_floor\": 0.06887688138585774, \"residual_memory\": 283.29120253902363, \"residual_smoothing\": 20.352463343123727, \"ridge\": 1.4682307777387749e-06}"');
 INSERT INTO "trial_system_attributes" VALUES(3,4,'tpe:relative_params:0','"{\"ageing\": \"both\", \"level_floor\": 0.3516624534818771, \"residual_memory\": 15.785969687021318, \"residual_smoothing\": 20.340289735320493, \"ridge\": 0.0001287891563913744}"');
+INSERT INTO "trial_system_attributes" VALUES(4,5,'tpe:relative_params:0','"{\"ageing\": \"none\", \"level_floor\": 0.016828677369667387, \"residual_memory\": 42.46933259995802, \"residual_smoothing\": 0.5117248534711627, \"ridge\": 1.6366723851880134e-05}"');
 CREATE TABLE trial_user_attributes (
 	trial_user_attribute_id INTEGER NOT NULL, 
 	trial_id INTEGER, 
@@ -209,6 +220,11 @@ INSERT INTO "trial_user_attributes" VALUES(13,4,'worker','"node-a"');
 INSERT INTO "trial_user_attributes" VALUES(14,4,'sampler_seconds','0.0073');
 INSERT INTO "trial_user_attributes" VALUES(15,4,'rmse','{"crest": 2.336647}');
 INSERT INTO "trial_user_attributes" VALUES(16,4,'seconds','0.0041');
+INSERT INTO "trial_user_attributes" VALUES(17,5,'worker','"node-a-a3ed5c9b-1.1"');
+INSERT INTO "trial_user_attributes" VALUES(18,5,'sampler_seconds','0.1166');
+INSERT INTO "trial_user_attributes" VALUES(19,5,'rmse','{"crest": 0.611535}');
+INSERT INTO "trial_user_attributes" VALUES(20,5,'seconds','0.0035');
+INSERT INTO "trial_user_attributes" VALUES(21,5,'software','"optsvc 0.1.0, Python 3.11.7, optuna 5.1.0, numpy 2.4.6"');
 CREATE TABLE trial_values (
 	trial_value_id INTEGER NOT NULL, 
 	trial_id INTEGER NOT NULL, 
@@ -223,6 +239,7 @@ INSERT INTO "trial_values" VALUES(1,1,0,9.79265941962550789945e-01,'FINITE');
 INSERT INTO "trial_values" VALUES(2,2,0,9.09030064548504213028e-01,'FINITE');
 INSERT INTO "trial_values" VALUES(3,3,0,9.72670845705950415371e-01,'FINITE');
 INSERT INTO "trial_values" VALUES(4,4,0,6.81143323965336389136e-01,'FINITE');
+INSERT INTO "trial_values" VALUES(5,5,0,9.78160026446451391635e-01,'FINITE');
 CREATE TABLE trials (
 	trial_id INTEGER NOT NULL, 
 	number INTEGER, 
@@ -237,7 +254,8 @@ INSERT INTO "trials" VALUES(1,0,1,'COMPLETE','2027-01-01 05:49:06.096883','2027-
 INSERT INTO "trials" VALUES(2,1,1,'COMPLETE','2027-01-01 05:49:06.184632','2027-01-01 05:49:06.199191');
 INSERT INTO "trials" VALUES(3,2,1,'COMPLETE','2027-01-01 05:49:06.199973','2027-01-01 05:49:06.217070');
 INSERT INTO "trials" VALUES(4,3,1,'COMPLETE','2027-01-01 05:49:06.222122','2027-01-01 05:49:06.236158');
-INSERT INTO "trials" VALUES(5,4,1,'WAITING','2027-01-01 05:49:06.243260',NULL);
+INSERT INTO "trials" VALUES(5,4,1,'COMPLETE','2027-01-01 08:37:50.504959','2027-01-01 08:37:52.337721');
+INSERT INTO "trials" VALUES(6,5,1,'WAITING','2027-01-01 08:37:53.281607',NULL);
 CREATE TABLE version_info (
 	version_info_id INTEGER NOT NULL, 
 	schema_version INTEGER, 
