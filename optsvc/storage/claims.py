@@ -70,12 +70,13 @@ _LEASE = (
     InsertIf(
         leases,
         TRIAL.is_not(None),
-        replace=["worker", "mark"],
+        replace=["worker", "mark", "claimed"],
         uid=UID,
         trial_id=TRIAL,
         worker=WORKER,
         deaths=literal(0),
         mark=literal(UNWRITTEN),
+        claimed=NOW,
     ),
     update(studies)
     .where(IS_STUDY, TRIAL.is_not(None))

@@ -4,13 +4,16 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from optuna.trial import TrialState
-from sqlalchemy import Integer, delete, null, select, update
+from sqlalchemy import Integer, delete, exists, null, select, update
 
 from optsvc.storage.attachments import write_attachments
-from optsvc.storage.batch import Batch
+from optsvc.storage.batch import Batch, Let
 from optsvc.storage.database import Database
 from optsvc.storage.dialects import given
+from optsvc.storage.grace import grace_seconds
+from optsvc.storage.heartbeats import HAS_EXPIRED, IS_DESERTED
 from optsvc.storage.leases import (
+    HELD,
     IS_LEASE,
     LOCK_HELD,
     Lease,
@@ -19,10 +22,11 @@ from optsvc.storage.leases import (
 from optsvc.storage.progress import MOST_DEATHS
 from optsvc.storage.refusals import record_refusal
 from optsvc.storage.schema import (
+    IS_LIVING,
     leases,
     workers,
 )
-from optsvc.storage.variables import TRIAL_ID, UID, WORKER
+from optsvc.storage.variables import IS_STUDY, TRIAL_ID, UID, WORKER
 
 _FREE = (
     update(leases)
@@ -30,15 +34,17 @@ _FREE = (
     .values(worker=null(), deaths=leases.c.deaths + given("lost", Integer))
 )
 _DEATHS = select(*leases.c["uid", "trial_id", "deaths"]).where(leases.c.worker == WORKER)
-# One that is still the worker's after the handing back belongs to a study that Optuna has deleted.
 _DROP_ORPHAN = delete(leases).where(
-    leases.c.uid == UID, leases.c.trial_id == TRIAL_ID, leases.c.worker == WORKER
+    leases.c.uid == UID, leases.c.trial_id == TRIAL_ID, ~exists().where(IS_STUDY, IS_LIVING)
 )
+_LOCK_DESERTED = Let(trial=HELD.where(IS_DESERTED))
 _FORGET_WORKER = delete(workers).where(workers.c.worker == WORKER)
+_FORGET_IF_SILENT = _FORGET_WORKER.where(HAS_EXPIRED)
 
 
 def refuse(db: Database, lease: Lease, reason: str, attachments: Mapping[str, bytes]) -> None:
     batch = Batch(**lease.parameters)
+    batch.add(LOCK_HELD)
     _hand_back(batch, attachments)
     record_refusal(batch, reason)
     db.send(batch)
@@ -50,8 +56,12 @@ def release(
     death: str | None = None,
     failure: str | None = None,
     attachments: Mapping[str, bytes] | None = None,
+    only_if_silent: bool = False,
 ) -> None:
-    """`send` is a method of `Database`."""
+    """`send` is a method of `Database`. Silence is checked again here, as it may have ended."""
+    lock, forget = (
+        (_LOCK_DESERTED, _FORGET_IF_SILENT) if only_if_silent else (LOCK_HELD, _FORGET_WORKER)
+    )
     look, batch = Batch(), Batch()
     held = {worker: look.ask_afterwards(_DEATHS, holder=worker) for worker in names}
     if not send(look):
@@ -59,13 +69,14 @@ def release(
     for worker, its_leases in held.items():
         for uid, trial_id, deaths in its_leases:
             batch.begin_anew(study_uid=uid, leased=trial_id, holder=worker)
+            batch.add(lock, grace=grace_seconds())
             ending: dict[str, Any] = {"failure": failure} if failure else {}
             if death and deaths + 1 >= MOST_DEATHS:
                 why = f"abandoned after it lost {deaths + 1} workers. The last one {death}"
                 ending = {"abandoned": True, "failure": why}
             _hand_back(batch, attachments or {}, bool(death), ending)
             batch.add(_DROP_ORPHAN)
-        batch.add(_FORGET_WORKER, holder=worker)
+        batch.add(forget, holder=worker)
     send(batch)
 
 
@@ -76,7 +87,6 @@ def _hand_back(
     ending: Mapping[str, Any] | None = None,
 ) -> None:
     """The trial waits again, or else fails with `ending` as further attributes."""
-    batch.add(LOCK_HELD)
     write_attachments(batch, attachments)
     if ending:
         move(batch, TrialState.FAIL, {"user_attrs": ending}, is_abandoned="abandoned" in ending)

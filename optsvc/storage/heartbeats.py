@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Double, Integer, exists, extract, func, null, select, union
+from sqlalchemy import Connection, Double, Integer, and_, exists, extract, func, null, select, union
 
 from optsvc.storage.batch import Batch
 from optsvc.storage.database import Database
@@ -27,11 +27,15 @@ _SERVER_UPTIME = select(
         Double, sqlite=null(), postgresql=NOW - extract("epoch", func.pg_postmaster_start_time())
     )
 )
+HAS_EXPIRED = workers.c.expires < NOW
+# A claim is a sign of life too. After an outage a worker can be back before its parent is.
+IS_DESERTED = and_(
+    leases.c.claimed < NOW - given("grace", Double),
+    ~exists().where(workers.c.worker == leases.c.worker, ~HAS_EXPIRED),
+)
 _SILENT = union(
-    select(workers.c.worker).where(workers.c.expires < NOW),
-    select(leases.c.worker).where(
-        leases.c.worker.is_not(None), ~exists().where(workers.c.worker == leases.c.worker)
-    ),
+    select(workers.c.worker).where(HAS_EXPIRED),
+    select(leases.c.worker).where(leases.c.worker.is_not(None), IS_DESERTED),
 )
 _LIVE = (
     select(
@@ -56,7 +60,7 @@ def beat(db: Database, alive: Sequence[tuple[str, int, str | None]]) -> None:
 
 def silent_workers(db: Database) -> list[str]:
     """Those whose heartbeat has run out, or that hold a trial and never had one."""
-    batch = Batch()
+    batch = Batch(grace=grace_seconds())
     uptime, silent = batch.ask_afterwards(_SERVER_UPTIME), batch.ask_afterwards(_SILENT)
     db.send(batch)
     # Nobody could send a heartbeat while the server was down, out of reach or read-only.

@@ -44,11 +44,11 @@ _LEASED = (
     .where(is_tagged(_of_trial(trials.c.study_id, TRIAL_ID), UID))
     .with_for_update()
 )
-_HELD = _LEASED.where(leases.c.worker == WORKER)
-LOCK_UNFINISHED, LOCK_HELD = Let(trial=_LEASED), Let(trial=_HELD)
+HELD = _LEASED.where(leases.c.worker == WORKER)
+LOCK_UNFINISHED, LOCK_HELD = Let(trial=_LEASED), Let(trial=HELD)
 """Each sets `TRIAL`: if the trial has no result yet, or only if the worker still holds it too."""
 LOCK_AS_SAVED = Let(
-    trial=_HELD.where(
+    trial=HELD.where(
         leases.c.mark == given("saved", Integer), _of_trial(trials.c.state, TRIAL_ID) == "RUNNING"
     )
 )

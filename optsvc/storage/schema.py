@@ -83,6 +83,7 @@ leases = Table(
     Column("worker", Text),
     Column("deaths", Integer, nullable=False),
     Column("mark", Integer),
+    Column("claimed", Double, nullable=False, server_default="0"),
     Index("optsvc_leases_by_worker", "worker"),
 )
 workers = Table(

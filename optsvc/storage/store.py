@@ -282,6 +282,11 @@ class Store:
         """The last day's, newest first: `worker`, `host`, `device`, `state`, `reason`, `time`."""
         return self._db.read(incidents.recent_incidents)
 
+    def release_silent(self, workers: Sequence[str]) -> None:
+        """Release those of these workers that are still silent."""
+        if workers:
+            handing_back.release(self._db.send, workers, "stopped answering", only_if_silent=True)
+
     def try_release(self, workers: Sequence[str]) -> None:
         """On the way out. In an outage their heartbeats run out, and others free their trials."""
         handing_back.release(self._db.try_send, workers)

@@ -176,8 +176,7 @@ class WorkerPool:
         awake = [child for child in self.children if not processes.is_paused(child.pid)]
         if awake:
             self._store.beat([(child.name, child.pid, child.device) for child in awake])
-        for worker in self._store.silent_workers():
-            self._store.release(worker, "stopped answering")
+        self._store.release_silent(self._store.silent_workers())
         if time.monotonic() >= self._next_census:
             self._find_descendants()
         self._live_logs.send(self.children)

@@ -115,6 +115,13 @@ def test_silence_is_noticed_even_without_a_first_heartbeat(db, tmp_path, monkeyp
     assert set(wait_for(lambda: db.silent_workers())) == {"fell silent", "never beat"}
     [live] = db.live_workers()
     assert (live["worker"], live["study"], live["trial"]) == ("alive", study.name, 0)
+    db.release_silent(["alive", "fell silent", "never beat"])
+    assert (db.progress()[0].running, db.progress()[0].waiting, db.silent_workers()) == (1, 2, [])
+    # Each comes back and claims before its next heartbeat, and another acts on its old list.
+    monkeypatch.setenv("OPTSVC_GRACE_SECONDS", "3600")
+    take(db, study, "fell silent"), take(db, study, "never beat")
+    db.release_silent(["fell silent", "never beat"])
+    assert db.progress()[0].running == 3
 
 
 def test_an_old_worker_cannot_write_into_a_study_that_took_its_ids(db, tmp_path):

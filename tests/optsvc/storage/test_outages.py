@@ -114,6 +114,7 @@ def test_a_result_outlasts_a_read_only_spell_and_nobody_is_taken_for_dead(
     study = open_study(far, user_study(tmp_path))
     lease, kept = take(far, study, "a"), []
     take(far, study, "could not beat")
+    execute(far, "UPDATE optsvc_leases SET claimed = 0")
     postgres.set_read_only(True)
     try:
         wait_for(lambda: execute(far, "SHOW transaction_read_only") == "on")

@@ -115,6 +115,7 @@ def _add_columns() -> None:
     ):
         op.add_column("optsvc_studies", added)
     op.add_column("optsvc_leases", Column("mark", Integer))
+    op.add_column("optsvc_leases", Column("claimed", Double, nullable=False, server_default="0"))
     op.create_index("optsvc_active_studies", "optsvc_studies", ["active"])
     op.create_index("optsvc_leases_by_worker", "optsvc_leases", ["worker"])
     op.create_index("optsvc_trials_by_number", "trials", ["study_id", "number"])

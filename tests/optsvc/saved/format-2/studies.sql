@@ -53,10 +53,10 @@ CREATE TABLE optsvc_leases (
 	uid TEXT NOT NULL, 
 	trial_id INTEGER NOT NULL, 
 	worker TEXT, 
-	deaths INTEGER NOT NULL, mark INTEGER, 
+	deaths INTEGER NOT NULL, mark INTEGER, claimed DOUBLE DEFAULT '0' NOT NULL, 
 	PRIMARY KEY (uid, trial_id)
 );
-INSERT INTO "optsvc_leases" VALUES('ea6fbbf715c04401991b89c003bd32f0',6,NULL,1,0);
+INSERT INTO "optsvc_leases" VALUES('ea6fbbf715c04401991b89c003bd32f0',6,NULL,1,0,0.0);
 CREATE TABLE optsvc_records (
 	digest TEXT NOT NULL, 
 	content BLOB NOT NULL, 
