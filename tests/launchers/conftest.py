@@ -41,7 +41,7 @@ SelectTypeParameters=CR_CPU
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
 GresTypes=gpu
 NodeName={host} NodeAddr=127.0.0.1 CPUs={cpus} Gres=gpu:1 State=UNKNOWN
-PartitionName=main Nodes=ALL Default=YES
+PartitionName=main Nodes=ALL Default=YES DefaultTime=2:00:00
 """
 
 

@@ -106,7 +106,7 @@ def test_detached_jobs_take_options_and_are_cancelled_as_shown(cluster, tmp_path
     shown = optsvc(*launch, *options, **cluster.how).stdout
     began(tmp_path, 1)
     job = ask("squeue", "--noheader", "--format=%k,%C,%l", env=cluster.env)
-    assert job == f"my $dam,{CPUS},UNLIMITED\n"
+    assert job == f"my $dam,{CPUS},2:00:00\n"
     workers = workers_of(cluster)
     ask(*re.search("scancel .*", shown)[0].split(), env=cluster.env)
     wait_for(lambda: have_gone(workers) and not cluster.db.live_workers())
@@ -130,6 +130,8 @@ def test_a_cluster_that_cannot_be_joined_is_one_line(cluster, small_dam):
     open_study(cluster.db, dam_study(small_dam))
     launch = (*cluster.launch, "--workers", 1)
     assert "Leave --detach out" in optsvc(*launch, "--detach", check=2, **cluster.how).stdout
+    if not hasattr(pytest.importorskip("ray.exceptions"), "AuthenticationError"):
+        pytest.skip("needs a Ray that has tokens")
     cluster.how["env"]["RAY_AUTH_TOKEN"] = "that of another cluster"
     shown = optsvc(*launch, check=2, **cluster.how).stdout
     assert "cannot join the Ray cluster" in shown.splitlines()[-1] and "Traceback" not in shown
