@@ -43,7 +43,7 @@ def sphere(trial):
         time.sleep(0.1)
     return x * x + y * y
 """
-STUDY = '[search]\nobjective = "soak.py:sphere"\ndirection = "minimize"\nsampler = "sao"\n'
+STUDY = '[search]\nobjective = "soak.py:sphere"\ndirection = "minimize"\n'
 
 
 @dataclass
@@ -53,6 +53,7 @@ class Soak:
     server: Postgres | None = None
     pooler: int | None = None
     """The port of a PgBouncer for the workers and the dashboard to go through."""
+    sampler: str = "sao"
     trials: int = 20_000
     workers: int = 16
     kills: int = 200
@@ -83,7 +84,8 @@ class Soak:
             dashboard = stack.enter_context(started("dashboard", "--port", 0, **place))
             commands.append(dashboard)
             address = wait_for(lambda: re.search(r"http://\S+", dashboard.output()))[0]
-            optsvc("tune", "soak.toml", "--trials", self.trials, "--detach", **place)
+            search = "--trials", self.trials, "--sampler", self.sampler
+            optsvc("tune", "soak.toml", *search, "--detach", **place)
             ended = threading.Event()
             stack.callback(ended.set)
             threading.Thread(target=self._poll_dashboard, args=(address, ended)).start()
@@ -204,12 +206,18 @@ class Soak:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("databases", nargs="*", default=["postgresql", "pgbouncer", "sqlite"])
-    for database in parser.parse_args().databases:
+    parser.add_argument("--sampler", default="sao")
+    args = parser.parse_args()
+    for database in args.databases:
         with tempfile.TemporaryDirectory() as name, ExitStack() as stack:
             server = stack.enter_context(postgres_server()) if database != "sqlite" else None
             pooler = stack.enter_context(pgbouncer(server)) if database == "pgbouncer" else None
             url = server.new_database() if server else str(Path(name, "soak.db"))
-            print(database, json.dumps(Soak(Path(name), url, server, pooler).run()), flush=True)
+            print(
+                database,
+                json.dumps(Soak(Path(name), url, server, pooler, args.sampler).run()),
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -39,7 +39,8 @@ _SKIP_DISK_WAIT = "SET LOCAL synchronous_commit = off"
 # index scans. Only those mark the entries of ended leases as dead. The costs that it then reckons
 # with would make it compile the statements.
 _PLAIN_SCANS = [
-    f"SET LOCAL {each} = off" for each in ("enable_seqscan", "enable_bitmapscan", "jit")
+    f"SET LOCAL {each} = off"
+    for each in ("enable_seqscan", "enable_bitmapscan", "enable_sort", "jit")
 ]
 
 

@@ -14,6 +14,7 @@ from optsvc.storage.progress import EVALUATED, HAS_ROOM, PROGRESS, Progress, pro
 from optsvc.storage.queueing import catch_up_with_optuna
 from optsvc.storage.refusals import read_refusals
 from optsvc.storage.schema import leases, refusals, studies, trials
+from optsvc.storage.trial_rows import last_trial
 from optsvc.storage.variables import IS_STUDY, LOCK_STUDY, STUDY, TRIAL, UID, WORKER
 
 _NUMBER, _FIRST, _WAITED = variable("place"), variable("first"), variable("waited")
@@ -22,7 +23,6 @@ _RUNNING = literal("RUNNING", trials.c.state.type)
 _IS_OF_STUDY = leases.c.uid == UID
 _IS_HELD = and_(_IS_OF_STUDY, leases.c.worker == WORKER)
 _IS_REFUSED = exists().where(refusals.c.uid == UID, refusals.c.trial_id == leases.c.trial_id)
-_LAST_NUMBER = select(func.max(trials.c.number)).where(trials.c.study_id == STUDY)
 
 _FIND_ROOM = Let(
     place=select(studies.c.created).where(
@@ -32,7 +32,7 @@ _FIND_ROOM = Let(
         # A claim whose answer was lost in an outage has left its trial in this worker's name.
         ~exists().where(_IS_HELD),
         # Otherwise another program has added trials, and they may be waiting.
-        func.coalesce(_LAST_NUMBER.scalar_subquery(), -1) < studies.c.created,
+        func.coalesce(last_trial(trials.c.number), -1) < studies.c.created,
     ),
     first=select(leases.c.trial_id)
     .where(exists().where(IS_STUDY, studies.c.waiting > 0))
@@ -63,10 +63,10 @@ _ADD_NEW = InsertIf(
     state=_RUNNING,
     datetime_start=_START,
 )
-_NEW = select(trials.c.trial_id).where(trials.c.study_id == STUDY, trials.c.number == _NUMBER)
+_NEW = last_trial(trials.c.trial_id, trials.c.number >= _NUMBER)
 _HAS_WAITED = case((_WAITED.is_(None), 0), else_=1)
 _LEASE = (
-    Let(trial=select(func.coalesce(_WAITED, _NEW.scalar_subquery()))),
+    Let(trial=select(func.coalesce(_WAITED, _NEW))),
     InsertIf(
         leases,
         TRIAL.is_not(None),

@@ -18,27 +18,25 @@ from optsvc.storage.schema import (
     trial_user_attributes,
     trials,
 )
-from optsvc.storage.trial_rows import add_attributes, set_attributes
+from optsvc.storage.trial_rows import add_attributes, last_trial, set_attributes
 from optsvc.storage.variables import IS_STUDY, STUDY, UID
 
 _FIXED = "fixed_params"
 """The system attribute in which Optuna keeps an enqueued trial's parameters."""
 _IS_OF_STUDY = trials.c.study_id == STUDY
 _IS_LEASED = and_(leases.c.uid == UID, leases.c.trial_id == trials.c.trial_id)
-_NEXT_NUMBER = select(func.coalesce(func.max(trials.c.number) + 1, 0)).where(_IS_OF_STUDY)
+_NEXT_NUMBER = func.coalesce(last_trial(trials.c.number) + 1, 0)
 
 _NUMBER, _QUEUED, _FROM = variable("place"), variable("queued"), given("unless_from", Integer)
 _FIXED_OF_TRIAL = select(trial_system_attributes.c.value_json).where(
     trial_system_attributes.c.trial_id == trials.c.trial_id, trial_system_attributes.c.key == _FIXED
 )
-_HAS_TWIN = exists().where(
-    _IS_OF_STUDY, trials.c.number >= _FROM, _FIXED_OF_TRIAL.scalar_subquery() == given("fixed")
+_TWIN = last_trial(
+    trials.c.number, trials.c.number >= _FROM, _FIXED_OF_TRIAL.scalar_subquery() == given("fixed")
 )
 _ADD = (
     Let(
-        place=select(_NEXT_NUMBER.scalar_subquery()).where(
-            STUDY.is_not(None), or_(_FROM.is_(None), ~_HAS_TWIN)
-        )
+        place=select(_NEXT_NUMBER).where(STUDY.is_not(None), or_(_FROM.is_(None), _TWIN.is_(None)))
     ),
     InsertIf(
         trials,
@@ -47,7 +45,7 @@ _ADD = (
         number=_NUMBER,
         state=literal("WAITING", trials.c.state.type),
     ),
-    Let(queued=select(trials.c.trial_id).where(_IS_OF_STUDY, trials.c.number == _NUMBER)),
+    Let(queued=select(last_trial(trials.c.trial_id, trials.c.number >= _NUMBER))),
 )
 _SET_USER = set_attributes(trial_user_attributes, _QUEUED)
 _SET_SYSTEM = set_attributes(trial_system_attributes, _QUEUED)
@@ -88,7 +86,7 @@ _ADOPT = (
     _COUNT_ENTERED.values(
         revision=_REVISION + _COUNT,
         waiting=studies.c.waiting + _COUNT,
-        created=_NEXT_NUMBER.scalar_subquery(),
+        created=_NEXT_NUMBER,
     ),
 )
 _TAKEN = (
@@ -100,7 +98,7 @@ _TAKEN = (
 )
 _DISOWN = (
     _READ_COUNTS,
-    *_enter(DISOWNED, literal("{}"), _IS_OF_STUDY, trials.c.trial_id.in_(_TAKEN)),
+    *_enter(DISOWNED, literal("{}"), STUDY.is_not(None), trials.c.trial_id.in_(_TAKEN)),
     delete(leases).where(
         leases.c.uid == UID, leases.c.trial_id.in_(select(changes.c.trial_id).where(_IS_ENTERED))
     ),

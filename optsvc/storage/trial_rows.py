@@ -29,7 +29,7 @@ from optsvc.storage.batch import Batch
 from optsvc.storage.dialects import InsertIf, each, one_of
 from optsvc.storage.gains import ATTRIBUTES, TIMES, Gains
 from optsvc.storage.schema import trial_curves, trial_params, trial_values, trials
-from optsvc.storage.variables import TRIAL
+from optsvc.storage.variables import STUDY, TRIAL
 
 _NUMBERS = {"intermediate_values": trial_curves, "values": trial_values}
 _ATTRIBUTES = dict(
@@ -92,6 +92,15 @@ _DETAILS = union_all(
     ),
 ).order_by("position")
 _TIMES = select(*trials.c["trial_id", *TIMES]).where(one_of(trials.c.trial_id, "trials"))
+
+
+def last_trial(column: Any, *conditions: Any) -> Any:
+    """A column of the last trial of `STUDY` that meets the conditions, or null.
+
+    The order keeps the planner to our index. With Optuna's, it would read all the study's trials.
+    """
+    of_study = select(column).where(trials.c.study_id == STUDY, *conditions)
+    return of_study.order_by(trials.c.number.desc()).limit(1).correlate(None).scalar_subquery()
 
 
 def write_details(batch: Batch, gains: Gains) -> None:

@@ -53,6 +53,9 @@ def cost_of_a_trial(db, study, history):
 
 def test_a_trial_costs_no_more_among_many_trials_and_studies(db, tmp_path):
     file = user_study(tmp_path, sampler="random")
+    copy_first_trial(db, complete(db, file, seed=1, trials=1).progress, 1000)
+    if not db._db.is_sqlite:  # as PostgreSQL does by itself. It then takes the next study as empty
+        execute(db, "ANALYZE")
     complete(db, file, trials=1)
     study = open_study(db, file, trials=10_000)
     few = cost_of_a_trial(db, study, History(study.uid))
