@@ -33,6 +33,8 @@ MOST_LEFT_OUT, MOST_STEPS = 0.2, 0.03
 """Shares of the readings. More than that is how the point behaves."""
 CONFIRMING_READINGS = 3
 EXCURSION_DAYS = 90
+SURGE_SHARE = 0.25
+"""Of a step. If the changes before and after it both reach this, it is the peak of a surge."""
 
 
 def find_faults(
@@ -212,6 +214,7 @@ class _Search:
                     scores[step] > SIGNIFICANT
                     and abs(sizes[step]) > least
                     and lasting * np.sign(sizes[step]) > LASTING
+                    and not self._is_in_surge(step, sizes[step])
                 )
             ]
             least = min(GROSS * self.surprise, max(SIGNIFICANT * self.surprise, least))
@@ -221,6 +224,12 @@ class _Search:
                 return trend
             self.steps, self.left_out = steps, left_out
             self._refit()
+
+    def _is_in_surge(self, step: int, size: float) -> bool:
+        """A slope moves so in the rains. To take out the fastest change would hide that it does."""
+        changes = np.pad(np.diff(self._corrected(self.rows)), 1) / size
+        place = np.searchsorted(self.rows, step)
+        return bool(changes[[place - 1, place + 1]].min() > SURGE_SHARE)
 
     def _take_accepted_step(self, row: int) -> None:
         """An accepted alert may be a step too small to be found unprompted."""

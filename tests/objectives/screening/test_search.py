@@ -191,3 +191,13 @@ def test_no_flow_is_predicted_below_zero_nor_its_band():
         lowest = table.groupby("point")["lower"].min()
         assert lowest["Weir (L/min)"] == 0 > lowest["Joint"]
     assert " mm" not in next(f.text for f in result.findings if f.point != "Joint")
+
+
+@pytest.mark.parametrize("seed", [2, 3, 8, 11])
+def test_the_peak_of_a_slopes_surge_is_no_step(seed):
+    record = simulate_dam(seed, years=5, points=1, thermometers=1, reading_interval=30)
+    changes = np.random.default_rng(seed).normal(1, 1, len(record.read_rows))
+    changes[[4, 5, 6, 7, 8, 19, 20, 29, 30, 41, 42]] += [5, 11, 22, 10, 4, 10, 4, 9, 5, 5, 8]
+    readings = record.readings.copy()
+    readings[record.read_rows, 0] = changes.cumsum()
+    assert found(replace(record, readings=readings)) == []
