@@ -71,6 +71,8 @@ class Model(ABC):
     """Whether to refuse `history = false`."""
     needs_thermometers: ClassVar[bool] = False
     """Whether to refuse a record without temperatures."""
+    fits_each_point: ClassVar[bool] = False
+    """Whether no point's fit draws on another's, so that it can be fitted on some points alone."""
     is_naive: ClassVar[bool] = False
     """Whether it is a baseline that is fitted on the readings as read, with their faults."""
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -108,6 +109,11 @@ class Record:
     def until(self, stop: int) -> Record:
         """The record as it stood before row `stop`."""
         return replace(self, loads=self.loads[:stop], readings=self.readings[:stop])
+
+    def of_points(self, places: Sequence[int]) -> Record:
+        points = tuple(self.roles.points[place] for place in places)
+        roles = self.roles.model_copy(update={"points": points})
+        return replace(self, readings=self.readings[:, places], roles=roles)
 
     def hide_readings_from(self, row: int) -> Record:
         readings = self.readings.copy()

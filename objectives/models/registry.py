@@ -25,6 +25,7 @@ MODELS = {
     "hstt": "statistical.regression:HSTT",
     "htt": "statistical.regression:HTT",
     "kalman": "statistical.kalman:Kalman",
+    "dlm": "statistical.dlm:DynamicLinearModel",
     "rf": "tabular.forest:RandomForest",
     "svr": "tabular.svr:SVR",
     "mlp": "tabular.mlp:MLP",

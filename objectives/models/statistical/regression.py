@@ -25,6 +25,7 @@ SPACE: Space = {
 
 
 class Regression(LoadResponse):
+    fits_each_point = True
     defaults: ClassVar = DEFAULTS | RESIDUAL_DEFAULTS
     limits: ClassVar = {"degree": POSITIVE, "level_floor": UNDER_ONE, "ridge": NOT_NEGATIVE}
     spaces: ClassVar = {"default": SPACE | RESIDUAL_SPACE}

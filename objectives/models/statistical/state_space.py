@@ -1,78 +1,187 @@
 """A Bayesian regression whose errors have a memory, for one point's irregular readings.
 
-reading = terms · weights + drifts + noise. Each drift is an Ornstein-Uhlenbeck process. The
-weights and drifts together are the state of a Kalman filter.
+reading = terms · weights + drifts + noise. The weights and drifts together are the state of a
+Kalman filter.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy.linalg import blas, lapack
+from scipy.linalg import blas, block_diag, lapack
 
-DRIFT_DAYS = np.array([10.0, 60.0, 1000.0])
-MOST_READINGS = 500
-"""The variances are estimated from at most this many readings, since the cost is cubic."""
-ITERATIONS = 12
-# Variances are shares of the readings' own.
-FIRST_GROUP_VARIANCE, FIRST_ERROR_VARIANCE = 0.05, 0.004
 VARIANCE_RANGE = (1e-7, 100)
+"""Variances are shares of the readings' own."""
+FIRST_ERROR_VARIANCE = 0.004
 LEAST_DIVISOR = 1e-12
+LASTING_DAYS = 1000
 
 
-def estimate_variances(
-    groups: Sequence[np.ndarray], days: np.ndarray, values: np.ndarray
-) -> np.ndarray:
-    """The prior variance of each group's weights, then of each drift, then of the noise.
+@dataclass(frozen=True)
+class Readings:
+    """Of one point. The first axis is the reading."""
 
-    They maximise the marginal likelihood, by MacKay's fixed-point update. A group that explains
-    nothing shrinks away, so each point finds its own terms.
+    days: np.ndarray
+    values: np.ndarray
+    terms: np.ndarray
+    """The first is 1, for the intercept."""
+    gains: np.ndarray
+    """What each drift is multiplied by."""
+
+
+@dataclass(frozen=True)
+class Drift:
+    """An Ornstein-Uhlenbeck process of unit variance, which forgets over `days`.
+
+    With `velocity_days` it is driven by a velocity that fades over those, and so is smooth. That is
+    the difference of two such processes with one noise, which keeps the transition diagonal.
     """
-    kept = np.unique(np.linspace(0, len(days) - 1, MOST_READINGS).round().astype(int))
-    days, values, count = days[kept], values[kept], len(kept)
-    apart = np.abs(days[:, None] - days)
-    kernels = [group[kept] @ group[kept].T for group in groups]
-    kernels += [*(np.exp(-apart / memory) for memory in DRIFT_DAYS), np.eye(count)]
-    flat = np.reshape(kernels, (len(kernels), -1))
-    variances = np.array(
-        [FIRST_GROUP_VARIANCE] * len(groups) + [FIRST_ERROR_VARIANCE] * (len(DRIFT_DAYS) + 1)
-    )
-    for _ in range(ITERATIONS):
-        # The added 1 is the prior variance of the intercept.
-        factor, _ = lapack.dpotrf((variances @ flat).reshape(count, count) + 1)
-        triangle, _ = lapack.dpotri(factor)
-        precision = triangle + np.triu(triangle, 1).T
-        weighted = precision @ values
-        seen, expected = flat @ np.outer(weighted, weighted).ravel(), flat @ precision.ravel()
-        variances = np.clip(variances * seen / np.maximum(expected, LEAST_DIVISOR), *VARIANCE_RANGE)
-    return variances
+
+    days: float
+    velocity_days: float | None = None
+
+    @property
+    def memories(self) -> np.ndarray:
+        return np.array([self.velocity_days, self.days] if self.velocity_days else [self.days])
+
+    @property
+    def covariance(self) -> np.ndarray:
+        """Of its states, whose sum is the drift."""
+        rates, signs = 1 / self.memories, (-1.0) ** np.arange(len(self.memories))
+        unscaled = np.outer(signs, signs) / np.add.outer(rates, rates)
+        return unscaled / unscaled.sum()
+
+    def correlation(self, apart: np.ndarray) -> np.ndarray:
+        return np.exp(-apart[..., None] / self.memories) @ self.covariance.sum(axis=1)
+
+
+@dataclass(frozen=True)
+class Drifts:
+    """Arrays are [state]. The first drift is the one that takes up a step."""
+
+    each: Sequence[Drift]
+
+    @cached_property
+    def memories(self) -> np.ndarray:
+        return np.concatenate([drift.memories for drift in self.each])
+
+    @cached_property
+    def owners(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.each)), [len(drift.memories) for drift in self.each])
+
+    @cached_property
+    def lasting(self) -> np.ndarray:
+        return np.array([drift.days >= LASTING_DAYS for drift in self.each])[self.owners]
+
+    def covariance(self, variances: np.ndarray) -> np.ndarray:
+        pairs = zip(variances, self.each, strict=True)
+        return block_diag(*(variance * drift.covariance for variance, drift in pairs))
+
+
+@dataclass(frozen=True)
+class Estimation:
+    """Of the variances that maximise the marginal likelihood, by MacKay's fixed-point update.
+
+    A group that explains nothing shrinks away, so each point finds its own terms.
+    """
+
+    most_readings: int
+    """The cost is cubic in them."""
+    rounds: int
+    first_group_variance: float
+
+    def variances(
+        self, readings: Readings, groups: np.ndarray, drifts: Drifts
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each term's prior variance, and the variances of the drifts and the noise.
+
+        `groups` numbers the terms after the intercept. Those of one number share a variance.
+        """
+        evenly = np.linspace(0, len(readings.days) - 1, self.most_readings)
+        kept = np.unique(evenly.round().astype(int))
+        days, values, count = readings.days[kept], readings.values[kept], len(kept)
+        terms, gains = readings.terms[kept, 1:], readings.gains[kept]
+        apart, every_gap = np.abs(days[:, None] - days), np.arange(np.ptp(days) + 1)
+        kernels = [
+            drift.correlation(every_gap)[apart] * np.outer(gain, gain)
+            for drift, gain in zip(drifts.each, gains.T, strict=True)
+        ]
+        flat = np.reshape([*kernels, np.eye(count)], (len(kernels) + 1, -1))
+        priors = np.full(groups.max() + 1, self.first_group_variance)
+        errors = np.full(len(flat), FIRST_ERROR_VARIANCE)
+        for _ in range(self.rounds):
+            scaled = terms * np.sqrt(priors[groups])
+            # The added 1 is the prior variance of the intercept.
+            covariance = scaled @ scaled.T + (errors @ flat).reshape(count, count) + 1
+            whitening = lapack.dtrtri(lapack.dpotrf(covariance, lower=True)[0], lower=True)[0]
+            precision = whitening.T @ whitening
+            weighted = precision @ values
+            white_terms = blas.dtrmm(1.0, whitening, terms, lower=True)
+            priors = _updated(
+                priors,
+                np.bincount(groups, (weighted @ terms) ** 2),
+                np.bincount(groups, (white_terms**2).sum(axis=0)),
+            )
+            errors = _updated(
+                errors, flat @ np.outer(weighted, weighted).ravel(), flat @ precision.ravel()
+            )
+        return np.append(1, priors[groups]), errors
+
+
+def _updated(variances: np.ndarray, seen: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    return np.clip(variances * seen / np.maximum(expected, LEAST_DIVISOR), *VARIANCE_RANGE)
+
+
+@dataclass(frozen=True)
+class Belief:
+    """The filter after a reading. The drifts' states are the last entries."""
+
+    mean: np.ndarray
+    covariance: np.ndarray
+    surprise: float = 0.0
+    """The reading's error, if it was beyond the tolerance."""
 
 
 def run_filter(
-    mean: np.ndarray,
-    covariance: np.ndarray,
+    start: Belief,
+    drifts: Drifts,
     variances: np.ndarray,
-    terms: np.ndarray,
+    observed: np.ndarray,
     gaps: np.ndarray,
     values: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """The state before the first reading and after each one, and the last covariance.
+    tolerance: float,
+) -> tuple[np.ndarray, Belief]:
+    """The mean before the first reading and after each one, and the last belief.
 
-    `variances` are those of the drifts and the noise. `gaps` are the days since the reading
-    before. The drifts are the last entries of the state.
+    `variances` are those of the drifts and the noise. `observed` is [reading, state], and `gaps`
+    are the days since the reading before. A reading more than `tolerance` standard deviations off
+    counts as if it were at that limit (Huber). A second one on the same side is taken as a step.
     """
-    drifts = slice(-len(DRIFT_DAYS), None)
-    diagonal = np.arange(len(mean))[drifts]
-    covariance = np.array(covariance, order="F")
+    first = len(start.mean) - len(drifts.memories)
+    mean, covariance = start.mean.copy(), np.array(start.covariance, order="F")
+    surprise, noise = start.surprise, variances[-1]
+    keeps = np.exp(-gaps[:, None] / drifts.memories)
+    renewals = drifts.covariance(variances[:-1]) * (1 - keeps[:, :, None] * keeps[:, None])
+    rows, columns, corner = covariance[first:], covariance[:, first:], covariance[first:, first:]
     means = np.tile(mean, (len(values) + 1, 1))
-    observed = np.hstack([terms, np.ones((len(values), len(DRIFT_DAYS)))])
-    for index, keep in enumerate(np.exp(-gaps[:, None] / DRIFT_DAYS)):
-        mean = means[index].copy()
-        mean[drifts] *= keep
-        covariance[drifts] *= keep[:, None]
-        covariance[:, drifts] *= keep
-        covariance[diagonal, diagonal] += variances[:-1] * (1 - keep**2)
-        shared = covariance @ observed[index]
-        variance = observed[index] @ shared + variances[-1]
-        means[index + 1] = mean + shared * (values[index] - observed[index] @ mean) / variance
-        covariance = blas.dger(-1 / variance, shared, shared, a=covariance, overwrite_a=True)
-    return means, covariance
+    for index, (keep, seen) in enumerate(zip(keeps, observed, strict=True)):
+        mean[first:] *= keep
+        rows *= keep[:, None]
+        columns *= keep
+        corner += renewals[index]
+        shared, error = covariance @ seen, values[index] - seen @ mean
+        variance = seen @ shared + noise
+        excess = abs(error) / (tolerance * variance**0.5)
+        if excess <= 1:
+            surprise = 0.0
+        elif surprise * error > 0:
+            corner[0, 0] += error**2
+            shared[first] += error**2
+            variance, surprise = variance + error**2, 0.0
+        else:
+            variance, surprise = variance * excess, error
+        mean += shared * (error / variance)
+        means[index + 1] = mean
+        blas.dger(-1 / variance, shared, shared, a=covariance, overwrite_a=True)
+    return means, Belief(mean, covariance, surprise)

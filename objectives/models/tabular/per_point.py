@@ -19,6 +19,8 @@ def thread_limit() -> int:
 class Tabular(Detrended):
     """For a learner whose fit can be kept as arrays. Its features are `Factors.summary`."""
 
+    fits_each_point = True
+
     @abstractmethod
     def learn_point(self, features: np.ndarray, target: np.ndarray) -> State:
         """Fit [reading, feature] to one point's standardised readings [reading]."""
