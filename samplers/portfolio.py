@@ -30,10 +30,12 @@ class Family:
     Args:
         space: The parameters that are searched for it.
         first_params: Their values in its first trial.
+        cost: Its share of the later trials is divided by this.
     """
 
     space: Space
     first_params: Mapping[str, Any]
+    cost: float = 1.0
 
 
 class PortfolioSampler(BaseSampler):
@@ -96,6 +98,7 @@ class PortfolioSampler(BaseSampler):
         ranked = dict.fromkeys([*(trial.params[FAMILY] for trial in complete), *self._families])
         tunable = [name for name in ranked if self._families[name].space] or list(ranked)
         weights = np.arange(1, len(tunable) + 1) ** -FAVOURITISM
+        weights /= [self._families[name].cost for name in tunable]
         return dict.fromkeys(ranked, 0.0) | dict(zip(tunable, weights / weights.sum(), strict=True))
 
     def _ask(

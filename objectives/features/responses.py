@@ -105,7 +105,11 @@ class Responses:
         heat, level, scale = self._heat, self._level, self.lag_scale
         warmth = [smooth(heat, 4 * scale) / 2, smooth(heat, 40 * scale)]
         earlier_depth = smooth(self._depth, 60 * scale, USUAL_DEPTH)
-        both = [3 * self._depth, 2 * earlier_depth, *(warmth if heat.size else [season(self.record, 1)])]
+        both = [
+            3 * self._depth,
+            2 * earlier_depth,
+            *(warmth if heat.size else [season(self.record, 1)]),
+        ]
         water = 3 * np.hstack([level, self._delayed(8 * scale), self._delayed(30 * scale)])
         found = {"wide": np.hstack(both), "narrow": np.hstack(both), "water": water}
         if heat.size:

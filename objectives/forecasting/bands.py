@@ -9,9 +9,6 @@ import numpy as np
 from scipy.special import stdtrit
 
 from objectives.errors import InputError
-from objectives.features.latest_readings import latest
-from objectives.model import DivergedError, Model
-from objectives.record import Record
 
 DEFAULT_LEVEL = 0.95
 LEAST_FREEDOM = 3.0
@@ -22,8 +19,6 @@ LEAST_SCALE = 1e-9
 """So that rounding does not put a point that never moves outside its band."""
 MOST_QUANTILES = 2.5
 """An error counts up to this multiple of the 90th percentile, as a mistyped load can cause any."""
-CUTOFFS = 8
-"""How often the readings are cut off, to measure the errors beyond the horizon."""
 
 
 @dataclass(frozen=True)
@@ -39,19 +34,18 @@ class Bands:
     """How many independent errors the scale is worth."""
 
     @classmethod
-    def from_loads(cls, model: Model, record: Record, period: range) -> Bands:
-        """With every reading hidden there is one error a reading, so all leads share a band."""
-        errors = record.readings[period] - model.forecast(record.hide_readings_from(0), period)
+    def from_loads(cls, errors: np.ndarray) -> Bands:
+        """[day, point]. There is one error a reading, so all leads share a band."""
         reach = MOST_QUANTILES * np.nanquantile(np.abs(errors), 0.9, axis=0)
         errors = np.clip(errors, -reach, reach)
         scale, freedom = np.array([_summarise(column[None], np.inf) for column in errors.T]).T
-        return cls(np.tile(scale, (len(period), 1)), np.tile(freedom, (len(period), 1)))
+        return cls(np.tile(scale, (len(errors), 1)), np.tile(freedom, (len(errors), 1)))
 
     @classmethod
-    def with_history(cls, model: Model, record: Record, period: range) -> Bands:
-        errors, leads = _errors_and_leads(model, record, period)
-        every_lead = np.log(np.arange(1, len(period) + 1))
-        scale, freedom = np.empty((2, len(period), errors.shape[-1]))
+    def with_history(cls, errors: np.ndarray, leads: np.ndarray) -> Bands:
+        """Both are [attempt, day, point]."""
+        every_lead = np.log(np.arange(1, errors.shape[1] + 1))
+        scale, freedom = np.empty((2, *errors.shape[1:]))
         for point in range(errors.shape[-1]):
             lead, *measured = np.array(list(_by_lead(errors[..., point], leads[..., point]))).T
             for table, values in zip((scale, freedom), measured, strict=True):
@@ -67,38 +61,6 @@ class Bands:
         measured = np.clip(leads, 1, len(widths)).astype(int)
         growth = np.sqrt(np.maximum(leads / len(widths), 1))
         return np.take_along_axis(widths, measured - 1, 0) * growth
-
-
-def leads_from(readings: np.ndarray, origins: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """[row, point]: the days from each point's last reading before an origin to its row.
-
-    A point that is not yet read counts from the start of the record.
-    """
-    age = np.minimum(latest(readings)[1][origins], origins[:, None] + 1)
-    return (age + (rows - origins)[:, None]).astype(int)
-
-
-def _errors_and_leads(model: Model, record: Record, period: range) -> tuple[np.ndarray, np.ndarray]:
-    """Both [attempt, day, point]: each reading as predicted from every origin that reaches it,
-    and after each cutoff. Errors are NaN where there is none."""
-    rows = np.array(period)
-    within = min(model.setup.horizon, len(period))
-    cutoffs = range(0, len(period), -(-len(period) // CUTOFFS))
-    errors = np.full((within + len(cutoffs), *record.readings[period].shape), np.nan)
-    leads = np.zeros(errors.shape, int)
-    predicted = model.predict(record, rows)
-    if not np.isfinite(predicted).all():
-        raise DivergedError("the model predicts values that are not finite")
-    first_leads = leads_from(record.readings, rows, rows)
-    for step in range(within):
-        errors[step, step:] = record.readings[rows[step:]] - predicted[: len(rows) - step, step]
-        leads[step, step:] = first_leads[: len(rows) - step] + step
-    for attempt, cutoff in enumerate(cutoffs, within):
-        rest = period[cutoff:]
-        blind = model.forecast(record.hide_readings_from(rest.start), rest)
-        errors[attempt, cutoff:] = record.readings[rest] - blind
-        leads[attempt, cutoff:] = first_leads[cutoff] + np.arange(len(rest))[:, None]
-    return errors, leads
 
 
 def _by_lead(errors: np.ndarray, leads: np.ndarray) -> Iterator[tuple[float, float, float]]:

@@ -11,7 +11,8 @@ import pandas as pd
 
 from objectives.errors import InputError
 from objectives.forecasting import model_folder, plugin_sample
-from objectives.forecasting.bands import DEFAULT_LEVEL, Bands, leads_from
+from objectives.forecasting.bands import DEFAULT_LEVEL, Bands
+from objectives.forecasting.held_out import fit_and_measure, leads_from, leads_with_history
 from objectives.forecasting.load_envelope import LoadEnvelope
 from objectives.model import Model, Params, Setup, nest, unnest
 from objectives.models import MODELS, ModelRegistry, Supplied, Variant
@@ -70,13 +71,14 @@ class Forecaster:
     ) -> Forecaster:
         """Fit on the rows before `held_out` to measure the bands, then on those rows too."""
         fitted = mend(faults or (), record.until(held_out.stop))
-        model.fit(fitted.until(held_out.start))
-        measure = Bands.with_history if model.setup.history else Bands.from_loads
-        bands = measure(model, fitted, held_out)
-        load_bands = None
-        if model.works_from_loads:
-            load_bands = Bands.from_loads(model, fitted, held_out) if model.setup.history else bands
-        model.fit(fitted)
+        errors = fit_and_measure(model, fitted, held_out)
+        bands = load_bands = (
+            None if errors.from_loads is None else Bands.from_loads(errors.from_loads)
+        )
+        if errors.with_history is not None:
+            leads = leads_with_history(fitted, held_out, model.setup.horizon)
+            bands = Bands.with_history(errors.with_history, leads)
+        assert bands
         envelope = LoadEnvelope.of(fitted)
         return cls(name, model, record, len(fitted), bands, load_bands, envelope, faults=faults)
 

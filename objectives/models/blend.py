@@ -10,20 +10,18 @@ from objectives.models.registry import ModelRegistry, Supplied
 from objectives.pictures import Picture
 from objectives.record import Record
 
-SHARES = 5
-"""Weights come in fifths: a short validation period cannot support finer ones."""
-
 
 class Blend(Model):
     """What the search called `auto` ends with.
 
     A member's `weights` are one number, or one a point. Its `load_weights` take their place when
-    every reading is hidden, as in a check, where other members may do best.
+    every reading is hidden, as in a check, where other members may do best. A member with `points`
+    is fitted only on the points in those places.
     """
 
     defaults: ClassVar = {
         "members": [
-            {"model": "kalman", "params": {}, "weights": 0.8, "load_weights": 1},
+            {"model": "dlm", "params": {}, "weights": 0.8, "load_weights": 1},
             {"model": "hst", "params": {}, "weights": 0.2, "load_weights": 0},
         ]
     }
@@ -43,19 +41,31 @@ class Blend(Model):
             for key in ("weights", "load_weights")
         )
 
+    def weights_of(self, record: Record, blind: bool) -> np.ndarray:
+        """[member, point]. `blind` says whether every reading is hidden."""
+        from_loads = blind and self.setup.history and self.works_from_loads
+        shape = len(self.members), len(record.roles.points)
+        return np.broadcast_to(self.load_weights if from_loads else self.weights, shape)
+
+    def places_of(self, index: int, record: Record) -> list[int]:
+        return self.params["members"][index].get("points", list(range(len(record.roles.points))))
+
+    def part_of(self, index: int, record: Record) -> Record:
+        """The record as a member sees it."""
+        places = self.params["members"][index].get("points")
+        return record if places is None else record.of_points(places)
+
     def fit(self, record: Record, on_epoch: OnEpoch | None = None) -> None:
-        for member in self.members:
-            member.fit(record)
+        for index, member in enumerate(self.members):
+            member.fit(self.part_of(index, record))
 
     def predict(self, record: Record, origins: np.ndarray) -> np.ndarray:
-        from_loads = self.setup.history and np.isnan(record.readings).all()
-        weights = self.load_weights if from_loads and self.works_from_loads else self.weights
-        parts = [
-            weight * member.predict(record, origins)
-            for weight, member in zip(weights, self.members, strict=True)
-            if weight.any()
-        ]
-        return np.sum(parts, axis=0)
+        total = np.zeros((len(origins), self.setup.horizon, len(record.roles.points)))
+        for index, weights in enumerate(self.weights_of(record, np.isnan(record.readings).all())):
+            if weights.any():
+                places, part = self.places_of(index, record), self.part_of(index, record)
+                total[..., places] += weights[places] * self.members[index].predict(part, origins)
+        return total
 
     def state(self) -> State:
         parts = (nest(str(index), member.state()) for index, member in enumerate(self.members))
@@ -78,19 +88,7 @@ class Blend(Model):
         return [each["model"] for each in self.params["members"]]
 
     def pictures(self, record: Record, origins: np.ndarray) -> list[Picture]:
-        return [picture for member in self.members for picture in member.pictures(record, origins)]
-
-
-def choose_weights(errors: np.ndarray) -> np.ndarray:
-    """[candidate, point] from errors [candidate, day, point], which are NaN without a reading.
-
-    Each share goes to the candidate that most lowers the squared error of the shares so far.
-    """
-    errors = np.nan_to_num(errors)
-    points = np.arange(errors.shape[2])
-    shares, total = np.zeros((len(errors), len(points))), np.zeros(errors.shape[1:])
-    for _ in range(SHARES):
-        chosen = ((total + errors) ** 2).sum(axis=1).argmin(axis=0)
-        shares[chosen, points] += 1
-        total += errors[chosen, :, points].T
-    return shares / SHARES
+        """Those of the first member of each model."""
+        firsts = sorted({self.member_names.index(name) for name in self.member_names})
+        shown = (self.members[i].pictures(self.part_of(i, record), origins) for i in firsts)
+        return [picture for pictures in shown for picture in pictures]

@@ -16,8 +16,9 @@ from objectives.monitoring.alerts import WARNING_WIDTHS
 from objectives.monitoring.components import time_effect
 from objectives.monitoring.jumps import JumpView
 from objectives.record import YEAR, Record
-from objectives.screening.changes import Terms, one_thread, resolution
+from objectives.screening.changes import Terms, resolution
 from objectives.screening.faults import Fault, mend
+from objectives.threads import one_thread
 
 NOTABLE_TREND = 0.25
 """Half-widths a year."""

@@ -13,7 +13,6 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import lapack
 from scipy.special import ndtri
-from threadpoolctl import threadpool_limits
 
 from objectives.features.factors import Factors, season
 from objectives.lags import lagged, smooth
@@ -191,11 +190,6 @@ class ChangeFit:
             np.maximum(diagonal - (through * terms).sum(axis=1), NO_PENALTY),
             -below * diagonal[1:] - (through[:-1] * terms[1:]).sum(axis=1),
         )
-
-
-def one_thread() -> threadpool_limits:
-    """For many of these fits in a row. NumPy's and SciPy's threads would spin on each other."""
-    return threadpool_limits(1, "blas")
 
 
 def robust_scale(errors: np.ndarray, share: float = 0.9) -> float:

@@ -15,9 +15,10 @@ import numpy as np
 from objectives.features.factors import Factors
 from objectives.record import Record
 from objectives.screening.bad_spells import find_bad_spells
-from objectives.screening.changes import ChangeFit, Terms, one_thread, resolution, robust_scale
+from objectives.screening.changes import ChangeFit, Terms, resolution, robust_scale
 from objectives.screening.faults import Fault, Kind
 from objectives.screening.levels import Levels, Trend, ramp
+from objectives.threads import one_thread
 
 LEAST_READINGS = 15
 SUSPECT_SPIKE, SUSPECT_STEP = 4.5, 3.0

@@ -1,32 +1,40 @@
-"""The search called `auto`: many model families in one study, and a blend of the best."""
+"""The search called `auto`: many model families in one study, and an average of the best trials."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-import numpy as np
-import pandas as pd
 from optuna.distributions import CategoricalDistribution
 from optuna.trial import BaseTrial, FrozenTrial
 
 from objectives.errors import InputError, unknown
-from objectives.model import Model, Params, Space
+from objectives.model import Params, Space
 from objectives.models import ModelRegistry, Supplied
-from objectives.models.blend import choose_weights
 from objectives.models.registry import AUTO
-from objectives.pictures import Picture, PlainTable
-from objectives.record import Record
 from objectives.screening.screened_task import ScreenedTask
 from objectives.task import Task
 from objectives.tuning.definition import SearchDefinition, describe_space, prefixed, unprefixed
+from objectives.tuning.ending import DEFAULT_MODEL, conclude
+from objectives.tuning.ensemble import Candidate, Ensemble
 from objectives.tuning.outcome import Outcome
 from objectives.tuning.spaces import suggest
 from objectives.tuning.tunable import TunableModel, best_first
+from objectives.tuning.validation import Score, Validation
 from samplers.portfolio import FAMILY, Family
 
-FAMILIES = ("hst", "hstt", "htt", "kalman", "svr", "rf", "catboost", "mlp", "sagru", "stformer")
-"""Cheapest first, so that a small budget stays quick."""
-FINALISTS = 4
+FAMILIES: dict[str, tuple[str, ...] | None] = {
+    DEFAULT_MODEL: None,
+    "persistence": None,
+    "hstt": ("lag_scale", "residual_memory"),
+    "kalman": ("level_floor", "smoothness"),
+    "svr": ("c", "gamma", "residual_memory"),
+    "mlp": ("weight_decay", "residual_memory"),
+    "stformer": ("learning_rate",),
+}
+"""In the order of their first trials, with the parameters that are searched, or None for all."""
+COSTS = {"mlp": 3, "catboost": 3, "rf": 3, "sagru": 10, "stformer": 10}
+"""A family's share of the trials is divided by this."""
+MOST_FITTED_AGAIN = 8
+"""Of the best trials whose errors were not kept."""
 
 
 class AutoObjective:
@@ -41,6 +49,7 @@ class AutoObjective:
         models: Users' classes and variants that `family` may name.
         definition: A stored `definition`, which takes the place of `space`, `ranges` and the
             families' present defaults.
+        score: `rolling` by default. See `DamObjective`.
         name: What the result is called: `auto`, or a variant of it in `models`.
     """
 
@@ -53,16 +62,22 @@ class AutoObjective:
         *,
         models: Supplied = None,
         definition: SearchDefinition | None = None,
+        score: Score | None = None,
         name: str = AUTO,
     ) -> None:
         self.task, self.seed, self.model = ScreenedTask.of(task), seed, name
+        self.validation = Validation(
+            self.task, definition.score if definition else score or "rolling"
+        )
+        self.kept: dict[str, bytes] = {}
+        """The validation errors of each configuration that this process has tried."""
         ranges = dict(ranges or {})
         if space != "default" and FAMILY not in ranges:
             raise InputError(f"space '{space}' belongs to one model. Name it, as in --model sagru.")
         given = ranges.pop(FAMILY, None)
         if definition:
             given = definition.space[FAMILY]["choices"]
-        names, self.models = _families(given, task, ModelRegistry.of(models))
+        names, self.models = _families(given, ranges, task, ModelRegistry.of(models))
         for family, own in ranges.items():
             if family not in names or not isinstance(own, Mapping) or "low" in own:
                 raise InputError(
@@ -81,8 +96,16 @@ class AutoObjective:
             )
             for family in names
         }
+        for family, each in self.tunables.items():
+            each.validation = self.validation
+            if given is None and family not in ranges and (searched := FAMILIES[family]):
+                each.space = {key: each.space[key] for key in searched if key in each.space}
         self.families = {
-            family: Family(prefixed(family, each.space), prefixed(family, each.default_params))
+            family: Family(
+                prefixed(family, each.space),
+                prefixed(family, each.default_params),
+                COSTS.get(family, 1),
+            )
             for family, each in self.tunables.items()
         }
         self.space: Space = {FAMILY: CategoricalDistribution(names)} | self._joined("space")
@@ -95,6 +118,7 @@ class AutoObjective:
             fixed=self._joined("fixed"),
             defaults=self._joined("defaults"),
             revisions={family: each.revision for family, each in self.tunables.items()},
+            score=self.validation.score,
         )
 
     def require_comparable(self) -> None:
@@ -108,68 +132,56 @@ class AutoObjective:
         return {FAMILY: name} | {key: suggest(trial, key, space[key]) for key in space}
 
     def __call__(self, trial: BaseTrial) -> float:
-        name, params = _split(self.suggest(trial))
-        return self.tunables[name].evaluate(params, trial)
+        drawn = self.suggest(trial)
+        name, params = _split(drawn)
+        errors = self.tunables[name].measure(params, trial, from_loads=True)
+        self.kept[_key(drawn)] = self.validation.pack(errors)
+        return self.validation.value(errors.usual)
 
     def estimate_trial_seconds(self) -> None:
         """What a trial costs depends on which families win."""
 
-    def finish(self, trials: Sequence[FrozenTrial]) -> Outcome:
-        leaders: dict[str, FrozenTrial] = {}
-        for trial in best_first(trials):
-            leaders.setdefault(trial.params[FAMILY], trial)
-        finalists = dict(_split(trial.params) for trial in list(leaders.values())[:FINALISTS])
-        task = self.task
-        models = {name: self.tunables[name].build(params) for name, params in finalists.items()}
-        for model in models.values():
-            model.fit(task.training_record)
-        weights, blended = self._weigh(models, task.tuning_record)
-        load_weights = 0 * weights
-        if from_loads := {name: each for name, each in models.items() if each.works_from_loads}:
-            load_weights.update(
-                self._weigh(from_loads, task.tuning_record.hide_readings_from(0))[0]
-            )
-        used = (weights + load_weights).any(axis=1)
-        chosen = {name: self.tunables[name].fixed | finalists[name] for name in used[used].index}
-        members = [
-            {
-                "model": name,
-                "params": self.tunables[name].all_params(params),
-                "weights": weights.loc[name].tolist(),
-                "load_weights": load_weights.loc[name].tolist(),
-            }
-            for name, params in chosen.items()
-        ]
-        weights = weights[weights.any(axis=1)]
-        r2 = task.validate(blended).pooled_r2
-        why = _explain(leaders, weights, len(finalists))
-        outcome = Outcome.of(
-            task, self.model, {"members": members}, self.seed, r2, why, self.models
-        )
-        return replace(
-            outcome,
-            best_params={k: v for name in chosen for k, v in prefixed(name, chosen[name]).items()},
-            choice=_tables(trials, leaders, weights),
-        )
+    def finish(
+        self, trials: Sequence[FrozenTrial], kept: Mapping[int, bytes] | None = None
+    ) -> Outcome:
+        """Average the best trials, refit them, and score that once on the test period.
+
+        `kept` holds the errors of trials that other processes ran, by their number.
+        """
+        ensemble = Ensemble(self.validation, list(self._candidates(trials, kept or {})))
+        return conclude(self.model, ensemble, self.tunables, trials)
+
+    def _candidates(
+        self, trials: Sequence[FrozenTrial], kept: Mapping[int, bytes]
+    ) -> Iterator[Candidate]:
+        seen, families = set(), set()
+        for place, trial in enumerate(best_first(trials)):
+            (family, params), key = _split(trial.params), _key(trial.params)
+            tunable, packed = self.tunables[family], kept.get(trial.number) or self.kept.get(key)
+            is_default = family == DEFAULT_MODEL and params == tunable.default_params
+            is_wanted = place < MOST_FITTED_AGAIN or family not in families or is_default
+            if key not in seen and (packed or is_wanted):
+                packed = packed or self.validation.pack(tunable.measure(params, from_loads=True))
+                yield Candidate(trial.number, family, params, packed, is_default)
+            seen.add(key)
+            families.add(family)
 
     def _joined(self, attribute: str) -> dict[str, Any]:
         parts = (prefixed(name, getattr(each, attribute)) for name, each in self.tunables.items())
         return {key: value for part in parts for key, value in part.items()}
 
-    def _weigh(self, models: dict[str, Model], record: Record) -> tuple[pd.DataFrame, np.ndarray]:
-        """Weights [family, point], and the blend's validation forecast from this record."""
-        period = self.task.validation
-        predicted = np.array([model.forecast(record, period) for model in models.values()])
-        weights = choose_weights(self.task.tuning_record.readings[period] - predicted)
-        table = pd.DataFrame(weights, pd.Index(models, name=FAMILY), record.roles.points)
-        return table, (weights[:, None] * predicted).sum(axis=0)
 
-
-def _families(given: Any, task: Task, models: ModelRegistry) -> tuple[list[str], ModelRegistry]:
+def _families(
+    given: Any, ranges: Mapping[str, Any], task: Task, models: ModelRegistry
+) -> tuple[list[str], ModelRegistry]:
     """Their names, and a registry that also knows those given as classes."""
     if given is None:
         has_thermometers = bool(task.record.roles.temperatures)
-        return [n for n in FAMILIES if has_thermometers or not models[n].needs_thermometers], models
+        usual = [n for n in FAMILIES if has_thermometers or not models[n].needs_thermometers]
+        # A table of ranges brings its family in.
+        given = usual + [
+            n for n, own in ranges.items() if models.knows(n) and isinstance(own, Mapping)
+        ]
     names = []
     for family in (given if isinstance(given, list | tuple) else [given]) or [""]:
         is_plain = isinstance(family, int | float | Mapping | list)
@@ -185,36 +197,5 @@ def _split(params: Params) -> tuple[str, Params]:
     return params[FAMILY], unprefixed(params[FAMILY], params)
 
 
-def _explain(leaders: dict[str, FrozenTrial], weights: pd.DataFrame, finalists: int) -> str:
-    name, best = next(iter(leaders.items()))
-    first = f"Of {len(leaders)} model families, {name} did best alone ({best.value:.4f})."
-    if list(weights.index) == [name]:
-        return f"{first} Blending did not lower its validation error, so it is used alone."
-    shares = weights.mean(axis=1).sort_values(ascending=False)
-    blend = ", ".join(f"{family} {share:.0%}" for family, share in shares.items())
-    return (
-        f"{first} Each point takes the mix of the best {finalists} that suits its validation "
-        f"readings: on average {blend}."
-    )
-
-
-def _tables(
-    trials: Sequence[FrozenTrial], leaders: dict[str, FrozenTrial], weights: pd.DataFrame
-) -> list[Picture]:
-    tried = [trial.params.get(FAMILY) for trial in trials]
-    rows = {
-        name: {"trials": tried.count(name), "best trial": best.number, "validation R²": best.value}
-        for name, best in leaders.items()
-    }
-    return [
-        PlainTable(
-            "Model families tried",
-            "Each family is tried once untuned. The better it ranks, the more trials follow.",
-            pd.DataFrame.from_dict(rows, orient="index").rename_axis(FAMILY),
-        ),
-        PlainTable(
-            "Weights of the blend",
-            "Chosen for each point on the validation period. The test period played no part.",
-            weights.T.rename_axis("point"),
-        ),
-    ]
+def _key(params: Params) -> str:
+    return repr(sorted(params.items()))

@@ -14,6 +14,7 @@ from optuna.distributions import (
 from pydantic import BaseModel
 
 from objectives.model import Params, Space
+from objectives.tuning.validation import Score
 
 FIRST_REVISION = 1
 
@@ -32,13 +33,18 @@ class SearchDefinition(BaseModel, frozen=True):
     first_guess: Params | None = None
     revisions: dict[str, int] = {}
     """Each model's `revision`, by its name."""
+    score: Score = "pooled"
 
     def distributions(self) -> Space:
         return {name: _distribution(attributes) for name, attributes in self.space.items()}
 
     def of_family(self, family: str) -> Self:
         """One family's part of `auto`'s."""
-        parts = {key: part for key, part in self if key != "revisions" and part is not None}
+        parts = {
+            key: part
+            for key, part in self
+            if key not in ("revisions", "score") and part is not None
+        }
         return self.model_copy(update={key: unprefixed(family, parts[key]) for key in parts})
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import pandas as pd
 
@@ -16,6 +17,9 @@ from objectives.pictures import Picture
 from objectives.screening.faults import mend
 from objectives.screening.screened_task import ScreenedTask
 from objectives.task import Task
+from objectives.threads import one_thread
+from objectives.tuning.gains import Gains
+from objectives.tuning.validation import Score, Validation
 
 BASELINES = ("persistence", "hst")
 
@@ -35,6 +39,11 @@ class Outcome:
     """One row per real test reading."""
     choice: list[Picture] = field(default_factory=list)
     """How the model was chosen, where that takes more than a sentence."""
+    score: Score = "pooled"
+    """What `validation_r2` is. The baselines' is the same."""
+    gains: Gains | None = None
+    members: list[dict[str, Any]] = field(default_factory=list)
+    """Of an ensemble: each one's `trial`, `model`, `params`, `weights` and `load_weights`."""
 
     @classmethod
     def of(
@@ -51,7 +60,8 @@ class Outcome:
         started = time.perf_counter()
         forecaster = Forecaster.fit(name, params, task, seed, models)
         seconds = time.perf_counter() - started
-        days = forecaster.forecast(task.record, task.test)
+        with one_thread():
+            days = forecaster.forecast(task.record, task.test)
         scores = task.score(task.test, days["predicted"].to_numpy().reshape(len(task.test), -1))
         readings = days.dropna(subset="measured").reset_index(drop=True)
         return cls(task, forecaster, params, validation_r2, why, seconds, scores, readings)
@@ -75,7 +85,6 @@ class Outcome:
 
     def _untuned(self, name: str) -> Outcome:
         task = ScreenedTask.of(self.task)
-        model = model_class(name)({}, task.setup())
-        model.fit(task.training_record)
-        scores = task.validate(model.forecast(task.tuning_record, task.validation))
-        return Outcome.of(task, name, {}, 0, scores.pooled_r2, "Untuned, as a baseline.")
+        validation = Validation(task, self.score)
+        r2 = validation.value(validation.measure(lambda: model_class(name)({}, task.setup())).usual)
+        return Outcome.of(task, name, {}, 0, r2, "Untuned, as a baseline.")

@@ -8,14 +8,15 @@ from optuna import TrialPruned
 from optuna.trial import BaseTrial, FrozenTrial, TrialState
 
 from objectives.errors import InputError
-from objectives.metrics import Scores
 from objectives.model import Model, Params
 from objectives.models import ModelRegistry, Supplied
 from objectives.screening.screened_task import ScreenedTask
 from objectives.task import Task
+from objectives.threads import one_thread
 from objectives.tuning.definition import FIRST_REVISION, SearchDefinition, describe_space
 from objectives.tuning.pruning import EPOCHS
 from objectives.tuning.spaces import extremes, middle, nearest_inside, resolve_space
+from objectives.tuning.validation import Errors, Score, Validation
 
 
 class TunableModel:
@@ -31,9 +32,12 @@ class TunableModel:
         *,
         models: Supplied = None,
         definition: SearchDefinition | None = None,
+        score: Score | None = None,
     ) -> None:
         self.task = ScreenedTask.of(task)
         self.setup = task.setup(seed)
+        usual: Score = "rolling" if task.record.shared_unit is None else "pooled"
+        self.validation = Validation(self.task, definition.score if definition else score or usual)
         self.model, self.models = ModelRegistry.of(models).including(model)
         self.model_class = kind = self.models[self.model]
         self.defaults, self.first_guess, self.revision = (
@@ -58,6 +62,7 @@ class TunableModel:
             defaults=self.defaults,
             first_guess=self.first_guess,
             revisions={self.model: self.revision},
+            score=self.validation.score,
         )
 
     def require_comparable(self) -> None:
@@ -86,26 +91,33 @@ class TunableModel:
         """An unfitted model with these values of the searched parameters."""
         return self.models.build(self.model, self.all_params(params), self.setup)
 
-    def evaluate(self, params: Params, trial: BaseTrial) -> float:
-        """The validation R² of a fit on the training period. `trial` is told of each epoch."""
-        model = self.build(params)
-        if "epochs" in model.params:
-            trial.set_user_attr(EPOCHS, model.params["epochs"])
+    def measure(
+        self, params: Params, trial: BaseTrial | None = None, from_loads: bool = False
+    ) -> Errors:
+        """Its validation errors. `trial` is told of each epoch, and of each point's RMSE."""
+        epochs = self.build(params).params.get("epochs")
 
-        def report(epoch: int) -> None:
-            trial.report(self._validate(model).pooled_r2, epoch)
-            if epoch < model.params.get("epochs", 0) and trial.should_prune():
+        def report(epoch: int, value: float) -> None:
+            assert trial
+            trial.report(value, epoch)
+            if epoch < (epochs or 0) and trial.should_prune():
                 raise TrialPruned
 
-        model.fit(self.task.training_record, report)
-        scores = self._validate(model)
-        rmse = scores.per_point["rmse"]
-        trial.set_user_attr("rmse", dict(zip(rmse.index, np.round(rmse, 6), strict=True)))
-        return scores.pooled_r2
+        if trial and epochs is not None:
+            trial.set_user_attr(EPOCHS, epochs)
+        with one_thread():
+            errors = self.validation.measure(
+                lambda: self.build(params), report if trial else None, from_loads
+            )
+        if trial:
+            rmse = self.validation.scores(errors.usual[-1]).per_point["rmse"]
+            trial.set_user_attr("rmse", dict(zip(rmse.index, np.round(rmse, 6), strict=True)))
+        return errors
 
     def estimate_trial_seconds(self) -> float | None:
         model = self.build({name: middle(self.space[name]) for name in self.space})
-        return model.estimate_fit_seconds(self.task.training_record)
+        seconds = model.estimate_fit_seconds(self.task.training_record)
+        return seconds and seconds * len(self.validation.periods)
 
     def _take_up(self, stored: SearchDefinition) -> None:
         self.space = stored.distributions()
@@ -127,10 +139,6 @@ class TunableModel:
 
     def _inside(self, params: Params) -> Params:
         return {name: nearest_inside(self.space[name], params[name]) for name in self.space}
-
-    def _validate(self, model: Model) -> Scores:
-        task = self.task
-        return task.validate(model.forecast(task.tuning_record, task.validation))
 
 
 def best_first(trials: Sequence[FrozenTrial]) -> list[FrozenTrial]:

@@ -51,6 +51,7 @@ class SearchSettings(Settings):
     workers: Whole | None = Field(None, ge=0)
     seed: Seed = 0
     training_seed: Seed | None = None
+    score: Literal["pooled", "rolling"] | None = None
     space: str = "default"
     ranges: dict[str, Any] = Field(default_factory=dict)
     start_from_defaults: bool = True

@@ -33,7 +33,7 @@ FORMAT_VERSION = 2
 LONGEST_NAME = 100
 NAME_WITHOUT_FILE = "python"
 _HOMES: dict[str, type[Settings]] = {"task": TaskSettings, "search": SearchSettings}
-_DAM_ONLY = {"model", "space", "training_seed"}
+_DAM_ONLY = {"model", "score", "space", "training_seed"}
 _BUILT_IN: dict[str, Mapping[str, Any]] = {"sampler": SAMPLERS, "model": MODELS}
 
 GivenStudy: TypeAlias = str | PathLike[str] | Mapping[str, Any] | Callable[[Trial], Any]

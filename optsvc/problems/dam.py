@@ -27,6 +27,9 @@ from optsvc.problems.dam_models import models_used, ranges_for
 from optsvc.problems.problem import Attached, Problem, ReadData, Submission, not_installed
 from samplers.portfolio import FAMILY, PortfolioSampler
 
+ERRORS = "validation errors"
+"""The attachment from which `auto` weighs a trial."""
+
 
 class DamProblem(Problem):
     value_label = "Validation R²"
@@ -73,6 +76,7 @@ class DamProblem(Problem):
             search.ranges,
             search.model_seed,
             models=models,
+            score=search.score,
             definition=SearchDefinition(space=spec.space, **spec.definition)
             if is_defined
             else None,
@@ -172,8 +176,16 @@ class DamProblem(Problem):
     def evaluate(self, trial: Trial) -> float:
         return self.objective(trial)
 
+    def take_attachments(self) -> dict[str, bytes]:
+        kept = self.objective.kept if isinstance(self.objective, AutoObjective) else {}
+        return {ERRORS: kept.popitem()[1]} if kept else {}
+
     def finish(self, trials: Sequence[FrozenTrial], attached: Attached) -> Outcome:
-        outcome, settings = self.objective.finish(trials), self.spec.data_settings
+        objective, settings = self.objective, self.spec.data_settings
+        if isinstance(objective, AutoObjective):
+            outcome = objective.finish(trials, attached(ERRORS))
+        else:
+            outcome = objective.finish(trials)
         data = DataSettings(**settings) if settings else None
         return replace(outcome, forecaster=replace(outcome.forecaster, data=data))
 
@@ -203,7 +215,15 @@ def _model_plugins(spec: StudySpec) -> dict[str, str]:
 def _searched(spec: StudySpec) -> tuple[Any, ...]:
     """All that a user says of the model and its space."""
     search, task = spec.search, spec.task and spec.task.model_dump()
-    return search.model, search.space, search.ranges, spec.models, _model_plugins(spec), task
+    return (
+        search.model,
+        search.score,
+        search.space,
+        search.ranges,
+        spec.models,
+        _model_plugins(spec),
+        task,
+    )
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,9 @@ class FilteredRegression(LoadResponse):
             read = ~np.isnan(values)
             own = Readings(record.days[read], values[read], terms[read], gains[read])
             priors, variances = self.estimation.variances(own, numbers, self.drifts)
-            fit = PointFilter.fit(own, self.drifts, priors, variances, self.tolerance, self.most_ways)
+            fit = PointFilter.fit(
+                own, self.drifts, priors, variances, self.tolerance, self.most_ways
+            )
             self.learnt |= nest(str(point), vars(fit))
         return self.learnt
 
@@ -67,7 +69,10 @@ class FilteredRegression(LoadResponse):
         if not self.setup.history or np.isnan(record.readings).all():
             return super().predict(record.hide_readings_from(0), origins)
         terms, gains, days = self._terms(self.groups(record)), self.gains(record), record.days
-        targets, scaled = self.targets(record, origins), self._scaled(record.readings[: origins.max()])
+        targets, scaled = (
+            self.targets(record, origins),
+            self._scaled(record.readings[: origins.max()]),
+        )
         predicted = np.empty((*targets.shape, scaled.shape[1]))
         for point, (fit, values) in enumerate(zip(self._filters(), scaled.T, strict=True)):
             rows = np.flatnonzero((days[: len(values)] > fit.last_day) & ~np.isnan(values))

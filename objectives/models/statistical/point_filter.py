@@ -5,10 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import block_diag
+from scipy.linalg import block_diag, lapack
 
 from objectives.models.statistical.state_space import Belief, Drifts, Readings, run_filter
 
+MOST_SAMPLES = 400
 NEW_LOADS_SHARE = 0.01
 """In ranking the ways that the weights can move, loads unlike the fitted ones count this much."""
 
@@ -38,36 +39,49 @@ class PointFilter:
     ) -> PointFilter:
         prior = block_diag(np.diag(priors), drifts.covariance(variances[:-1]))
         observed = np.hstack([readings.terms, readings.gains[:, drifts.owners]])
-        start, gaps = Belief(np.zeros(len(prior)), prior), np.diff(readings.days, prepend=readings.days[0])
+        start, gaps = (
+            Belief(np.zeros(len(prior)), prior),
+            np.diff(readings.days, prepend=readings.days[0]),
+        )
         _, end = run_filter(start, drifts, variances, observed, gaps, readings.values, tolerance)
         root = root_of(end.covariance)
         if most_ways:
-            root = _main_ways(root, observed, len(priors), most_ways)
+            root = _main_ways(root, readings.terms, most_ways)
         return cls(end.mean, root, variances, np.array(end.surprise), np.array(readings.days[-1]))
 
     def follow(
         self, readings: Readings, drifts: Drifts, tolerance: float, known: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The weights and the drifts' states, once each number in `known` of the readings is seen."""
+        """The weights and the drifts' states, after each `known` number of the readings."""
         weights, last = np.split(self.state, [-len(drifts.memories)])
         ways, of_drifts = np.split(self.root.astype(float), [len(weights)])
         count = ways.shape[1]
         joint = np.vstack([np.eye(count), of_drifts])
         start = Belief(np.append(np.zeros(count), last), joint @ joint.T, self.surprise.item())
         observed = np.hstack([readings.terms @ ways, readings.gains[:, drifts.owners]])
-        gaps, left = np.diff(readings.days, prepend=self.last_day), readings.values - readings.terms @ weights
-        states = run_filter(start, drifts, self.variances, observed, gaps, left, tolerance)[0][known]
+        gaps, left = (
+            np.diff(readings.days, prepend=self.last_day),
+            readings.values - readings.terms @ weights,
+        )
+        states = run_filter(start, drifts, self.variances, observed, gaps, left, tolerance)[0][
+            known
+        ]
         return weights + states[:, :count] @ ways.T, states[:, count:]
 
 
 def root_of(covariance: np.ndarray) -> np.ndarray:
-    strengths, directions = np.linalg.eigh(covariance)
-    return directions * np.sqrt(np.maximum(strengths, 0))
+    """By Cholesky's method with pivots, which also takes a singular matrix."""
+    factor, pivots, rank, _ = lapack.dpstrf(covariance, lower=True)
+    return np.tril(factor)[np.argsort(pivots), :rank]
 
 
-def _main_ways(root: np.ndarray, observed: np.ndarray, terms: int, count: int) -> np.ndarray:
-    """The part of a covariance that matters most to a prediction."""
-    effects = observed[:, :terms] @ root[:terms]
-    matter = effects.T @ effects / len(effects) + NEW_LOADS_SHARE * root[:terms].T @ root[:terms]
-    matter += root[terms:].T @ root[terms:]
-    return (root @ np.linalg.eigh(matter)[1][:, -count:]).astype(np.float32)
+def _main_ways(root: np.ndarray, terms: np.ndarray, count: int) -> np.ndarray:
+    """The part of a covariance that matters most to a prediction, by subspace iteration."""
+    weights, drifts = np.split(root, [terms.shape[1]])
+    effects = terms[:: -(-len(terms) // MOST_SAMPLES)] @ weights
+    matter = effects.T @ effects / len(effects) + NEW_LOADS_SHARE * weights.T @ weights
+    matter += drifts.T @ drifts
+    ways = np.random.default_rng(0).normal(size=(len(matter), count))
+    for _ in range(2):
+        ways = np.linalg.qr(matter @ ways)[0]
+    return (root @ ways).astype(np.float32)

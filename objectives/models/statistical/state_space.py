@@ -41,11 +41,11 @@ class Drift:
     days: float
     velocity_days: float | None = None
 
-    @property
+    @cached_property
     def memories(self) -> np.ndarray:
         return np.array([self.velocity_days, self.days] if self.velocity_days else [self.days])
 
-    @property
+    @cached_property
     def covariance(self) -> np.ndarray:
         """Of its states, whose sum is the drift."""
         rates, signs = 1 / self.memories, (-1.0) ** np.arange(len(self.memories))
