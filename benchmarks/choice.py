@@ -1,137 +1,90 @@
-"""Which way of choosing a model predicts the next period best?
+"""Which ending of a search forecasts the next period best?
 
-    python -m benchmarks.choice icold2022.toml
+    python -m benchmarks.choice $DATA/*.toml [--earlier 1 2]
 
-One library of configurations is fitted on each task. Each rule picks from it with the validation
-errors, and is scored on the period after. The study's own points are cut off before their test
-period, so that nothing here is chosen by their test score.
+One default search runs on each fold. All its trials are refitted, and each rule weighs them by
+their validation errors. The folds end before the studies' test periods.
 """
 
 import argparse
-import tomllib
-from datetime import date
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
-import optuna
 import pandas as pd
 
 from benchmarks.cache import Cache
-from objectives.model import Setup
-from objectives.models import model_class
-from objectives.models.blend import choose_weights
-from objectives.reading import DataSettings, read_record
-from objectives.settings import TaskSettings
-from objectives.simulation import simulate_dam
+from benchmarks.real_studies import geometric_mean, task_of
+from benchmarks.watching import searched
+from objectives.screening.faults import mend
 from objectives.task import Task
+from objectives.tuning.auto import AutoObjective
+from objectives.tuning.ensemble import Ensemble
+from objectives.tuning.weighing import TEMPERATURE
 
-LIBRARY = {"hst": 4, "htt": 4, "hstt": 8, "kalman": 8, "svr": 8, "rf": 1, "catboost": 1, "lstm": 1}
-OTHER_INSTRUMENTS = ["C4_C5", "PZCB2", "PZCB3", "Seepage"]
-HORIZON = 30
-
-
-def tasks(study_path):
-    data = tomllib.loads(study_path.read_text(encoding="utf-8"))["data"]
-    records = {
-        "pendulums": read_record(DataSettings(**data), study_path.parent)[0],
-        "others": read_record(
-            DataSettings(**data | {"points": OTHER_INSTRUMENTS}), study_path.parent
-        )[0],
-    }
-    splits = [
-        ("pendulums", date(2004, 7, 1), date(2006, 7, 1), date(2008, 6, 30)),
-        ("pendulums", date(2006, 7, 1), date(2008, 7, 1), date(2010, 6, 30)),
-        ("others", date(2005, 7, 1), date(2008, 1, 1), date(2010, 6, 30)),
-        ("others", date(2008, 1, 1), date(2010, 7, 1), None),
-    ]
-    for name, validation, test, end in splits:
-        settings = TaskSettings(validation_from=validation, test_from=test, test_until=end)
-        yield f"{name}-{test}", Task(records[name], settings)
-    for name, options in {
-        "simulated-weekly": {"seed": 11, "reading_interval": 7, "thermometers": 2},
-        "simulated-monthly": {"seed": 12, "reading_interval": 30, "thermometers": 1, "years": 12},
-    }.items():
-        yield name, Task(simulate_dam(**options), TaskSettings())
+RENEWAL_DAYS = (90, 365)
 
 
-def configurations():
-    for family, count in LIBRARY.items():
-        kind = model_class(family)
-        study = optuna.create_study(sampler=optuna.samplers.RandomSampler(0))
-        yield family, kind, {}
-        for _ in range(count - 1):
-            yield family, kind, study.ask(kind.spaces["default"]).params
-    yield "residual", model_class("lstm"), {"regression": True}
+def library(task: Task) -> tuple[Ensemble, np.ndarray]:
+    """And the test errors [trial, day, point]."""
+    objective = AutoObjective(task)
+    candidates = list(objective.candidates(searched(objective, 40).trials, {}))
+    record, errors = mend(objective.task.faults, task.record), []
+    for candidate in candidates:
+        model = objective.tunables[candidate.family].build(candidate.params)
+        model.fit(objective.task.tuning_record)
+        errors.append(record.readings[task.test] - model.forecast(record, task.test))
+    return Ensemble(objective.validation, candidates), np.array(errors)
 
 
-def library_errors(task):
-    """Errors [configuration, day, point]: two earlier years, validation, and the next period."""
-    start = task.validation.start
-    periods = {
-        "earlier": [range(start - 730, start - 365), range(start - 365, start)],
-        "validation": [task.validation],
-        "next": [task.test],
-    }
-
-    def errors(kind, params, period):
-        model = kind(params, Setup(HORIZON, history=True))
-        model.fit(task.record.until(period.start))
-        return task.record.readings[period] - model.forecast(task.record, period)
-
-    return {
-        name: np.array(
-            [
-                np.vstack([errors(kind, params, period) for period in parts])
-                for _, kind, params in configurations()
-            ]
-        )
-        for name, parts in periods.items()
-    }
+def renewed(weights: np.ndarray, errors: np.ndarray, horizon: int, memory: int) -> np.ndarray:
+    """At each origin the weights lean towards the trials that have lately erred least."""
+    lately, current, parts = np.zeros(weights.shape), weights, []
+    for days in np.split(errors, range(horizon, errors.shape[1], horizon), axis=1):
+        parts.append((current[:, None] * days).sum(axis=0))
+        lately = lately * np.exp(-horizon / memory) + np.nansum(np.abs(days), axis=1)
+        # Halfway to the best, since a few origins are thin evidence.
+        relative = np.log1p(lately / (lately.min(axis=0) + 1e-12))
+        current = weights * np.exp(-(relative - relative.min(axis=0)) / (2 * TEMPERATURE))
+        current /= current.sum(axis=0)
+    return np.vstack(parts)
 
 
-def rules(errors, families):
-    """Each rule's weights [configuration, point]."""
-    one = np.eye(len(families))[:, :, None]
-    for untuned in "hstt", "kalman", "lstm", "residual":
-        yield f"untuned {untuned}", one[families.index(untuned)]
-    rolling = np.concatenate([errors["earlier"], errors["validation"]], axis=1)
-    for periods, seen in ("one period", errors["validation"]), ("three periods", rolling):
-        ranked = [i for i in np.nansum(seen**2, axis=(1, 2)).argsort() if families[i] != "residual"]
-        leaders = list({families[i]: i for i in reversed(ranked)}.values())
-        leaders.sort(key=ranked.index)
-        yield f"best trial, {periods}", one[ranked[0]]
-        yield f"mean of 3 families, {periods}", one[leaders[:3]].mean(axis=0)
-        for name, chosen in {
-            "blend of 4 families": leaders[:4],
-            "blend of all families": leaders,
-            "blend of all trials": ranked,
-            "blend with residual network": [*leaders[:4], len(families) - 1],
-        }.items():
-            weights = np.zeros((len(families), seen.shape[2]))
-            weights[chosen] = choose_weights(seen[chosen])
-            yield f"{name}, {periods}", weights
+def rules(ensemble: Ensemble, errors: np.ndarray):
+    """Each rule's errors [day, point]. The candidates run from the best trial down."""
+    validation, candidates = ensemble.validation, ensemble.candidates
+    maes = np.array(
+        [validation.log_maes(validation.unpack(c.packed_errors).usual) for c in candidates]
+    )
+    yield "untuned dlm", errors[[each.is_default for each in candidates].index(True)]
+    yield "best trial", errors[0]
+    yield "each point's best", errors[maes.argmin(axis=0), :, range(maes.shape[1])].T
+    yield "mean of all", errors.mean(axis=0)
+    yield "auto", (ensemble.weights[:, None] * errors).sum(axis=0)
+    for days in RENEWAL_DAYS:
+        horizon = validation.task.settings.horizon
+        yield f"auto, renewed over {days} days", renewed(ensemble.weights, errors, horizon, days)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("study", type=Path)
-    parser.add_argument("--tasks", type=int, help="run only the first so many")
+    parser.add_argument("studies", type=Path, nargs="+")
+    parser.add_argument("--earlier", type=int, nargs="+", default=[1, 2])
     parser.add_argument("--out", type=Path, default=Path("runs/choice"))
     arguments = parser.parse_args()
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    families = [family for family, _, _ in configurations()]
     rows = []
-    for name, task in islice(tasks(arguments.study), arguments.tasks):
-        errors = Cache(arguments.out, task.record.digest).value(name, library_errors, task)
-        for rule, weights in rules(errors, families):
-            mse = np.nanmean((weights[:, None] * errors["next"]).sum(axis=0) ** 2, axis=0)
-            rows += [(rule, name.split("-")[0], name, *pair) for pair in enumerate(np.log(mse) / 2)]
-    table = pd.DataFrame(rows, columns=["rule", "data", "task", "point", "log_rmse"])
-    table["log_rmse"] -= table.groupby(["task", "point"])["log_rmse"].transform("first")
-    means = table.pivot_table("log_rmse", "rule", "data", sort=False)
-    print("RMSE on the next period over untuned hstt's (geometric mean over points and splits)")
-    print(np.exp(means.assign(mean=means.mean(axis=1))).round(3).to_string())
+    for path in arguments.studies:
+        for task in (task_of(path, earlier) for earlier in arguments.earlier):
+            found = Cache(arguments.out, task.record.digest, task.settings).value(
+                "library", library, task
+            )
+            maes = {rule: np.nanmean(np.abs(errors), axis=0) for rule, errors in rules(*found)}
+            rows += [
+                (k, path.stem, geometric_mean(v / maes["untuned dlm"])) for k, v in maes.items()
+            ]
+    table = pd.DataFrame(rows, columns=["rule", "study", "ratio"])
+    means = table.pivot_table("ratio", "rule", "study", geometric_mean, sort=False)
+    print("MAE on the next period over untuned dlm's (geometric mean over points and folds)")
+    print(means.assign(mean=means.apply(geometric_mean, axis=1)).round(3).to_string())
 
 
 if __name__ == "__main__":

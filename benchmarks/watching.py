@@ -22,7 +22,12 @@ optuna.logging.set_verbosity(optuna.logging.ERROR)
 
 def tuned(task: Task, model: str, trials: int, seed: int = 0) -> Forecaster:
     objective = AutoObjective(task) if model == "auto" else DamObjective(task, model)
-    if model == "auto":
+    return objective.finish(searched(objective, trials, seed).trials).forecaster
+
+
+def searched(objective: AutoObjective | DamObjective, trials: int, seed: int = 0) -> optuna.Study:
+    """As `tune` does it, in this process."""
+    if isinstance(objective, AutoObjective):
         sampler, first = PortfolioSampler(objective.families, GuidedSAOSampler, trials, seed), []
     else:
         sampler = GuidedSAOSampler(seed=seed, n_trials=trials, search_space=objective.space)
@@ -31,7 +36,7 @@ def tuned(task: Task, model: str, trials: int, seed: int = 0) -> Forecaster:
     for params in first:
         study.enqueue_trial(params)
     study.optimize(objective, trials)
-    return objective.finish(study.trials).forecaster
+    return study
 
 
 class Watch:

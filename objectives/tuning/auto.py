@@ -148,12 +148,13 @@ class AutoObjective:
 
         `kept` holds the errors of trials that other processes ran, by their number.
         """
-        ensemble = Ensemble(self.validation, list(self._candidates(trials, kept or {})))
+        ensemble = Ensemble(self.validation, list(self.candidates(trials, kept or {})))
         return conclude(self.model, ensemble, self.tunables, trials)
 
-    def _candidates(
+    def candidates(
         self, trials: Sequence[FrozenTrial], kept: Mapping[int, bytes]
     ) -> Iterator[Candidate]:
+        """Each configuration once, from the best down."""
         seen, families = set(), set()
         for place, trial in enumerate(best_first(trials)):
             (family, params), key = _split(trial.params), _key(trial.params)

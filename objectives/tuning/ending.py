@@ -45,6 +45,7 @@ def conclude(
         },
         choice=[_families_tried(trials)],
         score=validation.score,
+        pooled_validation_r2=validation.scores(ensemble.unflattered_errors[-1]).pooled_r2,
         gains=_gains(ensemble, outcome),
         members=members,
     )

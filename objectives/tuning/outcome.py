@@ -41,6 +41,8 @@ class Outcome:
     """How the model was chosen, where that takes more than a sentence."""
     score: Score = "pooled"
     """What `validation_r2` is. The baselines' is the same."""
+    pooled_validation_r2: float | None = None
+    """Of an ensemble, to set beside models that have the pooled score."""
     gains: Gains | None = None
     members: list[dict[str, Any]] = field(default_factory=list)
     """Of an ensemble: each one's `trial`, `model`, `params`, `weights` and `load_weights`."""
@@ -69,6 +71,10 @@ class Outcome:
     @property
     def model(self) -> str:
         return self.forecaster.name
+
+    @property
+    def validation_label(self) -> str:
+        return "Rolling validation R²" if self.score == "rolling" else "Validation R²"
 
     @property
     def inputs(self) -> str:

@@ -110,7 +110,7 @@ def conclude(
     except InputError as error:
         raise InputError(f"cannot report '{study.name}': {error}") from None
     if problem.task:
-        reporter.note("Refitting the best configuration on the training and validation periods.")
+        reporter.note("Refitting the result on the training and validation periods.")
     with code.pinned():
         outcome = problem.finish(stored.trials, stored.attached)
     bands = bands_of(outcome.forecaster) if outcome else None

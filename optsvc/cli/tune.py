@@ -15,6 +15,9 @@ def tune(
     workers: options.Workers = None,
     seed: options.Seed = None,
     pruner: options.Pruner = None,
+    score: Annotated[
+        str | None, Option(help="pooled: paper 1's R². rolling: several periods, points alike.")
+    ] = None,
     time_limit: options.TimeLimit = None,
     target: Annotated[
         float | None, Option(metavar="VALUE", help="End once a trial is at least this good.")
@@ -48,6 +51,7 @@ def tune(
         workers=workers,
         seed=seed,
         pruner=pruner,
+        score=score,
         time_limit=time_limit,
         target=target,
         plateau=plateau,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from optsvc.display.console import show, show_table
@@ -30,7 +29,9 @@ def show_result(result: TuneResult | None) -> None:
 
 def _show_outcome(outcome: Outcome) -> None:
     record, scores = outcome.task.record, outcome.scores
-    _show(f"Validation R² {outcome.validation_r2:.4f}. {outcome.explanation}", outcome.best_params)
+    headline = f"{outcome.validation_label} {outcome.validation_r2:.4f}. {outcome.explanation}"
+    # An ensemble's members are too many for a terminal. The report lists them.
+    _show(headline, {} if outcome.members else outcome.best_params)
     first, last = (f"{record.dates[outcome.task.test[end]]:%Y-%m-%d}" for end in (0, -1))
     source = " of a simulated dam" if record.simulated else ""
     rivals = list(outcome.baselines.values())
@@ -47,6 +48,7 @@ def _show_outcome(outcome: Outcome) -> None:
     title += f", in {record.shared_unit}" if record.shared_unit else ""
     show_table(title, ["Point", *unit_header, *headers], rows)
     show([f"Pooled test R² {scores.pooled_r2:.4f} (untuned: {others})"])
+    show([outcome.gains.verdict] if outcome.gains else [])
 
 
 def _show_check(outcome: Outcome, bands: CheckBands | None) -> None:
@@ -66,11 +68,8 @@ def _error(value: float) -> str:
 
 
 def _show(headline: str, params: dict[str, Any]) -> None:
-    """A blend's parameters are named like `svr.gamma`, and each member gets a line."""
-    lines = [headline]
-    for _, names in groupby(params, lambda name: name.rpartition(".")[0]):
-        lines.append("  " + ", ".join(f"{name} = {_value(params[name])}" for name in names))
-    show(lines)
+    values = ", ".join(f"{name} = {_value(value)}" for name, value in params.items())
+    show([headline, *[f"  {values}"] * bool(params)])
 
 
 def _value(value: Any) -> str:

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from objectives.model import DivergedError
 from objectives.task import Task
+from objectives.tuning.outcome import Outcome
 from optsvc.config.plugins import LocalCode
 from optsvc.problems import describe_problem
 from optsvc.storage.store import StoredStudy
@@ -53,7 +54,7 @@ def winner_of(stored: StoredStudy, code: LocalCode, cache: Path) -> Winner | Non
         return None
     winner = Winner(
         params=outcome.best_params,
-        validation_r2=outcome.validation_r2,
+        validation_r2=_comparable_r2(outcome, stored),
         inputs=outcome.inputs,
         predicted=outcome.predictions["predicted"].tolist(),
     )
@@ -62,3 +63,10 @@ def winner_of(stored: StoredStudy, code: LocalCode, cache: Path) -> Winner | Non
     partial.write_text(winner.model_dump_json(), encoding="utf-8")
     partial.replace(path)
     return winner
+
+
+def _comparable_r2(outcome: Outcome, stored: StoredStudy) -> float:
+    """By the score that a named model has in this study file, which `auto`'s may not be."""
+    is_pooled = stored.spec.search.score is None and outcome.task.record.shared_unit is not None
+    pooled = outcome.pooled_validation_r2
+    return pooled if is_pooled and pooled is not None else outcome.validation_r2

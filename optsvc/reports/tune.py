@@ -17,6 +17,7 @@ from optsvc.comparison.runs import value_of
 from optsvc.problems import Problem
 from optsvc.reports import prediction_plots, search_plots
 from optsvc.reports.band_tables import band_table, fault_lines, fault_table
+from optsvc.reports.ensemble_tables import ensemble_blocks
 from optsvc.reports.lapses import inside, outcome_warnings
 from optsvc.reports.model_plots import picture_blocks
 from optsvc.reports.page import Block, Page, Section
@@ -56,15 +57,24 @@ def write_tune_report(
         return Page(spec.name, conclusion, sections, command, settings=settings).write(folder)
     shows = picture_blocks(outcome.pictures())
     headline, details = _verdict(outcome)
+    bought = [outcome.gains.verdict] if outcome.gains else []
     warnings = outcome_warnings(outcome, bands)
     if faults := fault_lines(outcome.forecaster):
         details += f" Its history has faults at {counted(len(faults), 'point')}, listed below."
     return Page(
         spec.name,
-        [headline, *remarks, *warnings, details, f"{_account(stored)} {outcome.explanation}"],
+        [
+            headline,
+            *bought,
+            *remarks,
+            *warnings,
+            details,
+            f"{_account(stored)} {outcome.explanation}",
+        ],
         [
             Section("The history and the check", _history(outcome.forecaster, bands)),
             Section("The test period", _test(outcome)),
+            Section("What the search bought", ensemble_blocks(outcome)),
             *sections,
             Section("The model", shows),
         ],
@@ -72,7 +82,7 @@ def write_tune_report(
         outcome.task.record,
         key_figures={
             "Test R²": f"{outcome.scores.pooled_r2:.3f}",
-            "Validation R²": f"{outcome.validation_r2:.3f}",
+            outcome.validation_label: f"{outcome.validation_r2:.3f}",
             **{f"{n}: test R²": f"{o.scores.pooled_r2:.3f}" for n, o in outcome.baselines.items()},
             "Inside the bands": f"{inside(outcome).mean():.0%}",
         },

@@ -64,7 +64,10 @@ def _describe_outcome(outcome: Outcome) -> dict[str, Any]:
     record, faults = outcome.task.record, outcome.forecaster.faults or ()
     return {
         "best_params": outcome.best_params,
+        "score": outcome.score,
         **_describe_scores(outcome),
+        "members": outcome.members,
+        "gains": outcome.gains and outcome.gains.maes.to_dict("index"),
         "baselines": {name: _describe_scores(each) for name, each in outcome.baselines.items()},
         "inputs": outcome.inputs,
         "explanation": outcome.explanation,

@@ -3,13 +3,24 @@ from dataclasses import replace
 
 import numpy as np
 import optuna
+import pandas as pd
 import pytest
 
 from objectives.errors import InputError
-from objectives.models.blend import choose_weights
+from objectives.forecasting import held_out
+from objectives.forecasting.forecaster import Forecaster
+from objectives.models import model_class
 from objectives.settings import TaskSettings
 from objectives.task import Task
+from objectives.testing import check_model
 from objectives.tuning.auto import AutoObjective
+from objectives.tuning.definition import prefixed
+from objectives.tuning.ensemble import Candidate, Ensemble
+from objectives.tuning.gains import Gains
+from objectives.tuning.outcome import Outcome
+from objectives.tuning.tunable import TunableModel
+from objectives.tuning.validation import Errors
+from objectives.tuning.weighing import choose_weights
 from samplers import SAOSampler
 from samplers.portfolio import PortfolioSampler
 
@@ -19,7 +30,7 @@ def task(small_dam):
     return Task(small_dam, TaskSettings())
 
 
-def test_each_family_starts_untuned_and_the_best_gets_most_trials(task):
+def test_each_family_starts_untuned_and_the_best_gets_most_trials(task, monkeypatch):
     families = ["persistence", "hst", "hstt"]
     objective = AutoObjective(task, ranges={"family": families, "hst": {"degree": 1}})
     sampler = PortfolioSampler(objective.families, SAOSampler, n_trials=20, seed=0)
@@ -34,18 +45,102 @@ def test_each_family_starts_untuned_and_the_best_gets_most_trials(task):
     assert len({str(trial.params) for trial in study.trials}) == 20
     assert "group" in study.trials[-1].user_attrs
 
+    monkeypatch.setattr(TunableModel, "measure", None)  # no trial is fitted again to weigh it
     outcome = objective.finish(study.trials)
-    assert outcome.validation_r2 > study.best_value - 1e-4
-    assert "hstt did best alone" in outcome.explanation
-    tried_table, weights = outcome.pictures()
-    assert tried_table.data["trials"].to_dict() == counts
-    np.testing.assert_allclose(weights.data.sum(axis=1), 1)
+    assert outcome.pictures()[0].data["trials"].to_dict() == counts
+    members = outcome.members
+    assert len(members) > 3 and members[0]["model"] == "hstt"
+    assert outcome.best_params == prefixed("hstt", members[0]["params"])
+    for key in "weights", "load_weights":
+        np.testing.assert_allclose(np.sum([member[key] for member in members], axis=0), 1)
+    untuned = Outcome.of(task, "dlm", {}, 0, 0, "").scores.per_point["mae"]
+    np.testing.assert_allclose(outcome.gains.maes["untuned_test"], untuned)
+    check_model("auto", outcome.forecaster.model.params)
 
 
-def test_each_point_gets_its_own_weights_and_opposite_errors_cancel():
-    errors = np.array([[[0.0, 2]], [[5, -3]], [[np.pi, 9]]]).repeat(4, axis=1)
-    errors[:, 0] = np.nan
-    np.testing.assert_allclose(choose_weights(errors), [[1, 0.6], [0, 0.4], [0, 0]])
+def test_the_usual_families_are_searched_narrowly_and_ranges_bring_one_in(task):
+    assert len(AutoObjective(task).space) < 25
+    ranges = {"rf": {"trees": 5}, "svr": {"epsilon": {"low": 0.1, "high": 0.2}}}
+    objective = AutoObjective(task, ranges=ranges)
+    assert "svr.epsilon" in objective.space and objective.tunables["rf"].fixed == {"trees": 5}
+    assert AutoObjective(task, definition=objective.definition).space == objective.space
+
+
+def test_near_equals_share_a_point_and_each_point_keeps_its_own():
+    errors = np.log([[1, 3, np.nan], [1.01, 3, np.nan], [3, 1, np.nan], [1.02, 3, np.nan]])
+    weights = choose_weights(errors, np.ones(errors.shape), most_a_point=3, most_in_all=3)
+    np.testing.assert_allclose(weights[:, :2], [[0.52, 0], [0.48, 0], [0, 1], [0, 0]], atol=0.01)
+    np.testing.assert_allclose(weights[:, 2], [0.34, 0.32, 0.34, 0], atol=0.01)
+
+
+def lucky_ensemble(record):
+    """Of trials that err by chance alone, in spells of a month."""
+    validation, rng = (
+        AutoObjective(Task(record, TaskSettings())).validation,
+        np.random.default_rng(0),
+    )
+
+    def errors():
+        readings = (validation.task.tuning_record.readings[span] for span in validation.spans)
+        return [0 * each + rng.normal(size=(99, 2)).repeat(30, 0)[: len(each)] for each in readings]
+
+    packed = (validation.pack(Errors(errors(), None)) for _ in range(60))
+    return Ensemble(
+        validation, [Candidate(n, "", {}, each, n == 0) for n, each in enumerate(packed)]
+    )
+
+
+def test_the_reported_errors_are_not_flattered_by_the_choice(small_dam):
+    ensemble = lucky_ensemble(small_dam)
+    own = [ensemble.validation.unpack(each.packed_errors).usual for each in ensemble.candidates]
+    flattered = (ensemble.weights[:, None] * np.array([np.vstack(each) for each in own])).sum(
+        axis=0
+    )
+    reported = np.vstack(ensemble.unflattered_errors)
+    assert np.nanmean(reported**2) > 1.5 * np.nanmean(flattered**2)
+
+
+def test_the_default_counts_for_more_where_evidence_is_thin(small_dam):
+    readings = small_dam.readings.copy()
+    readings[500:, 1][np.arange(len(readings) - 500) % 90 > 20] = np.nan
+    validation = AutoObjective(
+        Task(replace(small_dam, readings=readings), TaskSettings())
+    ).validation
+    errors = [0 * validation.task.tuning_record.readings[span] + 1 for span in validation.spans]
+    packed = validation.pack(Errors(errors, None))
+    dense, sparse = Ensemble(
+        validation, [Candidate(n, "", {}, packed, n == 3) for n in range(9)]
+    ).weights[3]
+    assert 1 / 8 < dense < sparse
+
+
+def test_members_fitted_in_other_processes_give_the_same_model(task, monkeypatch):
+    members = [
+        {"model": "dlm", "params": {}, "weights": [0, 0.7], "load_weights": [0, 1], "points": [1]},
+        {"model": "hst", "params": {}, "weights": [1, 0.3], "load_weights": [1, 0]},
+    ]
+    here = Forecaster.fit("auto", {"members": members}, task, 0)
+    monkeypatch.setattr(held_out, "FITS_A_PROCESS", 1)
+    apart = Forecaster.fit("auto", {"members": members}, task, 0)
+    assert apart.forecast(task.record, task.test).equals(here.forecast(task.record, task.test))
+
+    monkeypatch.setattr(held_out, "Blend", model_class("persistence"))  # measured as any model
+    whole = Forecaster.fit("auto", {"members": members}, task, 0)
+    np.testing.assert_allclose(apart.bands.scale, whole.bands.scale)
+    np.testing.assert_allclose(apart.load_bands.scale, whole.load_bands.scale)
+
+
+@pytest.mark.parametrize(
+    ("tuned", "words"),
+    [
+        ([1, 2], "lowered the test MAE of untuned dlm by 29%"),
+        ([2, 2], "nothing: its test MAE is the same"),
+        ([2, 8], "nothing: its test MAE is 100% higher"),
+    ],
+)
+def test_the_verdict_may_be_that_the_search_bought_nothing(tuned, words):
+    maes = pd.DataFrame({"test": [*tuned, np.nan], "untuned_test": [2, 2, np.nan]})
+    assert words in Gains("dlm", maes).verdict
 
 
 def test_a_winner_that_needs_readings_leaves_the_check_to_one_that_does_not(small_dam):
@@ -57,7 +152,7 @@ def test_a_winner_that_needs_readings_leaves_the_check_to_one_that_does_not(smal
     study = optuna.create_study(direction="maximize", sampler=sampler)
     study.optimize(objective, 2)
     outcome = objective.finish(study.trials)
-    assert "persistence did best alone" in outcome.explanation
+    assert "No other trial comes near trial 0, persistence" in outcome.explanation
 
     blend, hidden = outcome.forecaster.model, task.record.hide_readings_from(0)
     persistence, hst = blend.members

@@ -9,8 +9,6 @@ from objectives.errors import InputError
 from objectives.forecasting.bands import Bands
 from objectives.forecasting.forecaster import Forecaster
 from objectives.lags import smooth
-from objectives.model import Setup
-from objectives.models import model_class
 from objectives.record import Record, Roles
 from objectives.settings import TaskSettings
 from objectives.task import Task
@@ -67,11 +65,7 @@ def test_a_point_that_falls_silent_gets_the_band_of_its_own_lead(walks):
 def test_few_or_autocorrelated_errors_still_cover(interval, memory):
     noise = smooth(np.random.default_rng(1).normal(size=(1800, 200)), memory)[300:]
     noise[np.arange(len(noise)) % interval > 0] = np.nan
-    noise[0] = 0  # What the model below predicts ever after.
-    record = record_of(noise)
-    model = model_class("persistence")({}, Setup(30, history=False))
-    model.fit(record.until(1))
-    widths = Bands.from_loads(model, record, range(300, 665)).half_widths(np.ones((1, 200)))
+    widths = Bands.from_loads(noise[300:665]).half_widths(np.ones((1, 200)))
     later = np.abs(noise[900:][~np.isnan(noise[900:, 0])])
     assert (later <= np.nanquantile(np.abs(noise[300:665]), 0.95, axis=0)).mean() < 0.92, "too easy"
     assert 0.94 < (later <= widths).mean() < 0.995

@@ -2,10 +2,18 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.linalg import block_diag
 
 from objectives.model import Setup
 from objectives.models import model_class
-from objectives.models.statistical.state_space import DRIFT_DAYS, estimate_variances, run_filter
+from objectives.models.statistical.state_space import (
+    Belief,
+    Drift,
+    Drifts,
+    Estimation,
+    Readings,
+    run_filter,
+)
 
 
 def test_hst_recovers_a_dam_that_follows_its_equation(small_dam):
@@ -19,7 +27,7 @@ def test_hst_recovers_a_dam_that_follows_its_equation(small_dam):
     np.testing.assert_allclose(predicted[inside], record.readings[900:][inside], atol=1e-4)
 
 
-@pytest.mark.parametrize("name", ["hstt", "kalman"])
+@pytest.mark.parametrize("name", ["hstt", "kalman", "dlm"])
 def test_past_readings_carry_an_offset_forward(name, small_dam):
     model = model_class(name)({}, Setup(10, True))
     model.fit(small_dam.until(800))
@@ -31,7 +39,7 @@ def test_past_readings_carry_an_offset_forward(name, small_dam):
     assert (moved > 0.5).all() and (moved < 1.3).all()
 
 
-@pytest.mark.parametrize("name", ["hstt", "kalman"])
+@pytest.mark.parametrize("name", ["hstt", "kalman", "dlm"])
 @pytest.mark.parametrize("fault", ["one is the others' mean", "one is stuck", "all are stuck"])
 def test_thermometers_that_add_nothing_while_fitted_do_no_harm_later(name, fault, small_dam):
     loads = small_dam.loads.copy()
@@ -50,24 +58,30 @@ def test_thermometers_that_add_nothing_while_fitted_do_no_harm_later(name, fault
 def test_the_filter_equals_the_closed_form_posterior():
     rng = np.random.default_rng(0)
     days = np.sort(rng.choice(400, 30, replace=False))
-    terms, values = rng.normal(size=(30, 2)), rng.normal(size=30)
-    variances = np.array([0.3, 0.2, 0.1, 0.05])
-    prior = np.diag([2.0, 0.5, *variances[:-1]])
-    gaps = np.diff(days, prepend=days[0])
-    states, _ = run_filter(np.zeros(5), prior, variances, terms, gaps, values)
+    terms, gains, values = rng.normal(size=(30, 2)), rng.normal(size=(30, 2)), rng.normal(size=30)
+    drifts, variances = Drifts([Drift(10), Drift(90, velocity_days=15)]), np.array([0.3, 0.2, 0.05])
+    priors = np.diag([2.0, 0.5])
+    start = Belief(np.zeros(5), block_diag(priors, drifts.covariance(variances[:-1])))
+    observed, gaps = np.hstack([terms, gains[:, drifts.owners]]), np.diff(days, prepend=days[0])
+    _, end = run_filter(start, drifts, variances, observed, gaps, values, np.inf)
 
-    drifts = variances[:-1] * np.exp(-np.abs(days[:, None] - days)[..., None] / DRIFT_DAYS)
-    kernel = terms @ prior[:2, :2] @ terms.T + drifts.sum(axis=-1) + 0.05 * np.eye(30)
-    weighted = np.linalg.solve(kernel, values)
-    expected = [*prior[:2, :2] @ terms.T @ weighted, *weighted @ drifts[-1]]
-    np.testing.assert_allclose(states[-1], expected)
+    apart = np.abs(days[:, None] - days)
+    rough = 0.3 * np.exp(-apart / 10) * gains[:, 0]
+    smooth = 0.2 * (90 * np.exp(-apart / 90) - 15 * np.exp(-apart / 15)) / 75 * gains[:, 1]
+    kernel = terms @ priors @ terms.T + gains[:, :1] * rough + gains[:, 1:] * smooth
+    weighted = np.linalg.solve(kernel + 0.05 * np.eye(30), values)
+    expected = [*priors @ terms.T @ weighted, rough[-1] @ weighted, smooth[-1] @ weighted]
+    np.testing.assert_allclose([*end.mean[:3], end.mean[3:].sum()], expected)
 
 
 def test_variance_estimates_find_the_noise_and_drop_a_useless_group():
     rng = np.random.default_rng(0)
-    useful, useless = rng.normal(size=(2, 300, 5))
-    values = useful.sum(axis=1) / 2 + rng.normal(0, 0.1, 300)
-    variances = estimate_variances([useful, useless], np.arange(300) * 7, values)
-    assert variances[0] == pytest.approx(0.25, rel=0.2)
-    assert variances[1] < 1e-3
-    assert variances[2:].sum() == pytest.approx(0.01, rel=0.3)
+    terms = np.hstack([np.ones((300, 1)), rng.normal(size=(300, 10))])
+    values = terms[:, 1:6].sum(axis=1) / 2 + rng.normal(0, 0.1, 300)
+    readings = Readings(np.arange(300) * 7, values, terms, np.ones((300, 1)))
+    priors, errors = Estimation(500, 12, 0.05).variances(
+        readings, np.repeat([0, 1], 5), Drifts([Drift(60)])
+    )
+    assert priors[1] == pytest.approx(0.25, rel=0.2)
+    assert priors[-1] < 1e-3
+    assert errors.sum() == pytest.approx(0.01, rel=0.3)
