@@ -65,6 +65,8 @@ class Model(ABC):
     """What a base class adds to each space of its subclasses."""
     history_params: ClassVar[tuple[str, ...]] = ()
     """Parameters that do nothing, and are not searched, with `history = false`."""
+    flow_params: ClassVar[tuple[str, ...]] = ()
+    """Parameters that do nothing, and are not searched, where no point is a flow."""
     load_inputs: ClassVar[str] = ""
     """The loads that it sees, in words."""
     needs_history: ClassVar[bool] = False

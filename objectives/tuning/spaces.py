@@ -1,6 +1,6 @@
 """A model's search space, with the study file's ranges laid over it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from optuna.distributions import (
@@ -19,9 +19,9 @@ KINDS = {bool: "true or false", int: "a whole number", float: "a number"}
 
 
 def resolve_space(
-    model: type[Model], name: str, ranges: Mapping[str, Any], history: bool
+    model: type[Model], name: str, ranges: Mapping[str, Any], idle: Collection[str] = ()
 ) -> tuple[Space, Params]:
-    """The searched parameters, and those that the space or the ranges fix."""
+    """The searched parameters, and those that the space or the ranges fix. `idle` ones are neither."""
     if name not in model.spaces:
         raise InputError(f"this model has no space '{name}'. It has: {', '.join(model.spaces)}.")
     space = dict(model.spaces[name])
@@ -34,8 +34,7 @@ def resolve_space(
                 model.limits[parameter].check(value)
         except ValueError as error:
             raise InputError(f"the range of '{parameter}': {error}") from None
-    if not history:
-        space = {key: value for key, value in space.items() if key not in model.history_params}
+    space = {key: value for key, value in space.items() if key not in idle}
     fixed = {key: extremes(value)[0] for key, value in space.items() if value.single()}
     return {key: value for key, value in space.items() if key not in fixed}, fixed
 

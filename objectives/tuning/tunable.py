@@ -47,7 +47,11 @@ class TunableModel:
         )
         if definition is None or definition.fixed is None:
             space, options = self.models.variant(self.model).laid_over(space, ranges)
-            self.space, self.fixed = resolve_space(kind, space, options, self.setup.history)
+            has_flows = any(map(task.record.is_flow, task.record.roles.points))
+            idle = [*kind.history_params] * (not self.setup.history) + [*kind.flow_params] * (
+                not has_flows
+            )
+            self.space, self.fixed = resolve_space(kind, space, options, idle)
         if definition is None:
             self._refuse_what_cannot_run()
         else:

@@ -1,26 +1,23 @@
 """Each trial's log in the dashboard: a link above the trial's note, and the text behind it."""
 
 import re
-from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
 from bottle import Bottle, HTTPResponse, request
 from optuna.storages import BaseStorage
 
+from optsvc.dashboard.routes import STUDY_ROUTE, View, wrap_route
 from optsvc.display.console import plain_output
 from optsvc.results.trial_logs import log_text
 from optsvc.storage.store import Store
 from optsvc.workers.output import LOG
 
-_STUDY_ROUTE = "/api/studies/<study_id:int>"
 _NOTE_ROUTE = "/api/studies/<study_id:int>/<trial_id:int>/note"
 _LINK = "[Output and traceback](/logs/{study_id}/{number})\n\n"
 _ANY_LINK = re.compile(r"\[Output and traceback\]\(/logs/\d+/\d+\)\s*")
 # A trial may print anything, and a browser must not take it for a page.
 _AS_TEXT = {"Content-Type": "text/plain; charset=utf-8", "X-Content-Type-Options": "nosniff"}
-
-View = Callable[..., Any]
 
 
 def add_logs(app: Bottle, store: Store, storage: BaseStorage) -> None:
@@ -59,8 +56,6 @@ def add_logs(app: Bottle, store: Store, storage: BaseStorage) -> None:
 
         return answer
 
-    wrappers = {("GET", _STUDY_ROUTE): with_links, ("PUT", _NOTE_ROUTE): without_link}
-    for route in app.routes:
-        if wrap := wrappers.get((route.method, route.rule)):
-            route.callback = wrap(route.callback)
+    wrap_route(app, "GET", STUDY_ROUTE, with_links)
+    wrap_route(app, "PUT", _NOTE_ROUTE, without_link)
     app.route("/logs/<study_id:int>/<number:int>", callback=show_log)

@@ -26,6 +26,7 @@ KERNELS = {"wide": (60, 1.0), "narrow": (80, 0.55), "water": (40, 1.5), "heat": 
 
 class DynamicLinearModel(FilteredRegression):
     most_ways = 96
+    flow_params = ("log_flows",)
     defaults: ClassVar = {
         "level_floor": 0.15,
         "lag_scale": 1.0,

@@ -103,3 +103,17 @@ def test_another_site_can_neither_read_nor_write(sqlite, tmp_path):
         assert ask(port, "POST", tell, Origin=f"http://127.0.0.1:{port}") == 204
         with pytest.raises(InputError, match="cannot listen"):
             open_server(sqlite, "127.0.0.1", port, None, False)
+
+
+def test_auto_shows_the_best_familys_parameters_and_no_warning(sqlite, small_dam, recwarn):
+    file = dam_study(small_dam, model="auto", ranges={"family": ["hst", "hstt", "htt"]}, trials=5)
+    stored = complete(sqlite, file)
+    with dashboard(sqlite) as port:
+        address = f"http://127.0.0.1:{port}/api/studies/{stored.progress.study_id}"
+        study = json.load(urlopen(address))
+        assert json.load(urlopen(f"{address}/param_importances"))["param_importances"][0]
+    first, *others = (each["name"] for each in study["union_search_space"])
+    assert first == "family" and {"family", *others} == stored.best.params.keys()
+    assert [each["key"] for each in study["union_user_attrs"]] == ["seconds"]
+    assert len(study["trials"][0]["params"]) == len(stored.trials[0].params)
+    assert not [each for each in recwarn if "regimes" in str(each.message)]
