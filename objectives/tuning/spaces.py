@@ -21,7 +21,7 @@ KINDS = {bool: "true or false", int: "a whole number", float: "a number"}
 def resolve_space(
     model: type[Model], name: str, ranges: Mapping[str, Any], idle: Collection[str] = ()
 ) -> tuple[Space, Params]:
-    """The searched parameters, and those that the space or the ranges fix. `idle` ones are neither."""
+    """The searched parameters, and those that the space or the ranges fix, but for `idle`."""
     if name not in model.spaces:
         raise InputError(f"this model has no space '{name}'. It has: {', '.join(model.spaces)}.")
     space = dict(model.spaces[name])

@@ -57,7 +57,7 @@ def fitted(record, **params):
 
 
 def test_the_paper_space_is_table_2():
-    space, _ = resolve_space(STformer, "paper", {}, history=True)
+    space, _ = resolve_space(STformer, "paper", {})
     assert space.pop("d_model").choices == WIDTHS
     ranges = {name: (distribution.low, distribution.high) for name, distribution in space.items()}
     assert ranges == TABLE_2 | {"epochs": (50, 200)}
