@@ -19,7 +19,7 @@ from objectives.screening.faults import mend
 from objectives.task import Task
 from objectives.tuning.auto import AutoObjective
 from objectives.tuning.ensemble import Ensemble
-from objectives.tuning.weighing import TEMPERATURE
+from objectives.tuning.weighing import WITH_HISTORY
 
 RENEWAL_DAYS = (90, 365)
 
@@ -42,9 +42,8 @@ def renewed(weights: np.ndarray, errors: np.ndarray, horizon: int, memory: int) 
     for days in np.split(errors, range(horizon, errors.shape[1], horizon), axis=1):
         parts.append((current[:, None] * days).sum(axis=0))
         lately = lately * np.exp(-horizon / memory) + np.nansum(np.abs(days), axis=1)
-        # Halfway to the best, since a few origins are thin evidence.
         relative = np.log1p(lately / (lately.min(axis=0) + 1e-12))
-        current = weights * np.exp(-(relative - relative.min(axis=0)) / (2 * TEMPERATURE))
+        current = weights * np.exp(-(relative - relative.min(axis=0)) / WITH_HISTORY.temperature)
         current /= current.sum(axis=0)
     return np.vstack(parts)
 

@@ -20,6 +20,9 @@ FADING_DAYS = (100, 300, 1000, 3000)
 AGEING_SHAPES = ("none", "fading", "linear")
 THRESHOLDS = (0.25, 0.5, 0.75)
 """Shares of the fitted range of levels."""
+DRAWDOWN_REACH = 0.2
+"""Below the lowest fitted level the response flattens out within this share of the range, since
+water that falls below a dam or an instrument stops acting on it."""
 POWERS = np.arange(1, 5)
 SPLINE_KNOTS = np.arange(1, 8) / 8
 USUAL_DEPTH = 0.6
@@ -126,7 +129,9 @@ class Responses:
     @cached_property
     def _level(self) -> np.ndarray:
         """About its mean, as a share of the fitted range."""
-        return (self.record.loads[:, :1] - self.factors.load_mean[0]) / self._range
+        share = (self.record.loads[:, :1] - self.factors.level_range[0]) / self._range
+        bounded = np.where(share < 0, DRAWDOWN_REACH * np.tanh(share / DRAWDOWN_REACH), share)
+        return bounded - self._usual
 
     @property
     def _usual(self) -> float:

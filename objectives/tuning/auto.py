@@ -13,8 +13,8 @@ from objectives.models.registry import AUTO
 from objectives.screening.screened_task import ScreenedTask
 from objectives.task import Task
 from objectives.tuning.definition import SearchDefinition, describe_space, prefixed, unprefixed
-from objectives.tuning.ending import DEFAULT_MODEL, conclude
-from objectives.tuning.ensemble import Candidate, Ensemble
+from objectives.tuning.ending import conclude
+from objectives.tuning.ensemble import DEFAULT_MODEL, Candidate, Ensemble
 from objectives.tuning.outcome import Outcome
 from objectives.tuning.spaces import suggest
 from objectives.tuning.tunable import TunableModel, best_first
@@ -31,8 +31,8 @@ FAMILIES: dict[str, tuple[str, ...] | None] = {
     "stformer": ("learning_rate",),
 }
 """In the order of their first trials, with the parameters that are searched, or None for all."""
-COSTS = {"mlp": 3, "catboost": 3, "rf": 3, "sagru": 10, "stformer": 10}
-"""A family's share of the trials is divided by this."""
+COSTS = {"kalman": 3, "mlp": 5, "catboost": 5, "rf": 5, "sagru": 15, "stformer": 15}
+"""About what a trial costs beside a quick one. A family's share of the trials is divided by it."""
 MOST_FITTED_AGAIN = 8
 """Of the best trials whose errors were not kept."""
 

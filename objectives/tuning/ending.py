@@ -15,13 +15,11 @@ from objectives.reading.notes import counted
 from objectives.screening.faults import mend, offsets
 from objectives.threads import one_thread
 from objectives.tuning.definition import prefixed
-from objectives.tuning.ensemble import Ensemble
+from objectives.tuning.ensemble import DEFAULT_MODEL, Ensemble
 from objectives.tuning.gains import Gains
 from objectives.tuning.outcome import Outcome
 from objectives.tuning.tunable import TunableModel, best_first
 from samplers.portfolio import FAMILY
-
-DEFAULT_MODEL = "dlm"
 
 
 def conclude(

@@ -62,6 +62,12 @@ class Validation:
         """From the loads alone each fit forecasts to the end, so that runaway ageing shows."""
         return [range(period.start, self.task.validation.stop) for period in self.periods]
 
+    @cached_property
+    def blocks(self) -> list[range]:
+        """Stretches of days that are evidence of their own: the periods, or a single one's halves."""
+        first, half = self.periods[0], len(self.periods[0]) // 2
+        return self.periods if len(self.periods) > 1 else [first[:half], first[half:]]
+
     @property
     def spans(self) -> list[range]:
         """Those of `Errors.usual`."""

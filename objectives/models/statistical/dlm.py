@@ -16,7 +16,7 @@ from objectives.models.statistical.state_space import Drift, Drifts, Estimation
 from objectives.record import Record
 
 PLAIN_DRIFTS = (Drift(3000), Drift(150), Drift(20), Drift(3))
-CREEP = Drift(10_000, velocity_days=400)
+CREEP = Drift(3000, velocity_days=200)
 SWAY_PER_VELOCITY = 6
 """The smooth drift is remembered this many times as long as its velocity."""
 MOST_READINGS, FIRST_GROUP_VARIANCE = 300, 0.004
