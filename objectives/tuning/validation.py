@@ -64,7 +64,7 @@ class Validation:
 
     @cached_property
     def blocks(self) -> list[range]:
-        """Stretches of days that are evidence of their own: the periods, or a single one's halves."""
+        """Each is evidence of its own: the periods, or the halves of a single one."""
         first, half = self.periods[0], len(self.periods[0]) // 2
         return self.periods if len(self.periods) > 1 else [first[:half], first[half:]]
 

@@ -20,7 +20,7 @@ from objectives.tuning.gains import Gains
 from objectives.tuning.outcome import Outcome
 from objectives.tuning.tunable import TunableModel
 from objectives.tuning.validation import Errors
-from objectives.tuning.weighing import choose_weights
+from objectives.tuning.weighing import Rule, cautious_gaps, choose_weights
 from samplers import SAOSampler
 from samplers.portfolio import PortfolioSampler
 
@@ -67,10 +67,15 @@ def test_the_usual_families_are_searched_narrowly_and_ranges_bring_one_in(task):
 
 
 def test_near_equals_share_a_point_and_each_point_keeps_its_own():
-    errors = np.log([[1, 3, np.nan], [1.01, 3, np.nan], [3, 1, np.nan], [1.02, 3, np.nan]])
-    weights = choose_weights(errors, np.ones(errors.shape), most_a_point=3, most_in_all=3)
-    np.testing.assert_allclose(weights[:, :2], [[0.52, 0], [0.48, 0], [0, 1], [0, 0]], atol=0.01)
-    np.testing.assert_allclose(weights[:, 2], [0.34, 0.32, 0.34, 0], atol=0.01)
+    gaps = np.array([[0, 3], [0.01, 3], [3, 0], [0.02, 3]])
+    weights = choose_weights(gaps, np.ones(gaps.shape), Rule(0.2, 1, 1, 3, 3))
+    assert weights[:2, 0].min() > 0.3 and weights[:2, 0].sum() == pytest.approx(1)
+    np.testing.assert_allclose(weights[:, 1], [0, 0, 1, 0])
+
+
+def test_a_gain_in_every_period_counts_more_than_the_same_gain_in_one():
+    log_maes = np.array([[0, 0, 0], [-0.2, -0.2, -0.2], [-0.6, 0, 0]])[..., None] * [1, np.nan]
+    np.testing.assert_allclose(cautious_gaps(log_maes, 0), [[0, 0], [-0.2, 0], [-0.1, 0]])
 
 
 def lucky_ensemble(record):
@@ -86,7 +91,7 @@ def lucky_ensemble(record):
 
     packed = (validation.pack(Errors(errors(), None)) for _ in range(60))
     return Ensemble(
-        validation, [Candidate(n, "", {}, each, n == 0) for n, each in enumerate(packed)]
+        validation, [Candidate(n, "", {}, each, False) for n, each in enumerate(packed)]
     )
 
 
@@ -97,21 +102,25 @@ def test_the_reported_errors_are_not_flattered_by_the_choice(small_dam):
         axis=0
     )
     reported = np.vstack(ensemble.unflattered_errors)
-    assert np.nanmean(reported**2) > 1.5 * np.nanmean(flattered**2)
+    on_new_days = (ensemble.weights**2).sum(axis=0).mean()
+    assert np.nanmean(flattered**2) < 0.85 * on_new_days < np.nanmean(reported**2)
 
 
-def test_the_default_counts_for_more_where_evidence_is_thin(small_dam):
-    readings = small_dam.readings.copy()
-    readings[500:, 1][np.arange(len(readings) - 500) % 90 > 20] = np.nan
-    validation = AutoObjective(
-        Task(replace(small_dam, readings=readings), TaskSettings())
-    ).validation
-    errors = [0 * validation.task.tuning_record.readings[span] + 1 for span in validation.spans]
-    packed = validation.pack(Errors(errors, None))
-    dense, sparse = Ensemble(
-        validation, [Candidate(n, "", {}, packed, n == 3) for n in range(9)]
-    ).weights[3]
-    assert 1 / 8 < dense < sparse
+def test_the_default_gives_way_to_evidence_and_not_to_repeats(small_dam):
+    validation = AutoObjective(Task(small_dam, TaskSettings())).validation
+    readings = [validation.task.tuning_record.readings[span] for span in validation.spans]
+
+    def weights(*trials):
+        """Each is the phase of its errors and their size at both points."""
+        errors = ([size * np.sin(99 * each + phase) for each in readings] for phase, size in trials)
+        packed = (validation.pack(Errors(each, None)) for each in errors)
+        candidates = [Candidate(n, "dlm", {}, each, n == 0) for n, each in enumerate(packed)]
+        return Ensemble(validation, candidates).weights
+
+    default, better, other = (0, 1), (1, np.array([1, 0.3])), (2, 1)
+    few, many = weights(default, other, better), weights(default, other, *[better] * 4)
+    assert few[0, 0] > 0.3 and few[0, 1] < 0.05
+    np.testing.assert_allclose(many[:2], few[:2], atol=0.01)
 
 
 def test_members_fitted_in_other_processes_give_the_same_model(task, monkeypatch):
