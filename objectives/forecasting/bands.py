@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 from objectives.errors import InputError
+from objectives.features.latest_readings import latest
+from objectives.lags import smooth
 
 DEFAULT_LEVEL = 0.95
 LEAST_FREEDOM = 3.0
@@ -19,6 +21,11 @@ LEAST_SCALE = 1e-9
 """So that rounding does not put a point that never moves outside its band."""
 MOST_QUANTILES = 2.5
 """An error counts up to this multiple of the 90th percentile, as a mistyped load can cause any."""
+RECENT_DAYS, HELD_OUT_DAYS = 180, 60
+"""New errors are forgotten over the first. Beside them the held-out ones count as the second."""
+MOST_DAYS_A_READING, MOST_WIDTHS = 30, 3
+STRETCH_POWER, SHRINK_MARGIN = 1.25, 1.15
+"""Errors come in bursts, so a band is quicker to stretch than to shrink."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +39,8 @@ class Bands:
     """The root mean square error."""
     freedom: np.ndarray
     """How many independent errors the scale is worth."""
+    follows_errors: bool | np.ndarray = False
+    """Whether `stretch` applies. It does not in version 1 of the model folder."""
 
     @classmethod
     def from_loads(cls, errors: np.ndarray) -> Bands:
@@ -50,7 +59,7 @@ class Bands:
             lead, *measured = np.array(list(_by_lead(errors[..., point], leads[..., point]))).T
             for table, values in zip((scale, freedom), measured, strict=True):
                 table[:, point] = np.interp(every_lead, np.log(lead), values)
-        return cls(scale, freedom)
+        return cls(scale, freedom, follows_errors=True)
 
     def half_widths(self, leads: np.ndarray, level: float = DEFAULT_LEVEL) -> np.ndarray:
         """For leads [day, point]. A band never narrows with the lead, and past the longest
@@ -61,6 +70,26 @@ class Bands:
         measured = np.clip(leads, 1, len(widths)).astype(int)
         growth = np.sqrt(np.maximum(leads / len(widths), 1))
         return np.take_along_axis(widths, measured - 1, 0) * growth
+
+    def recent_sizes(self, errors: np.ndarray, leads: np.ndarray) -> np.ndarray:
+        """[day + 1, point] from [day, point]: the root mean square of the errors before each day,
+        over what the bands expect."""
+        widths = np.minimum(np.nan_to_num(np.abs(errors)) / self.half_widths(leads), MOST_WIDTHS)
+        # A reading stands for the days since the one before.
+        days = np.minimum(latest(errors)[1][:-1], MOST_DAYS_A_READING) * ~np.isnan(errors)
+        squares, total = (
+            HELD_OUT_DAYS + RECENT_DAYS * smooth(each, RECENT_DAYS)
+            for each in (days * (ndtri((1 + DEFAULT_LEVEL) / 2) * widths) ** 2, days)
+        )
+        return np.nan_to_num(latest(np.where(days, np.sqrt(squares / total), np.nan))[0], nan=1)
+
+
+def stretch(recent_sizes: np.ndarray, leads: np.ndarray, horizon: int) -> np.ndarray:
+    """The factor on a band, as the held-out period may have been calmer or wilder than the years
+    that follow. Small errors at short leads say little of long ones, so there it shrinks less."""
+    trust = np.minimum((horizon + MOST_DAYS_A_READING) / np.maximum(leads, 1), 1)
+    shrunk = np.minimum(SHRINK_MARGIN * recent_sizes, 1) ** trust
+    return np.where(recent_sizes > 1, recent_sizes**STRETCH_POWER, shrunk)
 
 
 def _by_lead(errors: np.ndarray, leads: np.ndarray) -> Iterator[tuple[float, float, float]]:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from objectives.errors import InputError
 from objectives.forecasting import model_folder, plugin_sample
-from objectives.forecasting.bands import DEFAULT_LEVEL, Bands
+from objectives.forecasting.bands import DEFAULT_LEVEL, Bands, stretch
 from objectives.forecasting.held_out import fit_and_measure, leads_from, leads_with_history
 from objectives.forecasting.load_envelope import LoadEnvelope
 from objectives.model import Model, Params, Setup, nest, unnest
@@ -97,14 +97,24 @@ class Forecaster:
 
     def forecast(self, record: Record, period: range, level: float = DEFAULT_LEVEL) -> pd.DataFrame:
         """One row per day and point: date, point, measured, predicted, lower, upper, lead."""
-        rows, setup = np.array(period), self.model.setup
-        origins = rows - np.arange(len(period)) % setup.horizon
-        mended = mend(self.faults or (), record)
-        known = mended.readings if setup.history else mended.readings[: self.fitted_rows]
-        leads = leads_from(known, np.minimum(origins, len(known)), rows)
-        predicted = self.model.forecast(mended, period) + offsets(self.faults or (), record)[period]
-        widths = self.bands.half_widths(leads, level)
+        predicted, leads = self._predict(record, period)
+        widths, horizon = self.bands.half_widths(leads, level), self.model.setup.horizon
+        since_fit = range(self.fitted_rows, period.stop)
+        if self.bands.follows_errors and since_fit:
+            past = (predicted, leads) if since_fit == period else self._predict(record, since_fit)
+            errors = record.readings[since_fit] - bounded(record, past[0])
+            known = np.maximum(_origins_of(period, horizon) - self.fitted_rows, 0)
+            widths *= stretch(self.bands.recent_sizes(errors, past[1])[known], leads, horizon)
         return tabulate(record, period, predicted, widths).assign(lead=leads.ravel())
+
+    def _predict(self, record: Record, period: range) -> tuple[np.ndarray, np.ndarray]:
+        """The measured values and their leads, both [day, point]."""
+        setup, faults = self.model.setup, self.faults or ()
+        mended = mend(faults, record)
+        known = mended.readings if setup.history else mended.readings[: self.fitted_rows]
+        origins = np.minimum(_origins_of(period, setup.horizon), len(known))
+        predicted = self.model.forecast(mended, period) + offsets(faults, record)[period]
+        return predicted, leads_from(known, origins, np.array(period))
 
     def save(self, folder: Path | str, data: DataSettings | None = None) -> None:
         """`data` is the `[data]` table that the record was read with."""
@@ -158,6 +168,10 @@ class Forecaster:
             description.faults,
             registry,
         )
+
+
+def _origins_of(period: range, horizon: int) -> np.ndarray:
+    return np.array(period) - np.arange(len(period)) % horizon
 
 
 def _registry_for(

@@ -9,6 +9,8 @@ from objectives.errors import InputError
 from objectives.forecasting.bands import Bands
 from objectives.forecasting.forecaster import Forecaster
 from objectives.lags import smooth
+from objectives.model import Setup
+from objectives.models import model_class
 from objectives.record import Record, Roles
 from objectives.settings import TaskSettings
 from objectives.task import Task
@@ -93,3 +95,21 @@ def test_a_constant_point_and_a_horizon_beyond_the_validation_period_get_bands(w
 def test_a_level_must_be_a_share(level):
     with pytest.raises(InputError, match="band level"):
         Bands(np.ones((1, 1)), np.ones((1, 1))).half_widths(np.ones((1, 1)), level)
+
+
+@pytest.mark.parametrize("change", [0.4, 2.5])
+def test_bands_follow_errors_that_have_changed_and_only_those_before_the_origin(change):
+    noise = np.random.default_rng(0).normal(size=(2600, 12))
+    noise[1000:] *= change
+    record = record_of(noise)
+    model = Forecaster.calibrate(
+        "", model_class("persistence")({}, Setup(10, True)), record, range(600, 1000), None
+    )
+    days = model.forecast(record, range(1000, 2600))
+    late = days[days["date"] >= record.dates[1400]].reset_index(drop=True)
+    assert 0.93 < late["measured"].between(late["lower"], late["upper"]).mean() < 0.998
+    assert model.forecast(record, range(1400, 2600)).equals(late)
+
+    noise[1400:] *= 50
+    other = model.forecast(record_of(noise), range(1400, 2600))
+    np.testing.assert_allclose(other["upper"][: 10 * 12], late["upper"][: 10 * 12])

@@ -94,7 +94,7 @@ def test_the_ends_of_a_models_own_ranges_may_be_written_in_a_study_file(task, na
     for title, space in model_class(name).spaces.items():
         ranges = {parameter: extremes(space[parameter]) for parameter in space}
         objective = DamObjective(task, name, title, ranges)
-        assert {*objective.space, *objective.fixed} == set(space)
+        assert {*objective.space, *objective.fixed} == set(space) - {"log_flows"}  # it has no flow
 
 
 def test_without_history_the_residual_is_not_searched(small_dam):

@@ -112,7 +112,7 @@ def test_a_bad_name_is_refused(models, message):
 @pytest.mark.parametrize("model", ["hst", "auto"])
 def test_a_stored_definition_outlasts_new_defaults_but_not_a_new_revision(task, model, monkeypatch):
     ranges = {"family": ["hst"]} if model == "auto" else {}
-    first = objective_for(task, model, ranges=ranges)
+    first = objective_for(task, model, ranges=ranges, score="pooled")
     stored = SearchDefinition.model_validate_json(first.definition.model_dump_json())
     as_in_0_1_0 = SearchDefinition(space=stored.space)
     assert objective_for(task, model, ranges=ranges, definition=as_in_0_1_0).definition == stored
