@@ -24,7 +24,9 @@ MOST_QUANTILES = 2.5
 RECENT_DAYS, HELD_OUT_DAYS = 180, 60
 """New errors are forgotten over the first. Beside them the held-out ones count as the second."""
 MOST_DAYS_A_READING, MOST_WIDTHS = 30, 3
-STRETCH_POWER, SHRINK_MARGIN = 1.25, 1.15
+SMALLER_BY_CHANCE, LARGER_BY_CHANCE = 1.15, 1.08
+"""Recent errors within these factors of those expected leave a band as it is."""
+STRETCH_POWER = 1.5
 """Errors come in bursts, so a band is quicker to stretch than to shrink."""
 
 
@@ -88,8 +90,8 @@ def stretch(recent_sizes: np.ndarray, leads: np.ndarray, horizon: int) -> np.nda
     """The factor on a band, as the held-out period may have been calmer or wilder than the years
     that follow. Small errors at short leads say little of long ones, so there it shrinks less."""
     trust = np.minimum((horizon + MOST_DAYS_A_READING) / np.maximum(leads, 1), 1)
-    shrunk = np.minimum(SHRINK_MARGIN * recent_sizes, 1) ** trust
-    return np.where(recent_sizes > 1, recent_sizes**STRETCH_POWER, shrunk)
+    shrunk = np.minimum(SMALLER_BY_CHANCE * recent_sizes, 1) ** trust
+    return shrunk * np.maximum(recent_sizes / LARGER_BY_CHANCE, 1) ** STRETCH_POWER
 
 
 def _by_lead(errors: np.ndarray, leads: np.ndarray) -> Iterator[tuple[float, float, float]]:

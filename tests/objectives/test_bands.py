@@ -97,7 +97,7 @@ def test_a_level_must_be_a_share(level):
         Bands(np.ones((1, 1)), np.ones((1, 1))).half_widths(np.ones((1, 1)), level)
 
 
-@pytest.mark.parametrize("change", [0.4, 2.5])
+@pytest.mark.parametrize("change", [0.6, 2.5])
 def test_bands_follow_errors_that_have_changed_and_only_those_before_the_origin(change):
     noise = np.random.default_rng(0).normal(size=(2600, 12))
     noise[1000:] *= change
