@@ -3,7 +3,10 @@
 python -m benchmarks.growth
 """
 
+import argparse
+import os
 from contextlib import ExitStack
+from unittest.mock import patch
 
 import optuna
 
@@ -30,12 +33,13 @@ def measure(trials: int, is_stranded: bool, studies: int) -> dict[str, float]:
         file = read_study(cluster.folder / "sleep.toml", name, sampler="random")
         complete(db, file, trials=1)
         study = open_study(db, file)
-        if is_stranded:
-            db.claim(study.uid, "stranded")
-            db.beat([("stranded", 0, None)])
-            execute(db, "UPDATE optsvc_workers SET expires = expires + 3600 WHERE uid IS NULL")
-        copy_first_trial(db, study, trials)
-        add_finished_studies(db, file, studies)
+        # The stranded trial's heartbeat lasts so long, and a slow statement is not sent again.
+        with patch.dict(os.environ, OPTSVC_GRACE_SECONDS="3600"):
+            if is_stranded:
+                db.beat([("stranded", 0, None)])
+                db.claim(study.uid, "stranded")
+            copy_first_trial(db, study, trials)
+            add_finished_studies(db, file, studies)
         options = "--name", name, "--sampler", "random", "--workers", 0, "--storage", cluster.url
         tune = stack.enter_context(started("tune", "sleep.toml", *options, cwd=cluster.folder))
         wait_for(lambda: "Start workers" in tune.output())
@@ -50,6 +54,7 @@ def measure(trials: int, is_stranded: bool, studies: int) -> dict[str, float]:
 
 
 def main() -> None:
+    argparse.ArgumentParser(description=__doc__).parse_args()
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     for index, (name, case) in enumerate(CASES.items()):
         print_row({"Stored": name} | measure(*case), is_first=not index)
