@@ -10,6 +10,7 @@ import numpy as np
 from optuna.distributions import BaseDistribution
 
 from objectives.cache import Cache
+from objectives.checkpoint import Checkpoint
 from objectives.errors import InputError
 from objectives.limits import Limit
 from objectives.pictures import Picture
@@ -34,12 +35,14 @@ class Setup:
         history: Whether it may use the readings before an origin.
         seed: The seed of all that is random in a fit.
         cache: Shared by the models of one task.
+        checkpoint: Its `resumable` lets a trial's training go on after its worker is lost.
     """
 
     horizon: int
     history: bool
     seed: int = 0
     cache: Cache = field(default_factory=Cache, compare=False, repr=False)
+    checkpoint: Checkpoint = field(default_factory=Checkpoint, compare=False, repr=False)
 
 
 class Model(ABC):

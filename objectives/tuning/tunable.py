@@ -1,12 +1,14 @@
 """One model on one task: its space, and its score for given parameters."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from optuna import TrialPruned
 from optuna.trial import BaseTrial, FrozenTrial, TrialState
 
+from objectives.checkpoint import Checkpoint
 from objectives.errors import InputError
 from objectives.model import Model, Params
 from objectives.models import ModelRegistry, Supplied
@@ -91,9 +93,10 @@ class TunableModel:
     def all_params(self, searched: Params) -> Params:
         return self.defaults | self.fixed | searched
 
-    def build(self, params: Params) -> Model:
-        """An unfitted model with these values of the searched parameters."""
-        return self.models.build(self.model, self.all_params(params), self.setup)
+    def build(self, params: Params, trial: BaseTrial | None = None) -> Model:
+        """An unfitted model with these searched values. Its fit uses the trial's checkpoint."""
+        setup = replace(self.setup, checkpoint=Checkpoint.of(trial))
+        return self.models.build(self.model, self.all_params(params), setup)
 
     def measure(
         self, params: Params, trial: BaseTrial | None = None, from_loads: bool = False
@@ -111,7 +114,7 @@ class TunableModel:
             trial.set_user_attr(EPOCHS, epochs)
         with one_thread():
             errors = self.validation.measure(
-                lambda: self.build(params), report if trial else None, from_loads
+                lambda: self.build(params, trial), report if trial else None, from_loads
             )
         if trial:
             rmse = self.validation.scores(errors.usual[-1]).per_point["rmse"]

@@ -15,6 +15,14 @@ class AdamW:
         self.squares = [torch.zeros_like(weight) for weight in weights]
         self.steps = [torch.zeros((), device=weight.device) for weight in weights]
 
+    def state_dict(self) -> dict[str, list[torch.Tensor]]:
+        return {"means": self.means, "squares": self.squares, "steps": self.steps}
+
+    def load_state_dict(self, state: dict[str, list[torch.Tensor]]) -> None:
+        for name, tensors in self.state_dict().items():
+            for tensor, stored in zip(tensors, state[name], strict=True):
+                tensor.copy_(stored)
+
     @torch.no_grad()
     def step(self, learning_rate: float) -> None:
         """A weight without a gradient is left as it is."""

@@ -1,5 +1,6 @@
 """What all neural models share: scaling, windows, training and storage."""
 
+import hashlib
 import time
 from abc import abstractmethod
 from collections.abc import Iterator
@@ -71,7 +72,8 @@ class Network(Model):
 
     def fit(self, record: Record, on_epoch: OnEpoch | None = None) -> None:
         with self._training(record) as trainer:
-            for epoch in range(1, self.params["epochs"] + 1):
+            epochs, parts = range(1, self.params["epochs"] + 1), {"trainer": trainer}
+            for epoch in self.setup.checkpoint.resumable(epochs, parts, self._fit_name(record)):
                 trainer.run_epoch()
                 if on_epoch:
                     on_epoch(epoch)
@@ -108,6 +110,12 @@ class Network(Model):
             self.network = self.build(self.shape).to(self.device)
         weights = unnest("weights", state)
         self.network.load_state_dict({name: torch.tensor(weights[name]) for name in weights})
+
+    def _fit_name(self, record: Record) -> str:
+        """Sets it apart from a trial's other fits, by nothing that another CPU could round."""
+        sizes = {name: list(weight.shape) for name, weight in self.network.named_parameters()}
+        facts = sorted(self.params.items()), self.setup, len(record), record.roles.points, sizes
+        return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
     @contextmanager
     def _training(self, record: Record) -> Iterator[Trainer]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -98,6 +99,18 @@ class Trainer:
         if not math.isfinite(loss):
             epoch = self.steps_taken // self.batches_per_epoch
             raise DivergedError(f"training diverged: the loss is {loss} in epoch {epoch}")
+
+    def state_dict(self) -> dict[str, Any]:
+        """All that an epoch leaves to the next, but for the global random generators."""
+        state = {"network": self.network.state_dict(), "steps_taken": self.steps_taken}
+        is_over = self.steps_taken == self.total_steps
+        return state if is_over else state | {"optimizer": self.optimizer.state_dict()}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.network.load_state_dict(state["network"])
+        self.steps_taken = state["steps_taken"]
+        if "optimizer" in state:
+            self.optimizer.load_state_dict(state["optimizer"])
 
     def _kept_bytes(self, count: int) -> int:
         """What a forward pass over `count` windows keeps for the backward pass."""
