@@ -1,8 +1,9 @@
 """Training loops that go on where an earlier attempt at the same trial was last saved."""
 
+import os
+import threading
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import Any, Protocol, TypeVar
 
 import safetensors.numpy
@@ -16,7 +17,10 @@ Step = TypeVar("Step")
 class Keeper(Protocol):
     """Holds one trial's checkpoint, and decides when the next is taken."""
 
-    def load(self) -> bytes | None: ...
+    most_bytes: int
+
+    def load(self) -> bytes | None:
+        """Called once, as the first loop begins."""
 
     def is_due(self) -> bool: ...
 
@@ -33,8 +37,11 @@ class Checkpoint:
     """
 
     def __init__(self, keeper: Keeper | None = None) -> None:
-        self._keeper = keeper
+        self._keeper, self._owner = keeper, _this_thread()
+        self._loops: dict[str, Arrays] = {}
         self._begun: Counter[str] = Counter()
+        self._running: dict[str, int] = {}
+        """The place of each loop that is in a step, from the outermost."""
 
     @staticmethod
     def of(trial: Any) -> "Checkpoint":
@@ -51,50 +58,69 @@ class Checkpoint:
         """
         for label, part in parts.items():
             state_of(label, part)  # a wrong one is refused now, and not at the first checkpoint
-        if not self._keeper:
+        # Loops in other threads and processes have no order by which to know them again.
+        if not self._keeper or _this_thread() != self._owner:
             return iter(steps)
+        if not self._begun:
+            self._read(self._keeper.load())
+        for outer in list(self._running)[-1:]:
+            name = f"{outer} at {self._running[outer]} {name}"
         self._begun[name] += 1
-        loop = f"{name} {self._begun[name]}"
-        return self._run(self._keeper, loop, steps, parts | {"": GlobalGenerators()})
+        return self._run(f"{name} {self._begun[name]}", steps, parts | {"": GlobalGenerators()})
+
+    def close(self) -> None:
+        """From now on it keeps nothing. A cached model may hold it for long."""
+        self._keeper, self._loops = None, {}
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         """A copy of a model is no part of the trial."""
         return Checkpoint, ()
 
-    def _run(
-        self, keeper: Keeper, loop: str, steps: Sequence[Step], parts: dict[str, Any]
-    ) -> Iterator[Step]:
-        def capture(taken: int) -> bool:
-            try:
-                states = {label: state_of(label, part) for label, part in parts.items()}
-                self._loops[loop] = flatten((taken, states))
-            except (InputError, TypeError) as error:  # the latter for a sparse tensor, for one
-                keeper.give_up(str(error))
-                return False
-            return True
+    def _run(self, loop: str, steps: Sequence[Step], parts: dict[str, Any]) -> Iterator[Step]:
+        first = self._restore(loop, parts) if loop in self._loops else 0
+        try:
+            for taken in range(first, len(steps)):
+                if taken > first and self._keeper and self._keeper.is_due():
+                    self._capture(loop, taken, parts)
+                    self._save()
+                self._running[loop] = taken
+                yield steps[taken]
+        finally:
+            self._running.pop(loop, None)
+        self._capture(loop, len(steps), parts)
 
-        first = 0
-        if loop in self._loops:
-            first, states = unflatten(self._loops[loop])
-            for label, part in parts.items():
-                put_back(part, states[label])
-        for taken in range(first, len(steps)):
-            if taken > first and keeper.is_due() and capture(taken):
-                keeper.save(self._to_bytes())
-            yield steps[taken]
-        capture(len(steps))
+    def _restore(self, loop: str, parts: dict[str, Any]) -> int:
+        taken, states = unflatten(self._loops[loop])
+        for label, part in parts.items():
+            put_back(part, states[label])
+        return taken
 
-    @cached_property
-    def _loops(self) -> dict[str, Arrays]:
-        loops: dict[str, Arrays] = {}
-        if content := self._keeper and self._keeper.load():
-            for key, array in safetensors.numpy.load(content).items():
-                loop, _, place = key.rpartition("/")
-                loops.setdefault(loop, {})[place] = array
-        return loops
+    def _capture(self, loop: str, taken: int, parts: dict[str, Any]) -> None:
+        if not self._keeper:
+            return
+        for other in list(self._loops):
+            step = other.removeprefix(f"{loop} at ").partition(" ")[0]
+            if other == loop or (other.startswith(f"{loop} at ") and int(step) < taken):
+                del self._loops[other]
+        held = sum(array.nbytes for arrays in self._loops.values() for array in arrays.values())
+        try:
+            states = {label: state_of(label, part) for label, part in parts.items()}
+            self._loops[loop] = flatten((taken, states), self._keeper.most_bytes - held)
+        except (InputError, TypeError, RuntimeError) as error:  # the last two for odd tensors
+            self._keeper.give_up(str(error).partition("\n")[0])
+            self.close()
 
-    def _to_bytes(self) -> bytes:
-        loops = self._loops.items()
-        return safetensors.numpy.save(
-            {f"{loop}/{place}": arrays[place] for loop, arrays in loops for place in arrays}
-        )
+    def _save(self) -> None:
+        if self._keeper:
+            loops = self._loops.items()
+            flat = {f"{loop}/{place}": arrays[place] for loop, arrays in loops for place in arrays}
+            self._keeper.save(safetensors.numpy.save(flat))
+
+    def _read(self, content: bytes | None) -> None:
+        for key, array in safetensors.numpy.load(content).items() if content else ():
+            loop, _, place = key.rpartition("/")
+            self._loops.setdefault(loop, {})[place] = array
+
+
+def _this_thread() -> tuple[int, int]:
+    return os.getpid(), threading.get_ident()

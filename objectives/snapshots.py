@@ -4,6 +4,7 @@ Each array keeps its place in the nest of lists and dicts by a layout in JSON.
 """
 
 import json
+import math
 import random
 import sys
 from collections import Counter
@@ -20,11 +21,13 @@ LAYOUT = "layout"
 _SEQUENCES: dict[str, Any] = {"list": list, "tuple": tuple, "set": set}
 
 
-def flatten(value: Any) -> Arrays:
+def flatten(value: Any, most_bytes: float = math.inf) -> Arrays:
     """Copies of the arrays and tensors in a nest of containers, and its layout."""
-    arrays: Arrays = {}
-    layout = json.dumps(_lay_out(value, arrays))
-    return arrays | {LAYOUT: np.frombuffer(layout.encode(), np.uint8)}
+    found: list[Any] = []
+    layout = np.frombuffer(json.dumps(_lay_out(value, found)).encode(), np.uint8)
+    if (size := sum(each.nbytes for each in (layout, *found))) > most_bytes:
+        raise InputError(f"its state of {size / 1e6:,.1f} MB does not fit into checkpoint_limit")
+    return {str(place): _copied(each) for place, each in enumerate(found)} | {LAYOUT: layout}
 
 
 def unflatten(arrays: Arrays) -> Any:
@@ -94,20 +97,29 @@ def _is_tensor(value: Any) -> bool:
     return "torch" in sys.modules and sys.modules["torch"].is_tensor(value)
 
 
-def _lay_out(value: Any, arrays: Arrays) -> Any:
+def _copied(value: Any) -> np.ndarray:
+    if not _is_tensor(value):
+        return np.array(value, order="C")
+    torch = sys.modules["torch"]
+    plain = value.detach().to("cpu", memory_format=torch.contiguous_format, copy=True)
+    return (plain.view(torch.int16) if plain.dtype == torch.bfloat16 else plain).numpy()
+
+
+def _lay_out(value: Any, arrays: list[Any]) -> Any:
     """A plain value as it is, and anything else as a list that starts with its kind."""
     place = str(len(arrays))
     if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "biuf":
-        arrays[place] = np.array(value, order="C")
+        arrays.append(value)
         is_number = isinstance(value, np.generic)
         return ["number", place] if is_number else ["array", place, np.isfortran(value)]
     if value is None or isinstance(value, bool | int | float | str):
         return value
     if _is_tensor(value):
         torch = sys.modules["torch"]
-        plain = value.detach().to("cpu", memory_format=torch.contiguous_format, copy=True)
-        is_bfloat = plain.dtype == torch.bfloat16  # which NumPy lacks
-        arrays[place] = (plain.view(torch.int16) if is_bfloat else plain).numpy()
+        arrays.append(value)
+        if value.layout != torch.strided or value.is_complex():
+            raise InputError("it holds a sparse or complex tensor")
+        is_bfloat = value.dtype == torch.bfloat16  # which NumPy lacks
         # The order in memory decides how products are summed, and so their last bits.
         strides = torch.empty_like(value, device="meta").stride()
         return ["tensor", place, strides, is_bfloat, not value.is_cpu]
@@ -117,7 +129,7 @@ def _lay_out(value: Any, arrays: Arrays) -> Any:
     for kind, sequence in _SEQUENCES.items():
         if isinstance(value, sequence):
             return [kind, *(_lay_out(each, arrays) for each in value)]
-    raise InputError(f"a {type(value).__name__} is no number, text, array, list or dict")
+    raise InputError(f"it holds a {type(value).__name__}, which is no number, text or array")
 
 
 def _build(layout: Any, arrays: Arrays) -> Any:

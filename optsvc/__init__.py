@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from optsvc.api.saved_models import load_model
     from optsvc.api.service_status import status
     from optsvc.api.stored_studies import delete, export, logs
+    from optsvc.api.training import keep_artifact, resumable
     from optsvc.api.tuning import report, tune
     from optsvc.display.reporters import LogReporter
     from optsvc.events import Reporter
@@ -27,10 +28,12 @@ __all__ = [
     "delete",
     "evaluate",
     "export",
+    "keep_artifact",
     "launch",
     "load_model",
     "logs",
     "report",
+    "resumable",
     "status",
     "tune",
 ]
@@ -44,10 +47,12 @@ _HOMES = {
     "delete": "optsvc.api.stored_studies",
     "evaluate": "optsvc.api.evaluating",
     "export": "optsvc.api.stored_studies",
+    "keep_artifact": "optsvc.api.training",
     "launch": "optsvc.api.launching",
     "load_model": "optsvc.api.saved_models",
     "logs": "optsvc.api.stored_studies",
     "report": "optsvc.api.tuning",
+    "resumable": "optsvc.api.training",
     "status": "optsvc.api.service_status",
     "tune": "optsvc.api.tuning",
 }

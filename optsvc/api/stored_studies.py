@@ -44,7 +44,7 @@ def export(
     Args:
         study: As for `logs`, like `storage`.
         out: A `.csv` file for the table of trials, a `.json` file for all that is stored of them,
-            or a folder for both. By default it is `runs/exports`.
+            or a folder for both and the trials' artifacts. By default it is `runs/exports`.
     """
     from optsvc.results.exports import write_export  # the other calls do without pandas
 

@@ -11,8 +11,9 @@ from optsvc.config.study_file import GivenStudy, StudyFile, read_study
 from optsvc.display.reporters import choose_reporter
 from optsvc.events import Reporter
 from optsvc.problems import describe_problem, local_problem
+from optsvc.results.artifacts import best_artifacts
 from optsvc.results.objects import TuneResult
-from optsvc.results.out_folder import check_folder, default_folder, writing_results
+from optsvc.results.out_folder import ARTIFACTS, check_folder, default_folder, writing_results
 from optsvc.storage.store import StoredStudy
 
 
@@ -128,4 +129,5 @@ def conclude(
         check_bands=bands,
         trials=trial_table(stored.trials).infer_objects(),
         outcome=outcome,
+        artifacts={name: folder / ARTIFACTS / name for name in best_artifacts(stored)},
     )

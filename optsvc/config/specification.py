@@ -15,7 +15,7 @@ from optsvc.config.sampling import DEFAULT_SAMPLER
 _UNITS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 # These may change when a study is resumed. Any other change would mix results that do not compare.
 _ADJUSTABLE = {"trials", "workers", "time_limit", "trial_time_limit", "objective"}
-_ADJUSTABLE |= {"target", "plateau", "min_improvement"}
+_ADJUSTABLE |= {"target", "plateau", "min_improvement", "checkpoint_every", "checkpoint_limit"}
 
 
 def _seconds(value: Any) -> Any:
@@ -61,6 +61,8 @@ class SearchSettings(Settings):
     pruner_options: dict[str, int | float] = Field(default_factory=dict)
     time_limit: Seconds | None = None
     trial_time_limit: Seconds | None = None
+    checkpoint_every: Seconds = 60.0
+    checkpoint_limit: Finite = Field(4000.0, ge=0)
     target: Finite | None = None
     plateau: Count | None = None
     min_improvement: Finite = Field(0.0, ge=0)

@@ -7,7 +7,7 @@ from typing import Any
 from bottle import Bottle, HTTPResponse, request
 from optuna.storages import BaseStorage
 
-from optsvc.dashboard.routes import STUDY_ROUTE, View, wrap_route
+from optsvc.dashboard.routes import STUDY_ROUTE, View, uid_of, wrap_route
 from optsvc.display.console import plain_output
 from optsvc.results.trial_logs import log_text
 from optsvc.storage.store import Store
@@ -23,12 +23,9 @@ _AS_TEXT = {"Content-Type": "text/plain; charset=utf-8", "X-Content-Type-Options
 def add_logs(app: Bottle, store: Store, storage: BaseStorage) -> None:
     """The logs themselves stay out of a study's answer, which the page asks for again and again."""
 
-    def uid_of(study_id: int) -> str | None:
-        return next((each.uid for each in store.progress() if each.study_id == study_id), None)
-
     def show_log(study_id: int, number: int) -> HTTPResponse:
-        uid = uid_of(study_id)
-        if not (kept := uid and store.attachments(uid, number).get(LOG)):
+        uid = uid_of(store, study_id)
+        if not (kept := uid and store.attachment(uid, number, LOG)):
             return HTTPResponse("This trial has no log.", 404, _AS_TEXT)
         trial = storage.get_trial(storage.get_trial_id_from_study_id_trial_number(study_id, number))
         return HTTPResponse(plain_output(log_text(trial, kept)), 200, _AS_TEXT)
@@ -37,7 +34,7 @@ def add_logs(app: Bottle, store: Store, storage: BaseStorage) -> None:
         @wraps(view)
         def answer(study_id: int) -> Any:
             study = view(study_id=study_id)
-            if isinstance(study, dict) and study.get("trials") and (uid := uid_of(study_id)):
+            if isinstance(study, dict) and study.get("trials") and (uid := uid_of(store, study_id)):
                 logged = store.having_attachment(uid, LOG)
                 for trial in (trial for trial in study["trials"] if trial["number"] in logged):
                     trial["note"]["body"] = _LINK.format(**trial) + trial["note"]["body"]

@@ -5,9 +5,15 @@ from typing import Any
 
 from bottle import Bottle
 
+from optsvc.storage.store import Store
+
 STUDY_ROUTE = "/api/studies/<study_id:int>"
 
 View = Callable[..., Any]
+
+
+def uid_of(store: Store, study_id: int) -> str | None:
+    return next((each.uid for each in store.progress() if each.study_id == study_id), None)
 
 
 def wrap_route(app: Bottle, method: str, rule: str, wrap: Callable[[View], View]) -> None:

@@ -16,6 +16,7 @@ from wsgiref.simple_server import WSGIRequestHandler, WSGIServer
 import optuna_dashboard
 
 from objectives.errors import InputError
+from optsvc.dashboard.artifacts import add_artifacts
 from optsvc.dashboard.families import narrow_families
 from optsvc.dashboard.logs import add_logs
 from optsvc.display.console import say
@@ -100,6 +101,7 @@ def open_server(
     storage = store.optuna_storage()
     app = optuna_dashboard.wsgi(storage)
     add_logs(app, store, storage)
+    add_artifacts(app, store, storage)
     narrow_families(app)
     server.set_app(Gate(app, password, writable))
     return server

@@ -7,6 +7,7 @@ from typing import Any
 from optuna.distributions import distribution_to_json
 from optuna.trial import FrozenTrial
 
+from optsvc.results.artifacts import write_artifacts
 from optsvc.results.csv_files import write_csv
 from optsvc.results.destinations import check_is_folder, check_replaceable, not_ours
 from optsvc.results.json_files import write_json
@@ -28,15 +29,22 @@ def write_export(stored: StoredStudy, out: Path) -> list[Path]:
     table, whole = map(paths.get, _SUFFIXES)
     if whole and whole.exists() and not read_mark(whole, "exported_study"):
         raise not_ours(whole)
+    artifacts = stored.store.artifact_names(stored.progress.uid)
+    if whole and artifacts and out.suffix.lower() not in _SUFFIXES:
+        paths["artifacts"] = folder = whole.with_name(f"{whole.stem}-artifacts")
+        if folder.exists() and not whole.exists():
+            raise not_ours(folder)
     if table:
         check_replaceable(table, ["number", "state", "value"], inputs=())
         write_csv(trial_table(stored.trials), table)
     if whole:
-        write_json(_describe(stored), whole)
+        write_json(_describe(stored, artifacts), whole)
+    for number, names in artifacts.items() if "artifacts" in paths else ():
+        write_artifacts(stored, number, names, folder / str(number))
     return list(paths.values())
 
 
-def _describe(stored: StoredStudy) -> dict[str, Any]:
+def _describe(stored: StoredStudy, artifacts: dict[int, list[str]]) -> dict[str, Any]:
     logs, best = logs_of(stored, stored.trials), stored.best
     return {
         "format": FORMAT_VERSION,
@@ -46,7 +54,11 @@ def _describe(stored: StoredStudy) -> dict[str, Any]:
         "best_trial": best and best.number,
         "spec": stored.spec.model_dump(mode="json"),
         "attributes": stored.store.attributes(stored.progress.study_id),
-        "trials": [_describe_trial(t) | {"log": logs.get(t.number)} for t in stored.trials],
+        "trials": [
+            _describe_trial(t)
+            | {"log": logs.get(t.number), "artifacts": artifacts.get(t.number, [])}
+            for t in stored.trials
+        ],
     }
 
 

@@ -48,6 +48,8 @@ class TuneResult(WrittenResult):
     """For a dam, all about the refitted winner, such as its `baselines`."""
     check_bands: CheckBands | None = field(repr=False)
     """What a check of the winner can see at each point. None if it cannot be checked."""
+    artifacts: dict[str, Path] = field(default_factory=dict, repr=False)
+    """The files that the objective kept with the best trial, by name."""
 
     @property
     def model(self) -> Forecaster | None:

@@ -13,7 +13,17 @@ from optsvc.events import Reporter
 from optsvc.results.staging import READY, settled, staging
 
 RESULT = "result.json"
-OUTPUTS = (RESULT, "trials.csv", "predictions.csv", "model", "report.html", "figures", "tables")
+ARTIFACTS = "best_artifacts"
+OUTPUTS = (
+    RESULT,
+    "trials.csv",
+    "predictions.csv",
+    "model",
+    "report.html",
+    "figures",
+    "tables",
+    ARTIFACTS,
+)
 
 
 def folder_name(study: str) -> str:
@@ -42,6 +52,8 @@ def writing_results(out: Path, uid: str, reporter: Reporter) -> AbstractContextM
     def make_room() -> None:
         if (other := _earlier_result(out)) and other["study_uid"] != uid:
             move_aside(out, str(other.get("study")), OUTPUTS, reporter)
+        for name in other.get("artifacts", ()):  # the best trial may be another now
+            (out / ARTIFACTS / folder_name(name)).unlink(missing_ok=True)
 
     return staging(out, make_room)
 

@@ -10,10 +10,11 @@ import pandas as pd
 from optuna.trial import FrozenTrial
 
 from optsvc.problems import Problem
+from optsvc.results.artifacts import best_artifacts, write_artifacts
 from optsvc.results.csv_files import write_csv
 from optsvc.results.json_files import write_json
 from optsvc.results.objects import COUNTS
-from optsvc.results.out_folder import RESULT
+from optsvc.results.out_folder import ARTIFACTS, RESULT
 from optsvc.storage.store import StoredStudy
 from optsvc.workers.plain_values import encodable
 
@@ -34,6 +35,7 @@ def write_outputs(
     )
     write_json(result, folder / RESULT)
     write_csv(trial_table(stored.trials), folder / "trials.csv")
+    write_artifacts(stored, result["best_trial"], result["artifacts"], folder / ARTIFACTS)
     if outcome:
         write_csv(outcome.predictions[PREDICTION_COLUMNS], folder / "predictions.csv")
         outcome.forecaster.save(folder / "model")
@@ -52,6 +54,7 @@ def _describe_study(stored: StoredStudy, problem: Problem, command: str) -> dict
         "best_trial": best and best.number,
         "best_value": best and best.value,
         "best_params": best and best.params,
+        "artifacts": best_artifacts(stored),
         "trials": {name: getattr(progress, name) for name in COUNTS},
         "search": plan.search.model_dump(exclude={"workers"}, exclude_none=True),
         **stored.spec.model_dump(mode="json", include={"samplers", "models", "plugins"}),

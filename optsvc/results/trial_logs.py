@@ -12,7 +12,7 @@ def logs_of(stored: StoredStudy, trials: Sequence[FrozenTrial]) -> dict[int, str
     """By number, for those of these trials that left any text."""
     if len(trials) == 1:  # the whole study's may be large
         number = trials[0].number
-        kept = {number: stored.store.attachments(stored.progress.uid, number).get(LOG, b"")}
+        kept = {number: stored.store.attachment(stored.progress.uid, number, LOG) or b""}
     else:
         kept = stored.attached(LOG)
     texts = {trial.number: log_text(trial, kept.get(trial.number, b"")) for trial in trials}

@@ -1,14 +1,27 @@
 """Named bytes of a trial, such as its log. They never travel with the changes of a study."""
 
 from collections.abc import Mapping
+from typing import Any
 
-from sqlalchemy import Connection, LargeBinary, bindparam, select
+from sqlalchemy import ColumnElement, Connection, LargeBinary, and_, bindparam, delete, func, select
 
 from optsvc.storage.batch import Batch
 from optsvc.storage.dialects import InsertIf, given
 from optsvc.storage.schema import attachments, trials
 from optsvc.storage.variables import TRIAL, UID
 
+ARTIFACT, CHECKPOINT = "artifact/", "checkpoint/"
+"""How their names begin."""
+
+
+def starts_with(name: Any, start: str) -> ColumnElement[bool]:
+    return func.substr(name, 1, len(start)) == start
+
+
+IS_OF_TRIAL = and_(attachments.c.uid == UID, attachments.c.trial_id == TRIAL)
+DROP_CHECKPOINT = delete(attachments).where(
+    IS_OF_TRIAL, starts_with(attachments.c.name, CHECKPOINT)
+)
 _OF_STUDY = (
     select()
     .join_from(attachments, trials, trials.c.trial_id == attachments.c.trial_id)
@@ -20,8 +33,13 @@ _BY_NUMBER = (
     .order_by(trials.c.number)
 )
 _NUMBERS = _BY_NUMBER.with_only_columns(trials.c.number)
-_BY_NAME = _OF_STUDY.add_columns(*attachments.c["name", "content"]).where(
-    trials.c.number == bindparam("wanted")
+_ONE = _BY_NUMBER.with_only_columns(attachments.c.content).where(
+    trials.c.number == bindparam("place")
+)
+_ARTIFACTS = (
+    _OF_STUDY.add_columns(trials.c.number, attachments.c.name)
+    .where(starts_with(attachments.c.name, ARTIFACT))
+    .order_by(trials.c.number, attachments.c.name)
 )
 _KEEP = InsertIf(
     attachments,
@@ -48,5 +66,12 @@ def read_numbers(connection: Connection, uid: str, name: str) -> set[int]:
     return set(connection.scalars(_NUMBERS, {"study_uid": uid, "wanted": name}))
 
 
-def read_by_trial(connection: Connection, uid: str, number: int) -> dict[str, bytes]:
-    return dict(connection.execute(_BY_NAME, {"study_uid": uid, "wanted": number}).all())
+def read_one(connection: Connection, uid: str, number: int, name: str) -> bytes | None:
+    return connection.scalar(_ONE, {"study_uid": uid, "place": number, "wanted": name})
+
+
+def read_artifact_names(connection: Connection, uid: str) -> dict[int, list[str]]:
+    names: dict[int, list[str]] = {}
+    for number, name in connection.execute(_ARTIFACTS, {"study_uid": uid}):
+        names.setdefault(number, []).append(name.removeprefix(ARTIFACT))
+    return names

@@ -5,6 +5,7 @@ import json
 from sqlalchemy import and_, case, exists, func, literal, select, update
 
 from optsvc.storage.batch import Batch, Let, variable
+from optsvc.storage.checkpoints import HAS_CHECKPOINT
 from optsvc.storage.database import Database
 from optsvc.storage.dialects import NOW, InsertIf, given
 from optsvc.storage.gains import utc_now
@@ -93,6 +94,7 @@ _HELD = select(
     leases.c.trial_id,
     select(trials.c.number).where(trials.c.trial_id == leases.c.trial_id).scalar_subquery(),
     _IS_REFUSED,
+    HAS_CHECKPOINT,
 ).where(_IS_HELD)
 _PROGRESS = PROGRESS.where(IS_STUDY)
 
@@ -117,9 +119,9 @@ def claim(
         if history:
             history.take_in(changes, db.read)
         study = progress_of(progress[0])
-        for trial_id, number, is_refused in held:
+        for trial_id, number, is_refused, has_checkpoint in held:
             refused = db.read(read_refusals, uid, trial_id) if is_refused else ()
-            return Lease(uid, trial_id, number, worker, tuple(refused)), study
+            return Lease(uid, trial_id, number, worker, tuple(refused), bool(has_checkpoint)), study
         if not study.has_room:
             break
     return None

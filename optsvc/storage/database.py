@@ -109,10 +109,12 @@ class Database:
                 message = f"cannot use {self.shown_url}: {cause_of(error)}"
             raise DatabaseError(message) from None
 
-    def try_read(self, work: Callable[..., T], *args: Any) -> T | None:
+    def try_read(
+        self, work: Callable[..., T], *args: Any, silence: float | None = None
+    ) -> T | None:
         """One brief attempt, for what can wait or be done without."""
         with suppress(DBAPIError, NewerFormatError, DatabaseError):
-            return self._attempt(work, args, BRIEF_SILENCE_SECONDS)
+            return self._attempt(work, args, silence or BRIEF_SILENCE_SECONDS)
         return None
 
     def send(self, batch: Batch) -> bool:
@@ -125,9 +127,9 @@ class Database:
         self.send(batch)
         return answer
 
-    def try_send(self, batch: Batch) -> bool:
-        """Whether one brief attempt was answered."""
-        return bool(self.try_read(batch.run))
+    def try_send(self, batch: Batch, silence: float | None = None) -> bool:
+        """Whether one attempt was answered. It is brief, unless it is given more `silence`."""
+        return bool(self.try_read(batch.run, silence=silence))
 
     def optuna_storage(self, create: bool = False) -> optuna.storages.RDBStorage:
         options = self._engine_options(_SQLITE_FOR_OPTUNA)

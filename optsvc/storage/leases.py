@@ -8,6 +8,7 @@ from optuna.trial import FrozenTrial, TrialState
 from sqlalchemy import Double, Integer, and_, case, delete, func, select, true, update
 
 from optsvc.storage import early_ends
+from optsvc.storage.attachments import DROP_CHECKPOINT
 from optsvc.storage.batch import Batch, Let
 from optsvc.storage.dialects import NOW, InsertIf, given
 from optsvc.storage.gains import Gains, utc_now
@@ -52,6 +53,7 @@ LOCK_AS_SAVED = Let(
         leases.c.mark == given("saved", Integer), _of_trial(trials.c.state, TRIAL_ID) == "RUNNING"
     )
 )
+WAS_LOCKED = select(TRIAL.is_not(None))
 
 IS_LEASE = and_(leases.c.uid == UID, leases.c.trial_id == TRIAL)
 _END = delete(leases).where(IS_LEASE)
@@ -109,6 +111,7 @@ class Lease:
     worker: str
     refusals: tuple[Refusal, ...] = field(default=(), compare=False)
     """The workers that have had the trial before, and could not run it."""
+    has_checkpoint: bool = field(default=False, compare=False)
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -139,7 +142,7 @@ def move(
         _SET_STATE,
         _RECOUNT,
         RECORD_CHANGE,
-        *([_END] if end else []),
+        *([_END, DROP_CHECKPOINT] if end else []),
         now=state.name,
         end=end,
         gained=json.dumps(gains),

@@ -7,10 +7,12 @@ from typing import Any
 
 from sqlalchemy import Integer, and_, delete, exists, func, literal, null, or_, select, update
 
+from optsvc.storage.attachments import CHECKPOINT, starts_with
 from optsvc.storage.batch import Batch, Let, variable
 from optsvc.storage.dialects import NOW, InsertIf, given
 from optsvc.storage.history import DISOWNED
 from optsvc.storage.schema import (
+    attachments,
     changes,
     leases,
     studies,
@@ -96,11 +98,15 @@ _TAKEN = (
     .with_for_update(skip_locked=True)
     .correlate(None)
 )
+_ENTERED_TRIALS = select(changes.c.trial_id).where(_IS_ENTERED)
 _DISOWN = (
     _READ_COUNTS,
     *_enter(DISOWNED, literal("{}"), STUDY.is_not(None), trials.c.trial_id.in_(_TAKEN)),
-    delete(leases).where(
-        leases.c.uid == UID, leases.c.trial_id.in_(select(changes.c.trial_id).where(_IS_ENTERED))
+    delete(leases).where(leases.c.uid == UID, leases.c.trial_id.in_(_ENTERED_TRIALS)),
+    delete(attachments).where(
+        attachments.c.uid == UID,
+        attachments.c.trial_id.in_(_ENTERED_TRIALS),
+        starts_with(attachments.c.name, CHECKPOINT),
     ),
     _COUNT_ENTERED.values(revision=_REVISION + _COUNT, waiting=studies.c.waiting - _COUNT),
 )

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from optuna.trial import FrozenTrial
-from sqlalchemy import Integer, select, update
+from sqlalchemy import Integer, update
 
 from optsvc.storage.attachments import write_attachments
 from optsvc.storage.batch import Batch, Let
@@ -22,6 +22,7 @@ from optsvc.storage.leases import (
     LOCK_HELD,
     LOCK_UNFINISHED,
     UNWRITTEN,
+    WAS_LOCKED,
     Lease,
     move,
     show,
@@ -30,10 +31,8 @@ from optsvc.storage.schema import (
     leases,
 )
 from optsvc.storage.study_rows import Requests, grant
-from optsvc.storage.variables import TRIAL
 
 _MARK_BITS = 30
-_WAS_LOCKED = select(TRIAL.is_not(None))
 _MARK = update(leases).where(IS_LEASE).values(mark=given("new_mark", Integer))
 
 
@@ -76,7 +75,7 @@ def publish(db: Database, lease: Lease, trial: FrozenTrial, saved: Saved) -> Sav
     def attempt(lock: Let, gains: Gains) -> bool | None:
         batch = Batch(is_durable=False, **lease.parameters)
         batch.add(lock, _MARK, saved=saved.mark, new_mark=mark)
-        was_locked = batch.ask(_WAS_LOCKED)
+        was_locked = batch.ask(WAS_LOCKED)
         show(batch, gains)
         return bool(was_locked[0][0]) if db.try_send(batch) else None
 
@@ -104,7 +103,7 @@ def finish(
     def attempt(lock: Let, gains: Gains) -> bool:
         batch = Batch(**lease.parameters)
         batch.add(lock, saved=saved.mark)
-        was_locked = batch.ask(_WAS_LOCKED)
+        was_locked = batch.ask(WAS_LOCKED)
         write_attachments(batch, attachments)
         grant(batch, requests)
         move(batch, trial.state, gains, trial)
@@ -118,6 +117,6 @@ def finish(
 def attach(db: Database, lease: Lease, attachments: Mapping[str, bytes]) -> bool:
     batch = Batch(is_durable=False, **lease.parameters)
     batch.add(LOCK_HELD)
-    was_locked = batch.ask(_WAS_LOCKED)
+    was_locked = batch.ask(WAS_LOCKED)
     write_attachments(batch, attachments)
     return db.try_send(batch) and bool(was_locked[0][0])

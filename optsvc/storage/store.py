@@ -14,6 +14,7 @@ from objectives.errors import InputError, unknown
 from optsvc.config.specification import StudySpec
 from optsvc.events import Reporter
 from optsvc.storage import (
+    checkpoints,
     claims,
     handing_back,
     heartbeats,
@@ -24,7 +25,14 @@ from optsvc.storage import (
     submit,
 )
 from optsvc.storage.address import hide_passwords, parse_address
-from optsvc.storage.attachments import read_by_name, read_by_trial, read_numbers
+from optsvc.storage.attachments import (
+    ARTIFACT,
+    read_artifact_names,
+    read_by_name,
+    read_numbers,
+    read_one,
+)
+from optsvc.storage.checkpoints import StoredCheckpoint
 from optsvc.storage.database import Database, DatabaseError, cause_of
 from optsvc.storage.deleting import delete_study
 from optsvc.storage.gains import blank_trial, id_of, snapshot
@@ -43,6 +51,7 @@ if TYPE_CHECKING:
     from optsvc.problems.problem import Submission
 
 __all__ = [
+    "ARTIFACT",
     "DatabaseError",
     "Enqueued",
     "History",
@@ -52,6 +61,7 @@ __all__ = [
     "Requests",
     "Saved",
     "Store",
+    "StoredCheckpoint",
     "StoredStudy",
     "Unsent",
     "blank_trial",
@@ -232,9 +242,23 @@ class Store:
         """The numbers of the trials that have one of this name."""
         return self._db.read(read_numbers, uid, name)
 
-    def attachments(self, uid: str, number: int) -> dict[str, bytes]:
-        """One trial's attachments, by name."""
-        return self._db.read(read_by_trial, uid, number)
+    def attachment(self, uid: str, number: int, name: str) -> bytes | None:
+        return self._db.read(read_one, uid, number, name)
+
+    def artifact_names(self, uid: str) -> dict[int, list[str]]:
+        """Of the files that the objective has kept, by the number of each trial that has any."""
+        return self._db.read(read_artifact_names, uid)
+
+    def artifact(self, uid: str, number: int, name: str) -> bytes | None:
+        return self.attachment(uid, number, ARTIFACT + name)
+
+    def save_checkpoint(self, lease: Lease, checkpoint: StoredCheckpoint) -> bool:
+        """In place of the trial's last, until it ends. False in an outage, or without the lease."""
+        return checkpoints.save(self._db, lease, checkpoint)
+
+    def load_checkpoint(self, lease: Lease) -> StoredCheckpoint | None:
+        """None if the trial has none that is whole."""
+        return checkpoints.load(self._db, lease)
 
     # Workers
 

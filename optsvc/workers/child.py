@@ -25,7 +25,7 @@ from optsvc.workers import processes
 from optsvc.workers.conduct import Conduct
 from optsvc.workers.devices import variables_for
 from optsvc.workers.messages import Message
-from optsvc.workers.output import OutputRelay
+from optsvc.workers.output import LEAVING, OutputRelay
 from optsvc.workers.worker import Assignment
 
 # -P keeps the script's folder off the path. Unbuffered, what a killed trial printed is not lost.
@@ -57,6 +57,8 @@ class WorkerProcess:
         """The message with which it left, if it did not die."""
         self.printing: Lease | None = None
         self.unsent: Unsent | None = None
+        self._is_training = False
+        self._sending = threading.Lock()
         self.descendants: list[psutil.Process] = []
         """As last seen. Nothing else leads to those that have left its group, once it is dead."""
         self._pipe, theirs = multiprocessing.Pipe()
@@ -84,6 +86,14 @@ class WorkerProcess:
         self.output.start()
         self._watcher = threading.Thread(target=self._watch, args=(listener,), daemon=True)
         self._watcher.start()
+
+    @property
+    def is_training(self) -> bool:
+        """Whether it would still take a checkpoint after `give_notice`."""
+        return self._is_training and self._process.poll() is None
+
+    def give_notice(self) -> None:
+        self._answer(LEAVING)
 
     def kill(self) -> None:
         """With every process that its trials have started."""
@@ -140,6 +150,8 @@ class WorkerProcess:
                 self.printing = value
             elif message == Message.UNSENT:
                 self.unsent = value
+            elif message == Message.TRAINING:
+                self._is_training = value
             else:
                 listener(self, value)
 
@@ -147,8 +159,8 @@ class WorkerProcess:
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(seconds)
 
-    def _answer(self, answer: str | None) -> None:
-        with suppress(OSError):
+    def _answer(self, answer: str | bool | None) -> None:
+        with self._sending, suppress(OSError):
             self._pipe.send(answer)
 
 

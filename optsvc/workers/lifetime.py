@@ -37,7 +37,7 @@ def live(
             pipe.send(message)
 
     def listen() -> None:
-        output.listen(lambda: parent.tell(Message.PRINTING, parent.lease))
+        output.listen(lambda: parent.tell(Message.PRINTING, parent.lease), parent.leave)
         store.try_salvage([parent.unsent])
         _leave(store, [name, *(lease.worker for lease in [conduct.unfinished] if lease)])
 

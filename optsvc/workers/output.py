@@ -19,6 +19,8 @@ LOG = "log"
 HEAD_BYTES = 16 * 1024
 TAIL_BYTES = 48 * 1024
 """Of a longer output, the middle is left out."""
+LEAVING = False
+"""From the parent, among its answers: it is about to end the worker."""
 _REQUEST = b"\0optsvc: send the output\0"
 _READ_BYTES = 2**20
 """All that a pipe can hold, so that a request is never read in two parts."""
@@ -98,13 +100,15 @@ class OwnOutput:
         self._is_with_parent = False
         self._answers: queue.SimpleQueue[str] = queue.SimpleQueue()
 
-    def listen(self, on_notice: Callable[[], None]) -> None:
+    def listen(self, on_notice: Callable[[], None], on_leaving: Callable[[], None]) -> None:
         """For a thread of its own. It returns when the parent has gone."""
         with suppress(EOFError, OSError):
             while self._pipe.poll(None):
                 self._is_with_parent = True
                 if (answer := self._pipe.recv()) is None:
                     on_notice()
+                elif answer is LEAVING:
+                    on_leaving()
                 else:
                     self._is_with_parent = False
                     self._answers.put(answer)

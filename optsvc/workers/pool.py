@@ -20,7 +20,7 @@ from optsvc.workers.conduct import Conduct, new_site
 from optsvc.workers.devices import device_names
 from optsvc.workers.judge import RESTARTED, STOOD_DOWN
 from optsvc.workers.live_logs import LiveLogs
-from optsvc.workers.messages import Message
+from optsvc.workers.messages import PARTING_OF_GRACE, Message
 from optsvc.workers.output import log_of
 from optsvc.workers.worker import Assignment
 
@@ -30,6 +30,7 @@ CENSUS_SECONDS = 10.0
 REMEMBERED_NOTES = 100
 """Each worker may have the same to say, and it is shown once."""
 _KILLED_FROM_OUTSIDE = (-processes.SIGKILL, -signal.SIGTERM)
+_LOOK_SECONDS = 0.02
 _OVERDUE = "it ran past trial_time_limit"
 
 
@@ -80,8 +81,7 @@ class WorkerPool:
 
     def close(self) -> None:
         self._find_descendants()
-        for child in self.children:
-            child.kill()
+        self._end_after_checkpoints()
         for child in self.children:
             child.close()
         while not self._events.empty():
@@ -97,6 +97,17 @@ class WorkerPool:
     def suspend(self, _number: int, _frame: object) -> None:
         """Ctrl-Z reaches only the parent, since each worker has a process group of its own."""
         processes.suspend_with([child.pid for child in self.children])
+
+    def _end_after_checkpoints(self) -> None:
+        until, left = time.monotonic() + PARTING_OF_GRACE * grace_seconds(), self.children
+        for child in (child for child in left if child.is_training):
+            child.give_notice()
+        while left:
+            waited = [child for child in left if child.is_training and time.monotonic() < until]
+            for child in (child for child in left if child not in waited):
+                child.kill()
+            if left := waited:
+                time.sleep(_LOOK_SECONDS)
 
     def _start(self, conduct: Conduct) -> None:
         child = WorkerProcess(conduct, self._threads)

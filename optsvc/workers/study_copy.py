@@ -13,13 +13,16 @@ from optuna.distributions import BaseDistribution
 from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
-from optsvc.storage.store import Enqueued, History, Requests, blank_trial, snapshot
+from objectives.errors import InputError
+from optsvc.storage.store import ARTIFACT, Enqueued, History, Requests, blank_trial, snapshot
 from optsvc.workers.plain_values import plain_value
 
 LONGEST_KEY = 512
 """Optuna's columns for the names of parameters and attributes hold no more."""
 LAST_STEP = 2**31 - 1
 """The largest that Optuna's column holds on PostgreSQL."""
+ARTIFACT_MEGABYTES = 128
+"""For all of a trial's together, since they travel with its result."""
 
 
 class _Study(optuna.Study):
@@ -55,6 +58,8 @@ class StudyCopy(optuna.storages.InMemoryStorage):
         self._copy.user_attrs = dict(attributes)
         self.listeners: dict[str, Callable[[], object]] = {}
         """What to call after the running trial gains a "param", "report" or "system_attr"."""
+        self.artifacts: dict[str, bytes] = {}
+        """The running trial's, by name."""
         self._requests = Requests()
 
     @property
@@ -69,6 +74,7 @@ class StudyCopy(optuna.storages.InMemoryStorage):
     def begin(self, number: int) -> bool:
         """Get ready to run a claimed trial. False if it has been taken away since the claim."""
         self.refresh()
+        self.artifacts.clear()
         self.history.changed.add(number)  # so the next refresh undoes a result that is not kept
         if number not in self.history.trials or self.trials[number].state != TrialState.RUNNING:
             return False
@@ -105,6 +111,18 @@ class StudyCopy(optuna.storages.InMemoryStorage):
         requests, self._requests = self._requests, Requests()
         requests.stop, self.study._stop_flag = self.study._stop_flag, False
         return requests
+
+    def keep_artifact(self, name: str, content: bytes) -> None:
+        size = sum(map(len, (self.artifacts | {name: content}).values())) / 1e6
+        if size > ARTIFACT_MEGABYTES:
+            raise InputError(
+                f"with '{name}' the trial's artifacts are {size:,.0f} MB, and {ARTIFACT_MEGABYTES} "
+                "can be kept. Write it to a file, and set its path as a user attribute."
+            )
+        self.artifacts[name] = content
+
+    def artifacts_as_attachments(self) -> dict[str, bytes]:
+        return {ARTIFACT + name: content for name, content in self.artifacts.copy().items()}
 
     def enqueue(
         self, params: dict[str, Any], user_attrs: dict[str, Any], skip_if_exists: bool

@@ -1,5 +1,6 @@
 """One worker at one study: run a claimed trial, and store how it ended."""
 
+import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,11 +12,11 @@ from optsvc.config.plugins import LocalCode
 from optsvc.config.small_spaces import is_discrete
 from optsvc.problems import problem_for
 from optsvc.storage.store import DatabaseError, Lease, Progress, Store
+from optsvc.workers.checkpoints import TrialKeeper
 from optsvc.workers.failures import Failure
 from optsvc.workers.forks import forks_end_here, share_with_children
 from optsvc.workers.judge import Judge
 from optsvc.workers.messages import Parent
-from optsvc.workers.output import log_of
 from optsvc.workers.provenance import LATE_IMPORTS, SOFTWARE, Provenance
 from optsvc.workers.publisher import Publisher
 from optsvc.workers.study_copy import StudyCopy
@@ -46,17 +47,29 @@ class TrialRunner:
         if not self.local.begin(lease.number) or self.judge.passes_on(lease):
             return None
         publisher = Publisher(self.store, lease, self.local, self.parent)
-        if (attachments := self._attempt(lease, publisher)) is None:
-            return None
-        result, requests = self.local.trials[lease.number], self.local.take_requests()
-        is_kept = self.store.finish(lease, result, attachments, publisher.saved, requests)
+        try:
+            if (attachments := self._attempt(lease, publisher)) is None:
+                return None
+            result, requests = self.local.trials[lease.number], self.local.take_requests()
+            is_kept = self.store.finish(lease, result, attachments, publisher.saved, requests)
+        finally:
+            self.parent.done_training()
         return result if is_kept else None
 
     def _attempt(self, lease: Lease, publisher: Publisher) -> dict[str, bytes] | None:
         """End the trial in the local copy and return its attachments, or else hand it back."""
         self.provenance.late_imports(self.local.trials)
-        state, value, failure = self._outcome(lease, publisher)
-        attachments = self.problem.take_attachments()
+        keeper = TrialKeeper(
+            self.store,
+            lease,
+            self.problem.spec,
+            self.local,
+            self.parent,
+            publisher,
+            self.provenance,
+        )
+        state, value, failure = self._outcome(lease, publisher, keeper)
+        attachments = self.problem.take_attachments() | self.local.artifacts_as_attachments()
         self.local.set_trial_user_attr(lease.trial_id, SOFTWARE, self.provenance.software())
         late_imports = self.provenance.late_imports(self.local.trials)
         if not failure:
@@ -68,21 +81,22 @@ class TrialRunner:
             if self.judge.is_for_others(lease, failure, self.local.trials):
                 self.local.take_requests()
                 remark = f"[Worker {lease.worker} left the trial to others.]"
-                log = log_of(self.parent.take_output(), failure.traceback, remark)
+                log = keeper.log(failure.traceback, remark)
                 self.store.refuse(lease, failure.reason, log)
                 return None
             self.local.set_trial_user_attr(lease.trial_id, "failure", failure.reason)
         late_failure = self._tell(lease.number, state, value)
         tracebacks = (each.traceback for each in (failure, late_failure) if each)
-        return attachments | log_of(self.parent.take_output(), *tracebacks)
+        return attachments | keeper.log(*tracebacks)
 
     def _outcome(
-        self, lease: Lease, publisher: Publisher
+        self, lease: Lease, publisher: Publisher, keeper: TrialKeeper
     ) -> tuple[TrialState, float | None, Failure | None]:
         self.local.set_trial_user_attr(lease.trial_id, "worker", lease.worker)
         try:
-            with publisher.during_trial(), self._supervised(lease):
-                value = self._evaluate(optuna.Trial(self.local.study, lease.trial_id), publisher)
+            with publisher.during_trial(), self._supervised(lease, keeper.earlier_seconds):
+                trial = optuna.Trial(self.local.study, lease.trial_id)
+                value = self._evaluate(trial, publisher, keeper)
         except optuna.TrialPruned:
             return TrialState.PRUNED, None, None
         except DatabaseError:
@@ -96,15 +110,16 @@ class TrialRunner:
         self.local.study.pruner = self.problem.pruner()
 
     @contextmanager
-    def _supervised(self, lease: Lease) -> Iterator[None]:
+    def _supervised(self, lease: Lease, spent: float) -> Iterator[None]:
         try:
             limit = self.problem.spec.search.trial_time_limit
-            with self.parent.supervising(lease, limit), forks_end_here():
+            left = math.inf if limit is None else limit - spent
+            with self.parent.supervising(lease, left), forks_end_here():
                 yield
         finally:
             self.local.listeners.clear()
 
-    def _evaluate(self, trial: optuna.Trial, publisher: Publisher) -> float:
+    def _evaluate(self, trial: optuna.Trial, publisher: Publisher, keeper: TrialKeeper) -> float:
         listeners = self.local.listeners
         known = self.problem.space
         space = self.local.distributions if known is None else known
@@ -119,7 +134,7 @@ class TrialRunner:
         listeners["param"] = publisher.send_soon
         prunes = self.problem.spec.search.pruner != "none"
         listeners["report"] = publisher.throttled(publisher.exchange if prunes else publisher.send)
-        with _timed(trial, "seconds"):
+        with _timed(trial, "seconds", keeper.earlier_seconds), keeper.serving(trial):
             return self.problem.evaluate(trial)
 
     def _tell(self, number: int, state: TrialState, value: float | None) -> Failure | None:
@@ -136,8 +151,8 @@ class TrialRunner:
 
 
 @contextmanager
-def _timed(trial: optuna.Trial, attribute: str) -> Iterator[None]:
-    started = time.perf_counter()
+def _timed(trial: optuna.Trial, attribute: str, spent: float = 0) -> Iterator[None]:
+    started = time.perf_counter() - spent
     try:
         yield
     finally:

@@ -4,6 +4,7 @@ import copy
 import math
 import random
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -29,6 +30,8 @@ class Killed(BaseException):
 
 class Shelf:
     """Takes every checkpoint, and ends the training as it takes the `last`."""
+
+    most_bytes = 10**8
 
     def __init__(self, content=None, last=None):
         self.content, self.last, self.saves, self.reasons = content, last, 0, []
@@ -122,6 +125,29 @@ def test_every_kind_of_part_and_the_global_generators_go_on():
     assert broken_and_resumed(run, last=1)[0] == run(Checkpoint())
 
 
+@pytest.mark.parametrize("last", range(1, 9))
+def test_loops_within_loops_and_a_break_go_on_from_any_checkpoint(last):
+    def run(checkpoint):
+        scores, rng = [], np.random.default_rng(0)
+        for fold in checkpoint.resumable(range(3), {"scores": scores, "rng": rng}):
+            total = np.zeros(())
+            for epoch in checkpoint.resumable(range(3 + fold), {"total": total, "rng": rng}):
+                total += rng.random()
+                if fold == 1 and epoch == 2:
+                    break
+            scores.append(float(total))
+        return scores
+
+    assert broken_and_resumed(run, last)[0] == run(Checkpoint())
+
+
+def test_a_loop_in_another_thread_just_runs():
+    checkpoint = Checkpoint(shelf := Shelf())
+    with ThreadPoolExecutor() as pool:
+        steps = pool.submit(lambda: list(checkpoint.resumable(range(2), {}))).result()
+    assert steps == [0, 1] and not shelf.saves
+
+
 def test_an_optimizers_nested_state_comes_back_with_its_types_and_order_in_memory():
     columns = torch.linalg.qr(torch.randn(3, 3)).Q
     tensors = [[columns, []], [torch.ones(2, dtype=torch.bfloat16), torch.tensor(3)]]
@@ -139,7 +165,7 @@ def test_what_cannot_be_kept_is_named():
         Checkpoint().resumable(range(3), {"best": 0.5})
     shelf = Shelf()
     assert list(Checkpoint(shelf).resumable(range(2), {"held": [print]})) == [0, 1]
-    assert not shelf.content and "builtin_function_or_method is no number" in shelf.reasons[0]
+    assert not shelf.content and "builtin_function_or_method, which is no" in shelf.reasons[0]
 
 
 def test_a_copy_of_a_model_leaves_the_checkpoint_alone():

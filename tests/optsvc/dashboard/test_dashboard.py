@@ -74,6 +74,29 @@ def test_the_link_to_a_log_is_not_saved_with_a_note(sqlite, tmp_path):
         assert note() == edited
 
 
+def test_an_artifact_is_offered_as_a_download_that_no_other_site_can_read(sqlite, tmp_path):
+    body = """
+        import optsvc
+        optsvc.keep_artifact(trial, "pagé.html", b"<script>%d" % trial.number)
+        return trial.suggest_float("x", 0, 1)
+    """
+    study = complete(sqlite, user_study(tmp_path, body, trials=2)).progress
+    with dashboard(sqlite) as port:
+        origin = f"http://127.0.0.1:{port}"
+        assert json.load(urlopen(f"{origin}/api/meta"))["artifact_is_available"]
+        trial = json.load(urlopen(f"{origin}/api/studies/{study.study_id}"))["trials"][1]
+        [card] = trial["artifacts"]
+        path = f"/artifacts/{study.study_id}/{trial['trial_id']}/{card['artifact_id']}"
+        answer = urlopen(origin + path)
+        assert (card["filename"], answer.read()) == ("pagé.html", b"<script>1")
+        assert answer.headers.get_filename() == "pagé.html"
+        assert answer.headers["Content-Type"] == "application/octet-stream"
+        assert "Access-Control-Allow-Origin" not in answer.headers
+        assert ask(port, "GET", path + "00") == 404
+    with dashboard(sqlite, "password") as port:
+        assert ask(port, "GET", path) == 401
+
+
 def test_another_address_needs_a_password(sqlite):
     for host in "0.0.0.0", "::", "":
         with pytest.raises(InputError, match="OPTSVC_DASHBOARD_PASSWORD"):

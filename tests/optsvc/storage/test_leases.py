@@ -172,7 +172,10 @@ def test_attachments_stay_with_their_trial_and_go_with_its_study(db, tmp_path):
     db.release("b", "died", attachments={"log": b"crashed"})
     assert not db.attach(second, {"log": b"too late"})
     assert db.attached(study.uid, "log") == {0: b"ended", 1: b"crashed"}
-    assert db.attachments(study.uid, 0) == {"log": b"ended", "weights": b"\0\xff"}
+    assert [db.attachment(study.uid, 0, name) for name in ("log", "weights")] == [
+        b"ended",
+        b"\0\xff",
+    ]
     db.delete(study)
     assert optuna.get_all_study_names(db.optuna_storage()) == [kept.name]
     for table in "optsvc_attachments", "optsvc_leases", "optsvc_studies", "trials":

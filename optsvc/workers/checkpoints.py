@@ -1,0 +1,145 @@
+"""One attempt at a trial: the checkpoint that it goes on from, and when it takes the next."""
+
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import optuna
+
+from objectives.checkpoint import Checkpoint
+from optsvc.config.specification import StudySpec
+from optsvc.problems.problem import VERSION
+from optsvc.storage.store import ARTIFACT, Lease, Store, StoredCheckpoint
+from optsvc.workers.messages import Parent
+from optsvc.workers.output import LOG, Excerpt, log_of
+from optsvc.workers.provenance import Provenance
+from optsvc.workers.publisher import Publisher
+from optsvc.workers.study_copy import StudyCopy
+
+TRAINING_PER_SAVE = 20
+"""A trial trains at least this many times as long as its last checkpoint took."""
+RESUMES = "resumes"
+"""The user attribute that counts how often the trial went on from a checkpoint."""
+_TRAINING = "training"
+_MEGABYTE = 10**6
+_CODE = {"scoring", "code", "data", "plugins", "helpers", "definition"}
+
+
+class TrialKeeper:
+    """The service's `objectives.checkpoint.Keeper`."""
+
+    def __init__(
+        self,
+        store: Store,
+        lease: Lease,
+        spec: StudySpec,
+        local: StudyCopy,
+        parent: Parent,
+        publisher: Publisher,
+        provenance: Provenance,
+    ) -> None:
+        self._store, self._lease, self._spec, self._local = store, lease, spec, local
+        self._parent, self._publisher, self._provenance = parent, publisher, provenance
+        self.most_bytes = int(spec.search.checkpoint_limit * _MEGABYTE)
+        self.earlier_seconds = 0.0
+        """How long the trial had run when its checkpoint was taken."""
+        self._earlier_log = self._remark = ""
+        self._stored = self._usable() if lease.has_checkpoint and self.most_bytes else None
+        self._ending = ExitStack()
+        self._started = self._due = self._asked = 0.0
+        self._has_parted = False
+
+    @contextmanager
+    def serving(self, trial: optuna.Trial) -> Iterator[None]:
+        """In the block the trial has a `checkpoint`."""
+        self._trial, self._started = trial, time.monotonic()
+        self._due = self._started + self._spec.search.checkpoint_every
+        checkpoint = Checkpoint(self if self.most_bytes else None)
+        vars(trial)["checkpoint"] = checkpoint
+        with self._ending:
+            self._ending.callback(checkpoint.close)
+            yield
+
+    def load(self) -> bytes | None:
+        """Also gives the trial back its curve, attributes and artifacts."""
+        self._ending.enter_context(self._parent.training())
+        stored, self._stored, trial = self._stored, None, self._trial
+        if not stored:
+            return None
+        then, now = stored.facts["late_imports"], self._late_imports()
+        if any(now.get(name, digest) != digest for name, digest in then.items()):
+            return self._start_again("was taken with other code")
+        own = self._local.trials[self._lease.number]
+        resumes, reported = own.user_attrs.get(RESUMES, 0) + 1, set(own.intermediate_values)
+        attributes = stored.facts["attributes"] | {"worker": self._lease.worker, RESUMES: resumes}
+        for key, value in attributes.items():
+            trial.set_user_attr(key, value)
+        for step, value in stored.facts["curve"]:
+            if step not in reported:
+                trial.report(value, step)
+        for name in stored.files.keys() - {_TRAINING}:
+            self._local.artifacts[name.removeprefix(ARTIFACT)] = stored.files[name]
+        self._publisher.send_soon()
+        return stored.files[_TRAINING]
+
+    def is_due(self) -> bool:
+        self._asked = time.monotonic()
+        return self._asked >= self._due or (self._parent.is_leaving and not self._has_parted)
+
+    def save(self, content: bytes) -> None:
+        is_parting = self._parent.is_leaving
+        self._publisher.send()  # without its parameters a checkpoint is of no use
+        trial = self._local.trials[self._lease.number]
+        facts = self._identity() | {
+            "late_imports": self._late_imports(),
+            "curve": list(trial.intermediate_values.items()),
+            "attributes": trial.user_attrs,
+            "seconds": self.earlier_seconds + self._asked - self._started,
+            "log": self._earlier_log,
+        }
+        files = {_TRAINING: content} | self._local.artifacts_as_attachments()
+        self._store.save_checkpoint(self._lease, StoredCheckpoint(facts, files))
+        now, least = time.monotonic(), self._spec.search.checkpoint_every
+        self._due = now + max(least, TRAINING_PER_SAVE * (now - self._asked))
+        if is_parting:
+            self._has_parted = True
+            self._parent.done_training()
+
+    def give_up(self, reason: str) -> None:
+        self._remark = f"[No checkpoints: {reason}.]"
+        self._parent.note(f"A trial of '{self._spec.name}' goes without checkpoints: {reason}.")
+        self._parent.done_training()
+
+    def log(self, *endings: str) -> dict[str, bytes]:
+        """The attachment, which begins with what the earlier attempts printed."""
+        return log_of(self._earlier_log + self._parent.take_output(), self._remark, *endings)
+
+    def _usable(self) -> StoredCheckpoint | None:
+        if not (stored := self._store.load_checkpoint(self._lease)):
+            return self._start_again("is not whole")
+        facts, now = stored.facts, self._identity()
+        if facts["code"] != now["code"]:
+            return self._start_again("was taken with other code")
+        if not facts["params"].items() <= now["params"].items():
+            return self._start_again("was taken with other parameters")
+        last = self._store.attachment(self._lease.uid, self._lease.number, LOG) or b""
+        logs = [facts["log"], last.decode(errors="replace")]
+        resumed = f"[Worker {self._lease.worker} went on from {facts['seconds']:.0f} s.]\n"
+        text = logs[0] + ("" if logs[1] in logs[0] else logs[1]) + resumed
+        self.earlier_seconds, self._earlier_log = facts["seconds"], Excerpt(text.encode()).text()
+        return stored
+
+    def _start_again(self, why: str) -> Any:
+        self._earlier_log += f"[The trial starts again, as its checkpoint {why}.]\n"
+
+    def _identity(self) -> dict[str, Any]:
+        trial = self._local.trials[self._lease.number]
+        spaces = trial.distributions.items()
+        return {
+            "code": self._spec.model_dump(mode="json", include=_CODE) | {"version": VERSION},
+            "params": {name: space.to_internal_repr(trial.params[name]) for name, space in spaces},
+        }
+
+    def _late_imports(self) -> dict[str, str]:
+        return self._provenance.late_imports(())
