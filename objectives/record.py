@@ -18,6 +18,8 @@ from objectives.settings import Settings
 
 FORMAT_VERSION = 2
 YEAR = 365.25
+SIGNED_SHARE = 0.1
+"""A flow has a sign if it is often further below zero than this share of its large readings."""
 
 
 class Roles(Settings):
@@ -55,6 +57,8 @@ class Record:
     """Reports say so."""
     stand_ins: tuple[tuple[str, int, int], ...] = ()
     """Long gaps whose values are estimates: the load, and the first and last day since 1970."""
+    other_read_rows: np.ndarray | None = None
+    """Of the record whose points it is a part of."""
 
     def __len__(self) -> int:
         return len(self.loads)
@@ -71,7 +75,18 @@ class Record:
     @property
     def read_rows(self) -> np.ndarray:
         """The rows on which any point was read."""
-        return np.flatnonzero(~np.isnan(self.readings).all(axis=1))
+        own, others = np.flatnonzero(~np.isnan(self.readings).all(axis=1)), self.other_read_rows
+        return own if others is None else np.union1d(own, others[others < len(self)])
+
+    @cached_property
+    def floors(self) -> np.ndarray:
+        """[point]: the least that can be predicted. Noise about a dry weir's zero is no sign."""
+        floors = np.full(len(self.roles.points), -np.inf)
+        for place in np.flatnonzero([*map(self.is_flow, self.roles.points)]):
+            flows = np.append(self.readings[:, place], 0)
+            if np.nanquantile(flows, 0.05) >= -SIGNED_SHARE * np.nanquantile(np.abs(flows), 0.99):
+                floors[place] = 0
+        return floors
 
     @property
     def is_stand_in(self) -> np.ndarray:
@@ -111,9 +126,11 @@ class Record:
         return replace(self, loads=self.loads[:stop], readings=self.readings[:stop])
 
     def of_points(self, places: Sequence[int]) -> Record:
+        """It keeps `read_rows`, so that a model scales the loads as it does for the whole."""
         points = tuple(self.roles.points[place] for place in places)
         roles = self.roles.model_copy(update={"points": points})
-        return replace(self, readings=self.readings[:, places], roles=roles)
+        readings = self.readings[:, places]
+        return replace(self, readings=readings, roles=roles, other_read_rows=self.read_rows)
 
     def hide_readings_from(self, row: int) -> Record:
         readings = self.readings.copy()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -102,10 +103,33 @@ class Forecaster:
         since_fit = range(self.fitted_rows, period.stop)
         if self.bands.follows_errors and since_fit:
             past = (predicted, leads) if since_fit == period else self._predict(record, since_fit)
-            errors = record.readings[since_fit] - bounded(record, past[0])
+            errors = record.readings[since_fit] - self.bounded(past[0])
             known = np.maximum(_origins_of(period, horizon) - self.fitted_rows, 0)
             widths *= stretch(self.bands.recent_sizes(errors, past[1])[known], leads, horizon)
-        return tabulate(record, period, predicted, widths).assign(lead=leads.ravel())
+        return self.tabulate(record, period, predicted, widths).assign(lead=leads.ravel())
+
+    def bounded(self, values: np.ndarray) -> np.ndarray:
+        """[day, point], with no flow below zero."""
+        return np.maximum(values, self._floors)
+
+    def tabulate(
+        self, record: Record, period: range, predicted: np.ndarray, half_widths: np.ndarray
+    ) -> pd.DataFrame:
+        points, predicted = record.roles.points, self.bounded(predicted)
+        return pd.DataFrame(
+            {
+                "date": record.dates[period].repeat(len(points)),
+                "point": np.tile(points, len(period)),
+                "measured": record.readings[period].ravel(),
+                "predicted": predicted.ravel(),
+                "lower": self.bounded(predicted - half_widths).ravel(),
+                "upper": (predicted + half_widths).ravel(),
+            }
+        )
+
+    @cached_property
+    def _floors(self) -> np.ndarray:
+        return self.record.until(self.fitted_rows).floors
 
     def _predict(self, record: Record, period: range) -> tuple[np.ndarray, np.ndarray]:
         """The measured values and their leads, both [day, point]."""
@@ -192,27 +216,3 @@ def _registry_for(
             f"In Python: Forecaster.load(folder, models={{{in_python}}})."
         )
     return registry
-
-
-def bounded(record: Record, values: np.ndarray) -> np.ndarray:
-    """[day, point], with no flow below zero."""
-    flows = [record.is_flow(point) for point in record.roles.points]
-    # A flow that is often negative is measured with a sign.
-    unsigned = (record.readings < 0).sum(axis=0) <= (record.readings >= 0).sum(axis=0) / 20
-    return np.where(flows & unsigned, np.maximum(values, 0), values)
-
-
-def tabulate(
-    record: Record, period: range, predicted: np.ndarray, half_widths: np.ndarray
-) -> pd.DataFrame:
-    points, predicted = record.roles.points, bounded(record, predicted)
-    return pd.DataFrame(
-        {
-            "date": record.dates[period].repeat(len(points)),
-            "point": np.tile(points, len(period)),
-            "measured": record.readings[period].ravel(),
-            "predicted": predicted.ravel(),
-            "lower": bounded(record, predicted - half_widths).ravel(),
-            "upper": (predicted + half_widths).ravel(),
-        }
-    )

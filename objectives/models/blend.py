@@ -1,6 +1,7 @@
 """A weighted mean of other models, with weights of its own for each point."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,6 +10,8 @@ from objectives.model import Model, OnEpoch, Setup, State, nest, unnest
 from objectives.models.registry import ModelRegistry, Supplied
 from objectives.pictures import Picture
 from objectives.record import Record
+
+LEAST_PICTURED_WEIGHT = 0.1
 
 
 class Blend(Model):
@@ -88,7 +91,14 @@ class Blend(Model):
         return [each["model"] for each in self.params["members"]]
 
     def pictures(self, record: Record, origins: np.ndarray) -> list[Picture]:
-        """Those of the first member of each model."""
-        firsts = sorted({self.member_names.index(name) for name in self.member_names})
-        shown = (self.members[i].pictures(self.part_of(i, record), origins) for i in firsts)
-        return [picture for pictures in shown for picture in pictures]
+        """Those of each model's first member, if it counts, and under its name."""
+        pictures = []
+        for index in sorted({self.member_names.index(name) for name in self.member_names}):
+            name, weight = self.member_names[index], self.weights[index].mean()
+            if weight >= LEAST_PICTURED_WEIGHT:
+                whose = f"Of the member {name} alone, whose mean weight is {weight:.0%}."
+                pictures += [
+                    replace(each, title=f"{name}: {each.title}", caption=f"{whose} {each.caption}")
+                    for each in self.members[index].pictures(self.part_of(index, record), origins)
+                ]
+        return pictures

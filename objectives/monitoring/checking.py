@@ -13,7 +13,7 @@ import pandas as pd
 
 from objectives.errors import InputError, unknown
 from objectives.forecasting.bands import DEFAULT_LEVEL
-from objectives.forecasting.forecaster import Forecaster, tabulate
+from objectives.forecasting.forecaster import Forecaster
 from objectives.monitoring import new_data
 from objectives.monitoring.alerts import ALERT, NO_LOADS, UNPRECEDENTED
 from objectives.monitoring.check_bands import CheckBands
@@ -138,7 +138,8 @@ class Check:
         first = min(max(first, self.record.read_rows[0]), self.period.start)
         rows = range(first, self.period.stop)
         parts = components(self.model, self.record, rows)
-        table = tabulate(self.record, rows, np.sum([*parts.values()], axis=0), self.half_widths)
+        predicted = np.sum([*parts.values()], axis=0)
+        table = self.model.tabulate(self.record, rows, predicted, self.half_widths)
         table = table.assign(**{name: part.ravel() for name, part in parts.items()})
         table["corrected"] = table["measured"] - table["water"] - table["temperature"]
         return table.assign(unprecedented=self.model.envelope.exceeded(self.record, rows).ravel())

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from objectives.forecasting.forecaster import bounded, tabulate
 from objectives.monitoring.alerts import (
     FAR,
     JUMP,
@@ -33,7 +32,7 @@ def judge_readings(
     model, record = bands.model, update.record
     faults, measured = model.faults or (), record.readings[period]
     shifts = offsets(faults, record)
-    predicted = bounded(record, from_loads(model, record, period))
+    predicted = model.bounded(from_loads(model, record, period))
     no_loads = record.lacks_loads
     usable = ~np.isnan(leave_out(faults, record).readings) & ~no_loads[:, None]
     terms, readings = bands.terms(record), record.readings - shifts
@@ -44,7 +43,7 @@ def judge_readings(
         ],
         axis=-1,
     )
-    expected = bounded(record, expected + shifts[period])
+    expected = model.bounded(expected + shifts[period])
 
     def distances(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return abs(values - predicted) / bands.from_loads(), abs(values - expected) / jump_widths
@@ -86,7 +85,7 @@ def judge_readings(
         "peak": np.where(is_peak, peaks["value"], np.nan),
         "peak_time": np.where(is_peak, peaks["time"], np.datetime64("NaT")),
     }
-    table = tabulate(record, period, predicted, bands.from_loads(level))
+    table = model.tabulate(record, period, predicted, bands.from_loads(level))
     table = table.assign(**{name: values.ravel() for name, values in columns.items()})
     return table.dropna(subset="measured")
 

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from optuna.trial import FrozenTrial
 
-from objectives.forecasting.forecaster import bounded
 from objectives.models import model_class
 from objectives.pictures import Picture, PlainTable
 from objectives.reading.notes import counted
@@ -44,7 +43,7 @@ def conclude(
         choice=[_families_tried(trials)],
         score=validation.score,
         pooled_validation_r2=validation.scores(ensemble.unflattered_errors[-1]).pooled_r2,
-        gains=_gains(ensemble, outcome),
+        gains=_gains(ensemble, outcome, tunables),
         members=members,
     )
 
@@ -86,26 +85,28 @@ def _explain(members: list[dict[str, Any]], trials: Sequence[FrozenTrial]) -> st
     )
 
 
-def _gains(ensemble: Ensemble, outcome: Outcome) -> Gains:
+def _gains(ensemble: Ensemble, outcome: Outcome, tunables: Mapping[str, TunableModel]) -> Gains:
     validation, task = ensemble.validation, ensemble.validation.task
     kind, faults = model_class(DEFAULT_MODEL), task.faults or ()
-    tried = (each for each in ensemble.candidates if each.is_default)
-    packed = next(
-        (c.packed_errors for c in tried if kind.defaults | c.params == kind.defaults), None
+    untuned = (
+        each.packed_errors
+        for each in ensemble.candidates
+        if each.is_default and tunables[DEFAULT_MODEL].all_params(each.params) == kind.defaults
     )
+    packed = next(untuned, None)
     model = kind({}, task.setup())
     with one_thread():
         errors = validation.unpack(packed) if packed else validation.measure(lambda: model)
         model.fit(task.tuning_record)
         mended = model.forecast(mend(faults, task.record), task.test)
-    predicted = bounded(task.record, mended + offsets(faults, task.record)[task.test])
+    predicted = outcome.forecaster.bounded(mended + offsets(faults, task.record)[task.test])
     maes = {
         "validation": np.exp(validation.log_maes(ensemble.unflattered_errors)),
         "untuned_validation": np.exp(validation.log_maes(errors.usual)),
         "test": outcome.scores.per_point["mae"],
         "untuned_test": task.score(task.test, predicted).per_point["mae"],
     }
-    return Gains(DEFAULT_MODEL, pd.DataFrame(maes))
+    return Gains(DEFAULT_MODEL, pd.DataFrame(maes), validation.rounding)
 
 
 def _families_tried(trials: Sequence[FrozenTrial]) -> Picture:

@@ -14,10 +14,13 @@ class Gains:
     """The name of the untuned model."""
     maes: pd.DataFrame
     """Indexed by point: `validation`, `untuned_validation`, `test` and `untuned_test`."""
+    rounding: np.ndarray
+    """[point]: no error counts as less, or a stuck gauge could show any gain."""
 
     def ratios(self, period: str) -> pd.Series:
         """The search's MAE over the default's, in the `validation` or `test` period."""
-        return self.maes[period] / self.maes[f"untuned_{period}"]
+        tuned, untuned = (self.maes[each] for each in (period, f"untuned_{period}"))
+        return tuned.clip(lower=self.rounding) / untuned.clip(lower=self.rounding)
 
     @property
     def verdict(self) -> str:

@@ -77,6 +77,10 @@ class Outcome:
         return "Rolling validation R²" if self.score == "rolling" else "Validation R²"
 
     @property
+    def validation_periods(self) -> list[range]:
+        return Validation(ScreenedTask.of(self.task), self.score).periods
+
+    @property
     def inputs(self) -> str:
         return self.forecaster.model.inputs
 

@@ -15,6 +15,7 @@ from objectives.metrics import Scores
 from objectives.model import Model, OnEpoch
 from objectives.record import Record
 from objectives.screening.changes import resolution
+from objectives.screening.faults import offsets
 from objectives.screening.screened_task import ScreenedTask
 from objectives.task import LEAST_READINGS
 
@@ -37,6 +38,17 @@ class Errors:
     """With every reading hidden, over `Validation.reaches`. None if not measured."""
 
 
+@dataclass(frozen=True)
+class _Fit:
+    """The records of one period, with only the points in `places`. They are the same objects for
+    every trial, so that what is derived from them can be cached."""
+
+    places: np.ndarray
+    fitted: Record
+    known: Record
+    blind: Record
+
+
 @dataclass(frozen=True, eq=False)
 class Validation:
     task: ScreenedTask
@@ -48,13 +60,13 @@ class Validation:
         train, record = self.task.train, self.task.tuning_record
         if self.score == "pooled":
             return [self.task.validation]
-        counts = (~np.isnan(record.readings[: train.stop])).cumsum(axis=0).min(axis=1)
+        counts = (~np.isnan(record.readings[: train.stop])).cumsum(axis=0).max(axis=1)
         fittable = int(np.searchsorted(counts, LEAST_READINGS["training"])) + 1
         first = max(train[int(FIRST_FITTED_SHARE * len(train))], fittable)
         count = int(np.clip((train.stop - first) // LEAST_PERIOD_DAYS, 0, EARLIER_PERIODS))
         edges = np.linspace(first, train.stop, count + 1, dtype=int)
         earlier = (range(*pair) for pair in pairwise(edges))
-        read = [period for period in earlier if not np.isnan(record.readings[period]).all()]
+        read = [each for each in earlier if not np.isnan(self._scored(each)).all()]
         return [*read, self.task.validation]
 
     @cached_property
@@ -73,6 +85,12 @@ class Validation:
         """Those of `Errors.usual`."""
         return self.periods if self.task.settings.history else self.reaches
 
+    @cached_property
+    def rounding(self) -> np.ndarray:
+        """[point]: the error of rounding, below which nothing is gained."""
+        readings = self.task.tuning_record.readings
+        return np.array([resolution(column) for column in readings.T]) / np.sqrt(12)
+
     def measure(
         self,
         build: Callable[[], Model],
@@ -80,17 +98,14 @@ class Validation:
         from_loads: bool = False,
     ) -> Errors:
         """The last period comes first, and `on_epoch` gets the value there."""
-        record = self.task.tuning_record
         usual: list[np.ndarray] = []
         blind: list[np.ndarray] = []
-        for fitted, span, reach in reversed(
-            [*zip(self._fitted, self.spans, self.reaches, strict=True)]
-        ):
+        for fit, span, reach in reversed([*zip(self._fits, self.spans, self.reaches, strict=True)]):
             model = build()
-            model.fit(fitted, None if usual else self._reporting(model, on_epoch))
-            usual.insert(0, record.readings[span] - model.forecast(record, span))
+            model.fit(fit.fitted, None if usual else self._reporting(model, on_epoch))
+            usual.insert(0, self._errors(fit, span, model.forecast(fit.known, span)))
             if from_loads and model.setup.history and model.works_from_loads:
-                blind.insert(0, record.readings[reach] - model.forecast(self._blind, reach))
+                blind.insert(0, self._errors(fit, reach, model.forecast(fit.blind, reach)))
         return Errors(usual, blind or None)
 
     def value(self, errors: Sequence[np.ndarray]) -> float:
@@ -98,9 +113,8 @@ class Validation:
         error that is a tenth smaller gains the same at any point, whatever its unit or noise."""
         if self.score == "pooled":
             return self.scores(errors[-1]).pooled_r2
-        floor, variance = self._limits
-        logs = self.mean_logs([each**2 for each in errors], floor**2) - np.log(variance)
-        return float(1 - np.exp(np.nanmean(logs)))
+        logs = self.mean_logs([each**2 for each in errors], self.rounding**2)
+        return float(1 - np.exp(np.nanmean(logs - np.log(self._variance))))
 
     def scores(self, errors: np.ndarray) -> Scores:
         """Paper 1's, from the errors in the validation period."""
@@ -108,7 +122,7 @@ class Validation:
 
     def log_maes(self, errors: Sequence[np.ndarray]) -> np.ndarray:
         """[point]: the mean logarithm of each period's MAE."""
-        return self.mean_logs([np.abs(each) for each in errors], self._limits[0])
+        return self.mean_logs([np.abs(each) for each in errors], self.rounding)
 
     @staticmethod
     def mean_logs(sizes: Sequence[np.ndarray], floor: np.ndarray) -> np.ndarray:
@@ -132,7 +146,7 @@ class Validation:
         arrays = safetensors.numpy.load(content)
 
         def spread_out(name: str, spans: list[range]) -> list[np.ndarray]:
-            periods = [self.task.tuning_record.readings[span] for span in spans]
+            periods = [self._scored(span) for span in spans]
             for place, period in enumerate(periods):
                 period[~np.isnan(period)] = arrays[f"{name}/{place}"]
             return periods
@@ -143,30 +157,51 @@ class Validation:
     def _reporting(
         self, model: Model, on_epoch: Callable[[int, float], None] | None
     ) -> OnEpoch | None:
-        record, period = self.task.tuning_record, self.task.validation
+        fit, period = self._fits[-1], self.task.validation
 
         def report(epoch: int) -> None:
             assert on_epoch
-            on_epoch(epoch, self.value([record.readings[period] - model.forecast(record, period)]))
+            errors = self._errors(fit, period, model.forecast(fit.known, period))
+            on_epoch(epoch, self.value([errors]))
 
         return report if on_epoch else None
 
-    @cached_property
-    def _fitted(self) -> list[Record]:
-        """The same objects for every trial, so that what is derived from them can be cached."""
-        earlier = (self.task.tuning_record.until(period.start) for period in self.periods[:-1])
-        return [*earlier, self.task.training_record]
+    def _errors(self, fit: _Fit, span: range, predicted: np.ndarray) -> np.ndarray:
+        errors = np.full(self._floors[span].shape, np.nan)
+        bounded = np.maximum(predicted, self._floors[span][:, fit.places])
+        errors[:, fit.places] = fit.known.readings[span] - bounded
+        return errors
+
+    def _is_fittable(self, span: range) -> np.ndarray:
+        """[point]. A late instrument sits out the early periods, and costs the others none."""
+        counts = (~np.isnan(self.task.tuning_record.readings[: span.start])).sum(axis=0)
+        return (counts >= LEAST_READINGS["training"]) | (span.start == self.task.validation.start)
+
+    def _scored(self, span: range) -> np.ndarray:
+        return np.where(self._is_fittable(span), self.task.tuning_record.readings[span], np.nan)
 
     @cached_property
-    def _blind(self) -> Record:
-        return self.task.tuning_record.hide_readings_from(0)
+    def _fits(self) -> list[_Fit]:
+        record, fits = self.task.tuning_record, []
+        for period in self.periods:
+            places = np.flatnonzero(is_fittable := self._is_fittable(period))
+            known = record if is_fittable.all() else record.of_points(places.tolist())
+            is_last = period == self.task.validation
+            fitted = self.task.training_record if is_last else known.until(period.start)
+            fits.append(_Fit(places, fitted, known, known.hide_readings_from(0)))
+        return fits
 
     @cached_property
-    def _limits(self) -> tuple[np.ndarray, np.ndarray]:
-        """[point]: the error of rounding, below which nothing is gained, and the variance over
-        all periods, which is NaN for a point that never moves."""
-        readings = self.task.tuning_record.readings
-        floor = np.array([resolution(column) for column in readings.T]) / np.sqrt(12)
-        scored = readings[self.reaches[0]]
+    def _floors(self) -> np.ndarray:
+        """[day, point] on the mended scale: flows are scored as users get them, never below zero.
+        The pooled score stays as the paper has it."""
+        measured = self.task.record.until(self.task.test.start)
+        floors = measured.floors if self.score == "rolling" else -np.inf
+        return floors - offsets(self.task.faults or (), measured)
+
+    @cached_property
+    def _variance(self) -> np.ndarray:
+        """[point], over all periods. NaN for a point that never moves."""
+        scored = self.task.tuning_record.readings[self.reaches[0]]
         moves = np.fmax.reduce(scored) > np.fmin.reduce(scored)
-        return floor, np.where(moves, np.nanvar(scored, axis=0), np.nan)
+        return np.where(moves, np.nanvar(scored, axis=0), np.nan)

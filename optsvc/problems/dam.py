@@ -115,6 +115,8 @@ class DamProblem(Problem):
                     "The stored study takes the readings as they are, so this goes on with "
                     "screen = false. Under another --name, the history is screened."
                 )
+        if earlier and spec.search.score == earlier[0].definition.get("score", "pooled"):
+            spec = spec.with_search(score=earlier[0].search.score)  # it only names the default
         # A new run of a stored comparison must search the same space as its other runs.
         for old in sorted(earlier, key=lambda old: old.name != spec.name):
             if _searched(old) == _searched(spec):

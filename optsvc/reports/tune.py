@@ -25,6 +25,8 @@ from optsvc.reports.sampler_looks import sampler_looks
 from optsvc.reports.tables import ReportTable, shown
 from optsvc.reports.wording import (
     describe_task,
+    listed,
+    period,
     score_table,
     with_unit,
     with_unit_column,
@@ -86,9 +88,14 @@ def write_tune_report(
             **{f"{n}: test R²": f"{o.scores.pooled_r2:.3f}" for n, o in outcome.baselines.items()},
             "Inside the bands": f"{inside(outcome).mean():.0%}",
         },
-        settings=settings | {"Task": describe_task(outcome.task)},
+        settings=settings
+        | {"Task": describe_task(outcome.task), "Trials scored on": _scored_on(outcome)},
         warning=bool(warnings),
     ).write(folder)
+
+
+def _scored_on(outcome: Outcome) -> str:
+    return listed([period(outcome.task, rows) for rows in outcome.validation_periods])
 
 
 def _verdict(outcome: Outcome) -> list[str]:

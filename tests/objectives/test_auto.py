@@ -149,7 +149,23 @@ def test_members_fitted_in_other_processes_give_the_same_model(task, monkeypatch
 )
 def test_the_verdict_may_be_that_the_search_bought_nothing(tuned, words):
     maes = pd.DataFrame({"test": [*tuned, np.nan], "untuned_test": [2, 2, np.nan]})
-    assert words in Gains("dlm", maes).verdict
+    assert words in Gains("dlm", maes, np.zeros(3)).verdict
+
+
+def test_a_stuck_gauge_shows_no_gain():
+    maes = pd.DataFrame({"test": [1, 1e-5], "untuned_test": [1, 1e-4]})
+    assert "nothing" in Gains("dlm", maes, np.full(2, 0.003)).verdict
+
+
+def test_gains_are_over_the_untuned_model_even_if_a_parameter_is_fixed(task):
+    def untuned_maes(fixed):
+        objective = AutoObjective(task, ranges={"family": ["dlm"], "dlm": fixed})
+        study = optuna.create_study(direction="maximize")
+        study.enqueue_trial(objective.families["dlm"].first_params)
+        study.optimize(objective, 1)
+        return objective.finish(study.trials).gains.maes["untuned_validation"]
+
+    np.testing.assert_allclose(untuned_maes({"lag_scale": 20.0}), untuned_maes({}), rtol=1e-5)
 
 
 def test_a_winner_that_needs_readings_leaves_the_check_to_one_that_does_not(small_dam):

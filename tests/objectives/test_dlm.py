@@ -72,7 +72,16 @@ def test_a_flow_whose_errors_grow_with_it_gains_from_the_logarithm():
 
 @pytest.mark.parametrize("log_flows", [False, True])
 def test_a_weir_that_runs_dry_is_never_predicted_below_zero(log_flows):
-    record = instrument(np.maximum(8 * (FILL - 0.4) + 0.2 * NOISE[0], 0), "Seepage")
+    record = instrument(np.maximum(8 * (FILL - 0.4), 0) + 0.02 * NOISE[0], "Seepage")
     task = Task(record, TaskSettings())
     days = Forecaster.fit("dlm", {"log_flows": log_flows}, task, 0).forecast(record, task.test)
     assert days["predicted"].min() == days["lower"].min() == 0
+
+
+def test_only_fitted_readings_tell_that_a_flow_has_a_sign():
+    flows = 8 * (FILL - 0.6)
+    signed, dry = (instrument(each, "Seepage") for each in (flows, np.maximum(flows, 0)))
+    for fitted_on, is_bounded in (signed, False), (dry, True):
+        task = Task(fitted_on, TaskSettings())
+        days = Forecaster.fit("hst", {}, task, 0).forecast(signed, task.test)
+        assert (days["lower"].min() == 0) == is_bounded

@@ -30,15 +30,41 @@ def test_the_periods_follow_each_other_and_end_before_the_test(small_dam):
     assert untuned(objective(replace(small_dam, readings=readings))) == untuned(searched)
 
 
-@pytest.mark.parametrize(("days_read", "count"), [(140, 2), (40, 1)])
-def test_a_late_instrument_leaves_fewer_periods(small_dam, days_read, count):
+@pytest.mark.parametrize(("days_read", "count"), [(300, 2), (40, 1)])
+def test_a_late_instrument_sits_out_early_periods_and_costs_others_none(
+    small_dam, days_read, count
+):
     split = Task(small_dam, TaskSettings()).settings
     readings, start = small_dam.readings.copy(), small_dam.row(split.validation_from) - days_read
     readings[start:, 1] = np.nan_to_num(readings[start:, 1], nan=np.nanmean(readings[:, 1]))
-    readings[:start, 1] = np.nan
+    readings[: max(start, small_dam.row(split.validation_from) // 2), 1] = np.nan
     late = objective(replace(small_dam, readings=readings))
-    assert len(late.validation.periods) == count
+    errors = late.measure(late.default_params, from_loads=True)
+    for periods in vars(errors).values():
+        assert np.isfinite([np.fmax.reduce(each) for each in periods]).sum(0).tolist() == [3, count]
+    kept = late.validation.unpack(late.validation.pack(errors))
+    np.testing.assert_allclose(np.vstack(kept.usual), np.vstack(errors.usual), rtol=1e-6)
     assert np.isfinite(untuned(late))
+
+
+def test_a_flow_is_scored_as_it_is_reported(small_dam):
+    dry = np.maximum(small_dam.readings - np.nanmedian(small_dam.readings, axis=0), 0)[:, [0, 0]]
+    roles = small_dam.roles.model_copy(update={"points": ("P1", "Weir (L/s)")})
+    searched = objective(replace(small_dam, readings=dry, roles=roles))
+    errors = searched.measure(searched.default_params).usual[-1]
+    lowest = np.nanmin(dry[searched.task.validation] - errors, axis=0)
+    assert lowest[0] < 0 == lowest[1]
+
+
+def test_a_part_of_the_points_is_fitted_as_within_the_whole(small_dam):
+    readings = small_dam.readings.copy()
+    readings[: len(readings) // 3, 1] = np.nan
+    whole = objective(replace(small_dam, readings=readings))
+    forecasts = []
+    for record in whole.task.record, whole.task.record.of_points([1]):
+        (model := whole.build(whole.default_params)).fit(record.until(whole.task.test.start))
+        forecasts.append(model.forecast(record, whole.task.test)[:, -1])
+    np.testing.assert_allclose(*forecasts)
 
 
 def test_each_point_counts_alike_whatever_its_size(small_dam):

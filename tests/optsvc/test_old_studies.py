@@ -39,3 +39,8 @@ def test_it_is_extended_from_its_study_file(old):
     assert after.progress.uid == before.progress.uid
     assert after.trials[:8] == before.trials
     assert after.progress.complete == 10
+
+
+def test_naming_the_score_that_it_has_changes_nothing(old):
+    file = read_study(FOLDER / "study.toml", trials=9, score="pooled")
+    assert complete(old, file).progress.complete == 9
