@@ -43,13 +43,17 @@ def utc_now() -> str:
 
 def gains_of(trial: FrozenTrial, earlier: FrozenTrial | None) -> Gains:
     """`earlier` is a snapshot of the same trial."""
+    cleared = [
+        part for part in ATTRIBUTES if getattr(earlier, part, {}).keys() - getattr(trial, part)
+    ]
 
     def gained(field: str) -> dict[Any, Any]:
-        old = getattr(earlier, field, {})
+        old = {} if field in cleared else getattr(earlier, field, {})
         # By identity, because NaN differs from itself and 1 equals True.
         return {k: v for k, v in getattr(trial, field).items() if k not in old or old[k] is not v}
 
-    gains = {part: gained(part) for part in ("intermediate_values", *ATTRIBUTES)}
+    gains: Gains = {part: gained(part) for part in ("intermediate_values", *ATTRIBUTES)}
+    gains["cleared"] = cleared
     gains["params"] = {
         name: (float(space.to_internal_repr(trial.params[name])), distribution_to_json(space))
         for name, space in gained("distributions").items()

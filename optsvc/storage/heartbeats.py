@@ -5,7 +5,20 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Double, Integer, and_, exists, extract, func, null, select, union
+from sqlalchemy import (
+    Connection,
+    Double,
+    Integer,
+    and_,
+    delete,
+    exists,
+    extract,
+    false,
+    func,
+    null,
+    select,
+    union,
+)
 
 from optsvc.storage.batch import Batch
 from optsvc.storage.database import Database
@@ -37,6 +50,7 @@ _SILENT = union(
     select(workers.c.worker).where(HAS_EXPIRED),
     select(leases.c.worker).where(leases.c.worker.is_not(None), IS_DESERTED),
 )
+_WRITE_NOTHING = delete(workers).where(false())
 _LIVE = (
     select(
         *workers.c["worker", "host", "pid", "device"],
@@ -61,6 +75,7 @@ def beat(db: Database, alive: Sequence[tuple[str, int, str | None]]) -> None:
 def silent_workers(db: Database) -> list[str]:
     """Those whose heartbeat has run out, or that hold a trial and never had one."""
     batch = Batch(grace=grace_seconds())
+    batch.add(_WRITE_NOTHING)  # so that a process without workers notices a read-only spell too
     uptime, silent = batch.ask_afterwards(_SERVER_UPTIME), batch.ask_afterwards(_SILENT)
     db.send(batch)
     # Nobody could send a heartbeat while the server was down, out of reach or read-only.

@@ -1,5 +1,6 @@
 """Workers that were restarted or stood down, and why. The note outlives the worker."""
 
+import json
 import socket
 from typing import Any
 
@@ -26,9 +27,10 @@ _RECORD = InsertIf(
 
 def record_incident(db: Database, worker: str, state: str, reason: str, device: str | None) -> None:
     batch = Batch(worker=worker, host=socket.gethostname(), device=device)
-    batch.add(_FORGET_OLD, _RECORD, state=state, reason=reason)
+    batch.add(_FORGET_OLD, _RECORD, state=state, reason=json.dumps(reason))
     db.send(batch)
 
 
 def recent_incidents(connection: Connection) -> list[dict[str, Any]]:
-    return [dict(row) for row in connection.execute(_RECENT).mappings()]
+    rows = connection.execute(_RECENT).mappings()
+    return [{**row, "reason": json.loads(row["reason"])} for row in rows]

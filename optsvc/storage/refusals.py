@@ -1,5 +1,6 @@
 """Which workers could not run which trials. It tells a bad worker from a bad configuration."""
 
+import json
 import socket
 from dataclasses import dataclass
 
@@ -42,11 +43,14 @@ class Refusal:
 
 
 def record_refusal(batch: Batch, reason: str) -> None:
-    """Of the trial `TRIAL`."""
-    batch.add(_RECORD, machine=socket.gethostname(), why=reason)
+    """Of the trial `TRIAL`. As JSON, any text fits into a database of any encoding."""
+    batch.add(_RECORD, machine=socket.gethostname(), why=json.dumps(reason))
 
 
 def read_refusals(connection: Connection, uid: str, trial_id: int | None = None) -> list[Refusal]:
     query = _OF_STUDY if trial_id is None else _OF_TRIAL
     rows = connection.execute(query, {"study_uid": uid, "trial": trial_id})
-    return [Refusal(who, host, why, at, TrialState[state]) for who, host, why, at, state in rows]
+    return [
+        Refusal(who, host, json.loads(why), at, TrialState[state])
+        for who, host, why, at, state in rows
+    ]

@@ -169,6 +169,10 @@ class Store:
         """A study's user attributes."""
         return self._db.read(study_rows.read_attributes, study_id)
 
+    def try_attributes(self, study_id: int) -> dict[str, Any] | None:
+        """None if the database is away."""
+        return self._db.try_read(study_rows.read_attributes, study_id)
+
     def data(self, digest: str) -> bytes:
         """The data that were submitted with a study."""
         if (content := self._db.read(read_record, digest)) is None:

@@ -15,6 +15,8 @@ from optsvc.storage.store import Lease, Refusal, Store
 
 EXCUSED_FAILURES = 3
 """This many failures in a row cast no doubt on a site that has had results."""
+ENOUGH_OPINIONS = 2
+"""A failure is believed when this many other sites have had it before."""
 MOST_HANDED_BACK = 10
 """A worker stands down when it has handed back this many trials in a row."""
 MOST_CRASHES = 13
@@ -49,6 +51,11 @@ class Standing:
         return least + STREAK_ALLOWANCE * self.longest_streak
 
     @property
+    def is_trusted(self) -> bool:
+        """Whether a crash or a hang may be put down to the configuration."""
+        return self.has_succeeded and self.streak < self.limit(EXCUSED_FAILURES)
+
+    @property
     def is_hopeless(self) -> bool:
         has_handed_too_many = self.handed_in_a_row >= self.limit(MOST_HANDED_BACK)
         return has_handed_too_many or self.crashes >= self.limit(MOST_CRASHES)
@@ -63,6 +70,11 @@ class Standing:
         self.has_succeeded, self.is_in_doubt = True, False
         self.longest_streak = max(self.longest_streak, self.streak)
         self.streak = self.crashes = self.handed_in_a_row = 0
+
+    def hand_on(self, number: int, is_first: bool = True) -> None:
+        self.recalled.discard(number)
+        self.handed.add(number)
+        self.handed_in_a_row += is_first
 
     def fail(self, reason: str) -> None:
         self.streak, self.last_reason = self.streak + 1, reason
@@ -79,7 +91,7 @@ class Conduct:
     uid: str | None = None
     """The study of its latest trial."""
     probation: Lease | None = None
-    """Its latest trial, while it has had no result in that study."""
+    """Its latest trial, while it is not trusted in that study."""
     unfinished: Lease | None = None
     """A trial that its last process still holds, for the next one to try again."""
     late_helpers: Helpers = field(default_factory=dict)

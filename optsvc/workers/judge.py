@@ -6,15 +6,13 @@ from collections.abc import Sequence
 from optuna.trial import FrozenTrial, TrialState
 
 from optsvc.storage.store import Lease, Progress, Refusal, Store
-from optsvc.workers.conduct import EXCUSED_FAILURES, Conduct, Standing, site_of
+from optsvc.workers.conduct import ENOUGH_OPINIONS, EXCUSED_FAILURES, Conduct, Standing, site_of
 from optsvc.workers.failures import Cause, Failure
 from optsvc.workers.messages import Message, Parent
 
 STOOD_DOWN, RESTARTED = "stood down", "restarted"
 ABOUT_A_STUDY = "cannot work on "
 """How the reason begins where a worker has stood down from one study, and not from all."""
-ENOUGH_OPINIONS = 2
-"""A site with results believes a failure that this many others have had before it."""
 _RESULTS = (TrialState.COMPLETE, TrialState.PRUNED)
 
 
@@ -51,7 +49,7 @@ class Judge:
             standing.handed.add(number)
             self._store.refuse(lease, own[0].reason)
             return True
-        probation = None if standing.has_succeeded else lease
+        probation = None if standing.is_trusted else lease
         if (conduct.uid, conduct.probation) != (lease.uid, probation):
             conduct.uid, conduct.probation = lease.uid, probation
             self._report()
@@ -93,9 +91,7 @@ class Judge:
         earlier = {site_of(each.worker) for each in lease.refusals} - {self.conduct.site}
         wants_opinion = not is_proven or len(earlier) < ENOUGH_OPINIONS
         if verdict := standing.is_in_doubt or (wants_opinion and self._has_takers(lease)):
-            standing.recalled.discard(lease.number)
-            standing.handed.add(lease.number)
-            standing.handed_in_a_row += not earlier
+            standing.hand_on(lease.number, is_first=not earlier)
         self._report()
         return verdict
 

@@ -4,6 +4,7 @@ The parent sends their heartbeats, so a trial that never yields the interpreter 
 alive. It also replaces the dead, ends overlong trials, and frees the trials of silent workers.
 """
 
+import math
 import queue
 import signal
 import time
@@ -16,7 +17,7 @@ from optsvc.events import Reporter
 from optsvc.storage.store import DatabaseError, Store, grace_seconds
 from optsvc.workers import processes
 from optsvc.workers.child import WorkerProcess
-from optsvc.workers.conduct import Conduct, new_site
+from optsvc.workers.conduct import ENOUGH_OPINIONS, Conduct, new_site
 from optsvc.workers.devices import device_names
 from optsvc.workers.judge import RESTARTED, STOOD_DOWN
 from optsvc.workers.live_logs import LiveLogs
@@ -131,8 +132,7 @@ class WorkerPool:
         if farewell == Message.RESTART and reason:
             self._record_restart(child, f"failed a trial: {reason}")
         if child.is_overdue:
-            log = log_of(child.output.printed.text(), f"[Ended here: {_OVERDUE}.]")
-            self._store.release(child.name, None, _OVERDUE, log)
+            self._end_overdue(child)
         elif not farewell:
             self._bury(child, code)
         elif not (conduct.unfinished and conduct.unfinished.worker == child.name):
@@ -157,16 +157,30 @@ class WorkerPool:
             raise self._stand_down(child, reason)
         log = log_of(child.output.printed.text(), f"[Worker {child.name} {death}.]")
         if conduct.uid and child.deadline is not None:
-            standing, lease = conduct.standings[conduct.uid], conduct.probation
-            standing.fail(reason := f"its process {death}")
-            standing.crashes += 1
-            # Or a machine that crashes in every trial would have one after another abandoned.
-            if lease and conduct.other_takers(self._store, lease.uid, lease.refusals):
-                standing.handed.add(lease.number)
-                standing.handed_in_a_row += 1
-                self._store.refuse(lease, reason, log)
+            conduct.standings[conduct.uid].crashes += 1
+            self._leave_to_others(conduct, f"its process {death}", log)
         self._store.release(child.name, death, None, log)
         self._record_restart(child, death)
+
+    def _end_overdue(self, child: WorkerProcess) -> None:
+        log = log_of(child.output.printed.text(), f"[Ended here: {_OVERDUE}.]")
+        if self._leave_to_others(child.conduct, _OVERDUE, log, ENOUGH_OPINIONS):
+            self._record_restart(child, "ran past trial_time_limit")
+        self._store.release(child.name, None, _OVERDUE, log)
+
+    def _leave_to_others(
+        self, conduct: Conduct, reason: str, log: dict[str, bytes], opinions: float = math.inf
+    ) -> bool:
+        """Or a machine that crashes or hangs in every trial would spoil one after another."""
+        assert conduct.uid
+        standing, lease = conduct.standings[conduct.uid], conduct.probation
+        standing.fail(reason)
+        if not lease or len(lease.refusals) >= opinions:
+            return False
+        if has_takers := conduct.other_takers(self._store, lease.uid, lease.refusals):
+            standing.hand_on(lease.number)
+            self._store.refuse(lease, reason, log)
+        return has_takers
 
     def _record_restart(self, child: WorkerProcess, what: str) -> None:
         self._reporter.note(f"Worker process {child.pid} {what}. Starting another.")

@@ -23,6 +23,9 @@ LAST_STEP = 2**31 - 1
 """The largest that Optuna's column holds on PostgreSQL."""
 ARTIFACT_MEGABYTES = 128
 """For all of a trial's together, since they travel with its result."""
+ENQUEUED_ATTRIBUTES = "optsvc_enqueued_attrs"
+"""The system attribute that keeps the user attributes with which a trial was enqueued."""
+_SET_BY_SAMPLERS = ("generation", "group")
 
 
 class _Study(optuna.Study):
@@ -36,6 +39,7 @@ class _Study(optuna.Study):
         if not isinstance(params, dict):
             raise TypeError("params must be a dictionary.")
         storage: Any = self._storage
+        params = _storable("params", params)
         if not (skip_if_exists and self._should_skip_enqueue(params)):
             storage.enqueue(params, user_attrs or {}, skip_if_exists)
 
@@ -57,7 +61,8 @@ class StudyCopy(optuna.storages.InMemoryStorage):
         self._copy = self._studies[self.study._study_id]
         self._copy.user_attrs = dict(attributes)
         self.listeners: dict[str, Callable[[], object]] = {}
-        """What to call after the running trial gains a "param", "report" or "system_attr"."""
+        """What to call after the running trial gains a "param", "report" or "system_attr",
+        and before it reads the "study_attrs"."""
         self.artifacts: dict[str, bytes] = {}
         """The running trial's, by name."""
         self._requests = Requests()
@@ -80,6 +85,20 @@ class StudyCopy(optuna.storages.InMemoryStorage):
             return False
         self.trials[number] = snapshot(self.trials[number])
         return True
+
+    def forget_attempts(self, number: int) -> None:
+        """Drop what the objective has set on other workers. Optuna sets no constraint twice."""
+        trial = self.trials[number]
+        given = {key: trial.user_attrs[key] for key in _SET_BY_SAMPLERS if key in trial.user_attrs}
+        if "fixed_params" in trial.system_attrs:
+            given |= trial.system_attrs.setdefault(ENQUEUED_ATTRIBUTES, dict(trial.user_attrs))
+        trial.user_attrs = given
+        for name in trial.constraints:
+            trial.system_attrs.pop(f"constraints:{name}", None)
+
+    def take_in_attributes(self, stored: Mapping[str, Any] | None) -> None:
+        """The study's. Those that the running trial has set are newer."""
+        self._copy.user_attrs.update({**(stored or {}), **self._requests.attributes})
 
     def refresh(self, running: int | None = None) -> None:
         """Take in what has changed in `history`, but for the trial that is `running` here."""
@@ -143,6 +162,10 @@ class StudyCopy(optuna.storages.InMemoryStorage):
     def set_study_user_attr(self, study_id: int, key: str, value: Any) -> None:
         self._requests.attributes[key] = _storable(key, value)
         super().set_study_user_attr(study_id, key, value)
+
+    def get_study_user_attrs(self, study_id: int) -> dict[str, Any]:
+        self._notify("study_attrs")
+        return super().get_study_user_attrs(study_id)
 
     def set_trial_param(
         self, trial_id: int, name: str, value: float, distribution: BaseDistribution

@@ -28,7 +28,7 @@ class TrialRunner:
     ) -> None:
         """An `InputError` says why this process cannot serve the study."""
         self.store, self.code, self.parent, self.judge = store, code, parent, judge
-        self.uid = study.uid
+        self.uid, self._study_id = study.uid, study.study_id
         self.problem = problem_for(study.spec, store.data, code)
         attributes = store.attributes(study.study_id)
         self.local = StudyCopy(study.uid, study.name, self.problem.directions, attributes)
@@ -46,6 +46,8 @@ class TrialRunner:
             self._prepare_search()
         if not self.local.begin(lease.number) or self.judge.passes_on(lease):
             return None
+        if lease.refusals or not lease.has_checkpoint:
+            self.local.forget_attempts(lease.number)
         publisher = Publisher(self.store, lease, self.local, self.parent)
         try:
             if (attachments := self._attempt(lease, publisher)) is None:
@@ -132,10 +134,14 @@ class TrialRunner:
                 self.problem.suggest(trial)
             publisher.send_soon()
         listeners["param"] = publisher.send_soon
+        listeners["study_attrs"] = self._read_attributes
         prunes = self.problem.spec.search.pruner != "none"
         listeners["report"] = publisher.throttled(publisher.exchange if prunes else publisher.send)
         with _timed(trial, "seconds", keeper.earlier_seconds), keeper.serving(trial):
             return self.problem.evaluate(trial)
+
+    def _read_attributes(self) -> None:
+        self.local.take_in_attributes(self.store.try_attributes(self._study_id))
 
     def _tell(self, number: int, state: TrialState, value: float | None) -> Failure | None:
         """An error in the sampler's `after_trial` fails the trial, and spares the worker."""

@@ -125,8 +125,8 @@ def test_a_value_told_from_outside_gives_way_to_the_result(db, tmp_path):
 
 def test_an_enqueued_trial_keeps_its_attributes_and_is_skipped_if_it_exists(db, tmp_path):
     body = """
-        for _ in range(2):
-            trial.study.enqueue_trial({"x": 0.5, "n": 1}, {"by": trial.number}, skip_if_exists=True)
+        for n in 1, __import__("numpy").int64(1):
+            trial.study.enqueue_trial({"x": 0.5, "n": n}, {"by": trial.number}, skip_if_exists=True)
         if trial.number == 1:
             trial.study.enqueue_trial({"x": 0.25})
             trial.study.enqueue_trial({"x": 0.25})
@@ -151,3 +151,14 @@ def test_two_workers_enqueue_the_same_point_at_once(db, tmp_path, skips):
     for lease, requests in begun:
         db.finish(lease, result(lease, 1.0), requests=requests)
     assert db.progress()[0].waiting == (1 if skips else 2)
+
+
+def test_an_objective_sees_the_attributes_that_others_give_the_study(sqlite, tmp_path):
+    body = f"""
+        storage = "sqlite:///" + {sqlite.shown_url!r}
+        elsewhere = optuna.load_study(study_name=None, storage=storage)
+        elsewhere.set_user_attr("theirs", 1), elsewhere.set_user_attr("own", 0)
+        trial.study.set_user_attr("own", 2)
+        return trial.study.user_attrs["theirs"] + trial.study.user_attrs["own"]
+    """
+    assert complete(sqlite, user_study(tmp_path, body, trials=1)).best.value == 3

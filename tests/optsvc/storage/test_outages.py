@@ -127,6 +127,32 @@ def test_a_result_outlasts_a_read_only_spell_and_nobody_is_taken_for_dead(
     assert kept == [True] and not far.silent_workers()
 
 
+def test_a_follower_that_writes_nothing_notices_a_read_only_spell(far, postgres, tmp_path, capsys):
+    take(far, open_study(far, user_study(tmp_path)), "could not beat")
+    execute(far, "UPDATE optsvc_leases SET claimed = 0")
+    postgres.set_read_only(True)
+    try:
+        wait_for(lambda: execute(far, "SHOW transaction_read_only") == "on")
+        (follower := threading.Thread(target=far.silent_workers)).start()
+        wait_for(lambda: "in a read-only transaction" in capsys.readouterr().err)
+    finally:
+        postgres.set_read_only(False)
+    follower.join()
+    assert not far.silent_workers()
+
+
+def test_any_error_text_fits_into_a_narrow_database_of_an_earlier_release(
+    postgres, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(database, "_WHOLE_ENCODINGS", ["LATIN1"])
+    url = postgres.new_database("ENCODING 'LATIN1' LOCALE 'C' TEMPLATE template0")
+    with closing(Store(url, create=True)) as db:
+        uid = complete(db, user_study(tmp_path, 'open("数据.csv")', trials=1)).progress.uid
+        assert (
+            "数据.csv" in db.refusals(uid)[0].reason and "数据.csv" in db.incidents()[0]["reason"]
+        )
+
+
 def test_writes_that_a_crash_has_undone_are_sent_and_read_again(sqlite, tmp_path):
     study = open_study(sqlite, user_study(tmp_path))
     lease, reader = take(sqlite, study, "a"), History(study.uid)

@@ -16,8 +16,8 @@ from optsvc.storage.store import Store
 from optsvc.workers import worker
 from optsvc.workers.conduct import EXCUSED_FAILURES, MOST_HANDED_BACK
 from optsvc.workers.following import follow
-from tests.optsvc.cli import PATIENCE, wait_for
-from tests.optsvc.studies import complete, open_study, states, user_study, work
+from tests.optsvc.cli import PATIENCE, started, wait_for
+from tests.optsvc.studies import complete, open_study, states, stock, user_study, work
 
 OF_THE_MACHINE = [
     "import a_missing_package",
@@ -144,3 +144,42 @@ def test_a_study_that_no_worker_could_run_starts_afresh_once_mended(sqlite, tmp_
     complete(sqlite, user_study(tmp_path, OF_THE_MACHINE[0], trials=2))
     assert sqlite.live_workers()
     assert states(complete(sqlite, user_study(tmp_path, trials=2)).trials) == ["COMPLETE"] * 2
+
+
+def test_a_handed_back_trial_loses_what_the_bad_worker_set(db, tmp_path):
+    mistake = "trial.set_constraint('g', -1); trial.set_user_attr('by', 'bad'); import a_package"
+    body = TWO_SITES.format(mistake=mistake, when=True, until=True)
+    body = body.replace("return x", "trial.set_constraint('g', x + 1); return x")
+    file = user_study(tmp_path, body, trials=2)
+    name = open_study(db, file).name
+    stock(db, name).enqueue_trial({"x": 0.5}, {"by": "user"})
+    site("bad", db, file).result(PATIENCE)
+    work(db, file.code)
+    trials = db.load(name).trials
+    assert trials == stock(db, name).trials
+    assert [trial.constraints for trial in trials] == [{"g": t.value + 1} for t in trials]
+    assert [trial.user_attrs.get("by") for trial in trials] == ["user", None]
+    assert all("generation" in trial.user_attrs for trial in trials)
+
+
+def test_a_machine_that_hangs_spends_nothing(sqlite, tmp_path):
+    body = """
+        if "HANGS" in os.environ:
+            time.sleep(600)
+        while not pathlib.Path(__file__).with_name("go").exists():
+            time.sleep(0.01)
+        return trial.suggest_float("x", 0, 1)
+    """
+    file = user_study(tmp_path, body, trials=3, trial_time_limit=0.5)
+    open_study(sqlite, file)
+    good = site("good", sqlite, file)  # a thread has no time limit
+    wait_for(lambda: sqlite.progress()[0].running)
+    serve = "worker", "--objective", "code.py:f", "--storage", sqlite.shown_url
+    with started(*serve, cwd=tmp_path, env={"HANGS": "1"}):
+        try:
+            wait_for(lambda: sqlite.progress()[0].waiting == 2 or sqlite.progress()[0].failed)
+        finally:
+            (tmp_path / "go").touch()
+        good.result(PATIENCE)
+    assert states(sqlite.load(None).trials) == ["COMPLETE"] * 3
+    assert "trial_time_limit" in sqlite.incidents()[0]["reason"]
