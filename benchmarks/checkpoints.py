@@ -1,12 +1,13 @@
 """How long a checkpoint holds a training up, and how long it takes to go on from one.
 
-python -m benchmarks.checkpoints [--megabytes 1 100 1000]
+python -m benchmarks.checkpoints [--megabytes 1 100 500]
 """
 
 import argparse
 import resource
 import tempfile
 import time
+from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
 
@@ -27,15 +28,15 @@ class EveryStep:
     def __init__(self, db: Store, lease: Lease) -> None:
         self.db, self.lease = db, lease
 
-    def load(self) -> bytes | None:
+    def load(self) -> Mapping[str, bytes]:
         stored = self.db.load_checkpoint(self.lease)
-        return stored.files["training"] if stored else None
+        return stored.files if stored else {}
 
     def is_due(self) -> bool:
         return True
 
-    def save(self, content: bytes) -> None:
-        assert self.db.save_checkpoint(self.lease, StoredCheckpoint({}, {"training": content}))
+    def save(self, loops: Mapping[str, bytes]) -> None:
+        assert self.db.save_checkpoint(self.lease, StoredCheckpoint({}, loops))
 
     def give_up(self, reason: str) -> None:
         raise RuntimeError(reason)
@@ -64,7 +65,7 @@ def measure(keeper: EveryStep, megabytes: int) -> dict[str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--megabytes", type=int, nargs="+", default=[1, 100, 1000])
+    parser.add_argument("--megabytes", type=int, nargs="+", default=[1, 100, 500])
     sizes = parser.parse_args().megabytes
     with tempfile.TemporaryDirectory() as folder, postgres_server() as server:
         addresses = {"SQLite": f"{folder}/studies.db", "PostgreSQL": server.new_database()}

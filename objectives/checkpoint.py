@@ -3,13 +3,11 @@
 import os
 import threading
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Protocol, TypeVar
 
-import safetensors.numpy
-
 from objectives.errors import InputError
-from objectives.snapshots import Arrays, GlobalGenerators, flatten, put_back, state_of, unflatten
+from objectives.snapshots import GlobalGenerators, pack, put_back, state_of, unpack
 
 Step = TypeVar("Step")
 
@@ -19,12 +17,13 @@ class Keeper(Protocol):
 
     most_bytes: int
 
-    def load(self) -> bytes | None:
-        """Called once, as the first loop begins."""
+    def load(self) -> Mapping[str, bytes]:
+        """What was last saved, or nothing. It is called once, as the first loop begins."""
 
     def is_due(self) -> bool: ...
 
-    def save(self, content: bytes) -> None: ...
+    def save(self, loops: Mapping[str, bytes]) -> None:
+        """A safetensors file for each, by its name."""
 
     def give_up(self, reason: str) -> None:
         """The trial goes on without further checkpoints."""
@@ -38,7 +37,7 @@ class Checkpoint:
 
     def __init__(self, keeper: Keeper | None = None) -> None:
         self._keeper, self._owner = keeper, _this_thread()
-        self._loops: dict[str, Arrays] = {}
+        self._loops: dict[str, bytes] = {}
         self._begun: Counter[str] = Counter()
         self._running: dict[str, int] = {}
         """The place of each loop that is in a step, from the outermost."""
@@ -62,7 +61,7 @@ class Checkpoint:
         if not self._keeper or _this_thread() != self._owner:
             return iter(steps)
         if not self._begun:
-            self._read(self._keeper.load())
+            self._loops = dict(self._keeper.load())
         for outer in list(self._running)[-1:]:
             name = f"{outer} at {self._running[outer]} {name}"
         self._begun[name] += 1
@@ -90,7 +89,7 @@ class Checkpoint:
         self._capture(loop, len(steps), parts)
 
     def _restore(self, loop: str, parts: dict[str, Any]) -> int:
-        taken, states = unflatten(self._loops[loop])
+        taken, states = unpack(self._loops[loop])
         for label, part in parts.items():
             put_back(part, states[label])
         return taken
@@ -102,24 +101,17 @@ class Checkpoint:
             step = other.removeprefix(f"{loop} at ").partition(" ")[0]
             if other == loop or (other.startswith(f"{loop} at ") and int(step) < taken):
                 del self._loops[other]
-        held = sum(array.nbytes for arrays in self._loops.values() for array in arrays.values())
+        held = sum(map(len, self._loops.values()))
         try:
             states = {label: state_of(label, part) for label, part in parts.items()}
-            self._loops[loop] = flatten((taken, states), self._keeper.most_bytes - held)
+            self._loops[loop] = pack((taken, states), self._keeper.most_bytes - held)
         except (InputError, TypeError, RuntimeError) as error:  # the last two for odd tensors
             self._keeper.give_up(str(error).partition("\n")[0])
             self.close()
 
     def _save(self) -> None:
         if self._keeper:
-            loops = self._loops.items()
-            flat = {f"{loop}/{place}": arrays[place] for loop, arrays in loops for place in arrays}
-            self._keeper.save(safetensors.numpy.save(flat))
-
-    def _read(self, content: bytes | None) -> None:
-        for key, array in safetensors.numpy.load(content).items() if content else ():
-            loop, _, place = key.rpartition("/")
-            self._loops.setdefault(loop, {})[place] = array
+            self._keeper.save(dict(self._loops))
 
 
 def _this_thread() -> tuple[int, int]:

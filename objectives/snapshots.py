@@ -1,4 +1,4 @@
-"""The state of a training as plain arrays for safetensors, and back. Nothing is pickled.
+"""The state of a training as a safetensors file, and back. Nothing is pickled.
 
 Each array keeps its place in the nest of lists and dicts by a layout in JSON.
 """
@@ -12,25 +12,26 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import safetensors.numpy
 
 from objectives.device import device_names, usable_device
 from objectives.errors import InputError
 
-Arrays = dict[str, np.ndarray]
 LAYOUT = "layout"
 _SEQUENCES: dict[str, Any] = {"list": list, "tuple": tuple, "set": set}
 
 
-def flatten(value: Any, most_bytes: float = math.inf) -> Arrays:
-    """Copies of the arrays and tensors in a nest of containers, and its layout."""
+def pack(value: Any, most_bytes: float = math.inf) -> bytes:
     found: list[Any] = []
     layout = np.frombuffer(json.dumps(_lay_out(value, found)).encode(), np.uint8)
     if (size := sum(each.nbytes for each in (layout, *found))) > most_bytes:
         raise InputError(f"its state of {size / 1e6:,.1f} MB does not fit into checkpoint_limit")
-    return {str(place): _copied(each) for place, each in enumerate(found)} | {LAYOUT: layout}
+    arrays = {str(place): _as_array(each) for place, each in enumerate(found)}
+    return safetensors.numpy.save(arrays | {LAYOUT: layout})
 
 
-def unflatten(arrays: Arrays) -> Any:
+def unpack(content: bytes) -> Any:
+    arrays = safetensors.numpy.load(content)
     return _build(json.loads(arrays[LAYOUT].tobytes()), arrays)
 
 
@@ -97,11 +98,11 @@ def _is_tensor(value: Any) -> bool:
     return "torch" in sys.modules and sys.modules["torch"].is_tensor(value)
 
 
-def _copied(value: Any) -> np.ndarray:
+def _as_array(value: Any) -> np.ndarray:
     if not _is_tensor(value):
-        return np.array(value, order="C")
+        return np.asarray(value, order="C")
     torch = sys.modules["torch"]
-    plain = value.detach().to("cpu", memory_format=torch.contiguous_format, copy=True)
+    plain = value.detach().cpu().contiguous()
     return (plain.view(torch.int16) if plain.dtype == torch.bfloat16 else plain).numpy()
 
 
@@ -132,16 +133,17 @@ def _lay_out(value: Any, arrays: list[Any]) -> Any:
     raise InputError(f"it holds a {type(value).__name__}, which is no number, text or array")
 
 
-def _build(layout: Any, arrays: Arrays) -> Any:
+def _build(layout: Any, arrays: dict[str, np.ndarray]) -> Any:
+    """It takes each array out as it goes, so that memory does not hold all twice."""
     match layout:
         case ["number", place]:
             return arrays[place][()]
         case ["array", place, is_fortran]:
-            return np.array(arrays[place], order="F" if is_fortran else "C")
+            return np.array(arrays.pop(place), order="F" if is_fortran else "C")
         case ["tensor", place, strides, is_bfloat, is_on_gpu]:
             import torch
 
-            plain = torch.tensor(arrays[place])
+            plain = torch.tensor(arrays.pop(place))
             plain = plain.view(torch.bfloat16) if is_bfloat else plain
             device = usable_device() if is_on_gpu else "cpu"
             tensor = torch.empty_strided(plain.shape, strides, dtype=plain.dtype, device=device)

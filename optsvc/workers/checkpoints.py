@@ -1,7 +1,7 @@
 """One attempt at a trial: the checkpoint that it goes on from, and when it takes the next."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -21,7 +21,6 @@ TRAINING_PER_SAVE = 20
 """A trial trains at least this many times as long as its last checkpoint took."""
 RESUMES = "resumes"
 """The user attribute that counts how often the trial went on from a checkpoint."""
-_TRAINING = "training"
 _MEGABYTE = 10**6
 _CODE = {"scoring", "code", "data", "plugins", "helpers", "definition"}
 
@@ -61,15 +60,16 @@ class TrialKeeper:
             self._ending.callback(checkpoint.close)
             yield
 
-    def load(self) -> bytes | None:
+    def load(self) -> Mapping[str, bytes]:
         """Also gives the trial back its curve, attributes and artifacts."""
         self._ending.enter_context(self._parent.training())
         stored, self._stored, trial = self._stored, None, self._trial
         if not stored:
-            return None
+            return {}
         then, now = stored.facts["late_imports"], self._late_imports()
         if any(now.get(name, digest) != digest for name, digest in then.items()):
-            return self._start_again("was taken with other code")
+            self._start_again("was taken with other code")
+            return {}
         own = self._local.trials[self._lease.number]
         resumes, reported = own.user_attrs.get(RESUMES, 0) + 1, set(own.intermediate_values)
         attributes = stored.facts["attributes"] | {"worker": self._lease.worker, RESUMES: resumes}
@@ -78,16 +78,17 @@ class TrialKeeper:
         for step, value in stored.facts["curve"]:
             if step not in reported:
                 trial.report(value, step)
-        for name in stored.files.keys() - {_TRAINING}:
-            self._local.artifacts[name.removeprefix(ARTIFACT)] = stored.files[name]
+        loops = dict(stored.files)
+        for name in (name for name in stored.files if name.startswith(ARTIFACT)):
+            self._local.artifacts[name.removeprefix(ARTIFACT)] = loops.pop(name)
         self._publisher.send_soon()
-        return stored.files[_TRAINING]
+        return loops
 
     def is_due(self) -> bool:
         self._asked = time.monotonic()
         return self._asked >= self._due or (self._parent.is_leaving and not self._has_parted)
 
-    def save(self, content: bytes) -> None:
+    def save(self, loops: Mapping[str, bytes]) -> None:
         is_parting = self._parent.is_leaving
         self._publisher.send()  # without its parameters a checkpoint is of no use
         trial = self._local.trials[self._lease.number]
@@ -98,7 +99,7 @@ class TrialKeeper:
             "seconds": self.earlier_seconds + self._asked - self._started,
             "log": self._earlier_log,
         }
-        files = {_TRAINING: content} | self._local.artifacts_as_attachments()
+        files = dict(loops) | self._local.artifacts_as_attachments()
         self._store.save_checkpoint(self._lease, StoredCheckpoint(facts, files))
         now, least = time.monotonic(), self._spec.search.checkpoint_every
         self._due = now + max(least, TRAINING_PER_SAVE * (now - self._asked))
@@ -116,21 +117,26 @@ class TrialKeeper:
         return log_of(self._earlier_log + self._parent.take_output(), self._remark, *endings)
 
     def _usable(self) -> StoredCheckpoint | None:
-        if not (stored := self._store.load_checkpoint(self._lease)):
-            return self._start_again("is not whole")
-        facts, now = stored.facts, self._identity()
-        if facts["code"] != now["code"]:
-            return self._start_again("was taken with other code")
-        if not facts["params"].items() <= now["params"].items():
-            return self._start_again("was taken with other parameters")
-        last = self._store.attachment(self._lease.uid, self._lease.number, LOG) or b""
-        logs = [facts["log"], last.decode(errors="replace")]
-        resumed = f"[Worker {self._lease.worker} went on from {facts['seconds']:.0f} s.]\n"
-        text = logs[0] + ("" if logs[1] in logs[0] else logs[1]) + resumed
-        self.earlier_seconds, self._earlier_log = facts["seconds"], Excerpt(text.encode()).text()
-        return stored
+        stored, now = self._store.load_checkpoint(self._lease), self._identity()
+        if not stored:
+            self._start_again("is not whole")
+        elif stored.facts["code"] != now["code"]:
+            self._start_again("was taken with other code")
+        elif not stored.facts["params"].items() <= now["params"].items():
+            self._start_again("was taken with other parameters")
+        else:
+            self._go_on(stored.facts)
+            return stored
+        return None
 
-    def _start_again(self, why: str) -> Any:
+    def _go_on(self, facts: Mapping[str, Any]) -> None:
+        last = self._store.attachment(self._lease.uid, self._lease.number, LOG) or b""
+        older, printed = facts["log"], last.decode(errors="replace")
+        resumed = f"[Worker {self._lease.worker} went on from {facts['seconds']:.0f} s.]\n"
+        text = older + ("" if printed in older else printed) + resumed  # a silent one left the last
+        self.earlier_seconds, self._earlier_log = facts["seconds"], Excerpt(text.encode()).text()
+
+    def _start_again(self, why: str) -> None:
         self._earlier_log += f"[The trial starts again, as its checkpoint {why}.]\n"
 
     def _identity(self) -> dict[str, Any]:

@@ -10,7 +10,6 @@ from dataclasses import replace
 import numpy as np
 import optuna
 import pytest
-import safetensors.numpy
 import torch
 from torch import nn
 
@@ -20,7 +19,7 @@ from objectives.model import Setup
 from objectives.models import TorchModel, model_class
 from objectives.objective import DamObjective
 from objectives.settings import TaskSettings
-from objectives.snapshots import flatten, unflatten
+from objectives.snapshots import pack, unpack
 from objectives.task import Task
 
 
@@ -38,7 +37,7 @@ class Shelf:
         self.give_up = self.reasons.append
 
     def load(self):
-        return self.content
+        return self.content or {}
 
     def is_due(self):
         return True
@@ -153,8 +152,7 @@ def test_an_optimizers_nested_state_comes_back_with_its_types_and_order_in_memor
     tensors = [[columns, []], [torch.ones(2, dtype=torch.bfloat16), torch.tensor(3)]]
     plain = {0: (0.9, None, "text"), "far": 2**100, "best": -math.inf, "at": Counter([1]), "s": {2}}
     arrays = [np.float32(1.5), np.asfortranarray(np.eye(2, 3)), np.zeros(0, bool)]
-    stored = safetensors.numpy.save(flatten([tensors, plain, arrays]))
-    back = unflatten(safetensors.numpy.load(stored))
+    back = unpack(pack([tensors, plain, arrays]))
     torch.testing.assert_close(back[0], tensors, rtol=0, atol=0, check_stride=True)
     assert not columns.is_contiguous() and repr(back[1:]) == repr([plain, arrays])
     assert np.isfortran(back[2][1])
