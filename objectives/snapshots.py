@@ -113,6 +113,9 @@ def _lay_out(value: Any, arrays: list[Any]) -> Any:
         arrays.append(value)
         is_number = isinstance(value, np.generic)
         return ["number", place] if is_number else ["array", place, np.isfortran(value)]
+    if isinstance(value, bytes | bytearray):
+        arrays.append(np.frombuffer(value, np.uint8))
+        return ["bytes", place]
     if value is None or isinstance(value, bool | int | float | str):
         return value
     if _is_tensor(value):
@@ -130,14 +133,16 @@ def _lay_out(value: Any, arrays: list[Any]) -> Any:
     for kind, sequence in _SEQUENCES.items():
         if isinstance(value, sequence):
             return [kind, *(_lay_out(each, arrays) for each in value)]
-    raise InputError(f"it holds a {type(value).__name__}, which is no number, text or array")
+    raise InputError(f"it holds a {type(value).__name__}, which is no number, text, bytes or array")
 
 
 def _build(layout: Any, arrays: dict[str, np.ndarray]) -> Any:
     """It takes each array out as it goes, so that memory does not hold all twice."""
     match layout:
         case ["number", place]:
-            return arrays[place][()]
+            return arrays.pop(place)[()]
+        case ["bytes", place]:
+            return arrays.pop(place).tobytes()
         case ["array", place, is_fortran]:
             return np.array(arrays.pop(place), order="F" if is_fortran else "C")
         case ["tensor", place, strides, is_bfloat, is_on_gpu]:

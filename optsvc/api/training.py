@@ -27,7 +27,7 @@ def resumable(trial: BaseTrial, steps: Sequence[Step], /, **parts: Any) -> Itera
         steps: Such as `range(epochs)`. A checkpoint is taken between two, when it is due.
         parts: All that a step leaves to later ones, under any names. Each is restored in place:
             an object with `state_dict` and `load_state_dict`, a random generator, an array, or a
-            dict or list of numbers, text, arrays and tensors.
+            dict or list of numbers, text, bytes, arrays and tensors.
     """
     _require_trial("resumable", trial)
     if isinstance(steps, Mapping) or not all(

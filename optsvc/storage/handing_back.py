@@ -6,7 +6,7 @@ from typing import Any
 from optuna.trial import TrialState
 from sqlalchemy import Integer, delete, exists, null, select, update
 
-from optsvc.storage.attachments import write_attachments
+from optsvc.storage.attachments import DROP_CHECKPOINT, write_attachments
 from optsvc.storage.batch import Batch, Let
 from optsvc.storage.database import Database
 from optsvc.storage.dialects import given
@@ -42,9 +42,11 @@ _FORGET_WORKER = delete(workers).where(workers.c.worker == WORKER)
 _FORGET_IF_SILENT = _FORGET_WORKER.where(HAS_EXPIRED)
 
 
-def refuse(db: Database, lease: Lease, reason: str, attachments: Mapping[str, bytes]) -> None:
+def refuse(
+    db: Database, lease: Lease, reason: str, attachments: Mapping[str, bytes], starts_again: bool
+) -> None:
     batch = Batch(**lease.parameters)
-    batch.add(LOCK_HELD)
+    batch.add(LOCK_HELD, *[DROP_CHECKPOINT] * starts_again)
     _hand_back(batch, attachments)
     record_refusal(batch, reason)
     db.send(batch)

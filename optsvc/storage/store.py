@@ -223,10 +223,18 @@ class Store:
         return sending.finish(self._db, lease, trial, *rest)
 
     def refuse(
-        self, lease: Lease, reason: str, attachments: Mapping[str, bytes] | None = None
+        self,
+        lease: Lease,
+        reason: str,
+        attachments: Mapping[str, bytes] | None = None,
+        *,
+        starts_again: bool = False,
     ) -> None:
-        """Hand back, at no cost, a trial that this worker cannot run. It never gets it again."""
-        handing_back.refuse(self._db, lease, reason, attachments or {})
+        """Hand back, at no cost, a trial that this worker cannot run. It never gets it again.
+
+        With `starts_again` the trial loses its checkpoint.
+        """
+        handing_back.refuse(self._db, lease, reason, attachments or {}, starts_again)
 
     def refusals(self, uid: str) -> list[Refusal]:
         """All of a study's, with what has become of each trial since."""

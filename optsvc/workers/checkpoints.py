@@ -61,7 +61,7 @@ class TrialKeeper:
             yield
 
     def load(self) -> Mapping[str, bytes]:
-        """Also gives the trial back its curve, attributes and artifacts."""
+        """Also gives the trial back its curve, attributes, constraints and artifacts."""
         self._ending.enter_context(self._parent.training())
         stored, self._stored, trial = self._stored, None, self._trial
         if not stored:
@@ -71,13 +71,16 @@ class TrialKeeper:
             self._start_again("was taken with other code")
             return {}
         own = self._local.trials[self._lease.number]
-        resumes, reported = own.user_attrs.get(RESUMES, 0) + 1, set(own.intermediate_values)
+        reported, constrained = set(own.intermediate_values), set(own.constraints)
+        resumes = stored.facts["attributes"].get(RESUMES, 0) + 1
         attributes = stored.facts["attributes"] | {"worker": self._lease.worker, RESUMES: resumes}
         for key, value in attributes.items():
             trial.set_user_attr(key, value)
         for step, value in stored.facts["curve"]:
             if step not in reported:
                 trial.report(value, step)
+        for key in stored.facts["constraints"].keys() - constrained:
+            trial.set_constraint(key, stored.facts["constraints"][key])
         loops = dict(stored.files)
         for name in (name for name in stored.files if name.startswith(ARTIFACT)):
             self._local.artifacts[name.removeprefix(ARTIFACT)] = loops.pop(name)
@@ -96,6 +99,7 @@ class TrialKeeper:
             "late_imports": self._late_imports(),
             "curve": list(trial.intermediate_values.items()),
             "attributes": trial.user_attrs,
+            "constraints": trial.constraints,
             "seconds": self.earlier_seconds + self._asked - self._started,
             "log": self._earlier_log,
         }

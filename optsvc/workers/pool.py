@@ -179,7 +179,8 @@ class WorkerPool:
             return False
         if has_takers := conduct.other_takers(self._store, lease.uid, lease.refusals):
             standing.hand_on(lease.number)
-            self._store.refuse(lease, reason, log)
+            # The time that a slow machine has spent must not count at the next.
+            self._store.refuse(lease, reason, log, starts_again=reason == _OVERDUE)
         return has_takers
 
     def _record_restart(self, child: WorkerProcess, what: str) -> None:

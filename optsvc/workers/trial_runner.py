@@ -13,7 +13,7 @@ from optsvc.config.small_spaces import is_discrete
 from optsvc.problems import problem_for
 from optsvc.storage.store import DatabaseError, Lease, Progress, Store
 from optsvc.workers.checkpoints import TrialKeeper
-from optsvc.workers.failures import Failure
+from optsvc.workers.failures import Cause, Failure
 from optsvc.workers.forks import forks_end_here, share_with_children
 from optsvc.workers.judge import Judge
 from optsvc.workers.messages import Parent
@@ -46,8 +46,7 @@ class TrialRunner:
             self._prepare_search()
         if not self.local.begin(lease.number) or self.judge.passes_on(lease):
             return None
-        if lease.refusals or not lease.has_checkpoint:
-            self.local.forget_attempts(lease.number)
+        self.local.forget_attempts(lease.number)
         publisher = Publisher(self.store, lease, self.local, self.parent)
         try:
             if (attachments := self._attempt(lease, publisher)) is None:
@@ -84,7 +83,9 @@ class TrialRunner:
                 self.local.take_requests()
                 remark = f"[Worker {lease.worker} left the trial to others.]"
                 log = keeper.log(failure.traceback, remark)
-                self.store.refuse(lease, failure.reason, log)
+                self.store.refuse(
+                    lease, failure.reason, log, starts_again=failure.cause == Cause.CODE
+                )
                 return None
             self.local.set_trial_user_attr(lease.trial_id, "failure", failure.reason)
         late_failure = self._tell(lease.number, state, value)

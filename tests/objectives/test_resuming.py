@@ -150,7 +150,13 @@ def test_a_loop_in_another_thread_just_runs():
 def test_an_optimizers_nested_state_comes_back_with_its_types_and_order_in_memory():
     columns = torch.linalg.qr(torch.randn(3, 3)).Q
     tensors = [[columns, []], [torch.ones(2, dtype=torch.bfloat16), torch.tensor(3)]]
-    plain = {0: (0.9, None, "text"), "far": 2**100, "best": -math.inf, "at": Counter([1]), "s": {2}}
+    plain = {
+        0: (0.9, None, "text", b"\0"),
+        "far": 2**100,
+        "best": -math.inf,
+        "at": Counter([1]),
+        "s": {2},
+    }
     arrays = [np.float32(1.5), np.asfortranarray(np.eye(2, 3)), np.zeros(0, bool)]
     back = unpack(pack([tensors, plain, arrays]))
     torch.testing.assert_close(back[0], tensors, rtol=0, atol=0, check_stride=True)

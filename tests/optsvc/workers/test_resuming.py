@@ -4,6 +4,7 @@ import json
 import signal
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import optuna
@@ -14,9 +15,14 @@ import optsvc
 from objectives.simulation import simulate_dam
 from optsvc.api.running import run
 from optsvc.config.plugins import LocalCode
+from optsvc.config.study_file import read_study
 from optsvc.events import Reporter
 from optsvc.problems import local_problem
 from optsvc.storage.store import Store
+from optsvc.workers.conduct import Conduct
+from optsvc.workers.judge import Judge
+from optsvc.workers.messages import Parent
+from optsvc.workers.trial_runner import TrialRunner
 from tests.optsvc.cli import PATIENCE, send, started, wait_for
 from tests.optsvc.studies import (
     complete,
@@ -38,14 +44,14 @@ TRAINING = """
     checkpoints.TRAINING_PER_SAVE = 0
     here, rate = pathlib.Path(__file__).parent, trial.suggest_float("rate", 0, 1)
     weights, rng = np.zeros(3), np.random.default_rng(0)
-    trial.set_user_attr("best", None)
+    trial.set_user_attr("best", None), trial.set_constraint("early", -1)
     for epoch in optsvc.resumable(trial, range(6), weights=weights, rng=rng):
         with open(here / "epochs", "a") as log:
             log.write(str(epoch))
         weights += rate * rng.normal(size=3)
         trial.report(weights.sum(), epoch)
         if epoch == 1:
-            trial.set_user_attr("best", epoch)
+            trial.set_user_attr("best", epoch), trial.set_constraint("late", -2)
             optsvc.keep_artifact(trial, "best.safetensors", dict(weights=weights))
         if epoch == 3 and not (here / "hit").exists():
             print("before the accident")
@@ -105,6 +111,7 @@ def assert_as_unbroken(db, study, folder, epochs):
     steps = trial.params["rate"] * np.random.default_rng(0).normal(size=(6, 3))
     assert trial.intermediate_values == dict(enumerate(steps.cumsum(axis=0).sum(axis=1)))
     assert (trial.value, trial.user_attrs["best"]) == (trial.intermediate_values[5], 1)
+    assert trial.constraints == {"early": -1, "late": -2}
     best = safetensors.numpy.load(db.artifact(study.uid, 0, "best.safetensors"))
     np.testing.assert_equal(best["weights"], steps[:2].sum(axis=0))
     assert (folder / "epochs").read_text(encoding="utf-8") == epochs
@@ -172,6 +179,18 @@ def test_a_checkpoint_of_another_training_is_not_used(sqlite, interrupted, tmp_p
     assert reason in sqlite.attachment(study.uid, 0, "log").decode()
 
 
+@pytest.mark.parametrize(("error", "epochs"), [("OSError", "345"), ("ValueError", "012345")])
+def test_a_second_opinion_starts_again_unless_the_machine_failed(sqlite, tmp_path, error, epochs):
+    study = open_study(sqlite, file := training(tmp_path, f"raise {error}"))
+    sqlite.beat([("other-1.1", 0, None)])
+    sqlite.choose_study("other-1.1", [study])
+    conduct, parent = Conduct("bad-1"), Parent(lambda _message: None)
+    runner = TrialRunner(sqlite, study, file.code, parent, Judge(sqlite, "bad", conduct, parent))
+    assert runner.run(*sqlite.claim(study.uid, "bad-1.1", runner.local.history)) is None
+    work(sqlite, file.code)
+    assert_as_unbroken(sqlite, study, tmp_path, "0123" + epochs)
+
+
 def test_earlier_attempts_count_towards_a_trials_time(sqlite, interrupted):
     file, study = interrupted
     stored = sqlite.load_checkpoint(lease := take(sqlite, study, "edits"))
@@ -211,6 +230,21 @@ def test_results_have_the_best_trials_artifacts_and_an_export_all(sqlite, tmp_pa
     listing.unlink()
     with pytest.raises(optsvc.InputError, match="no earlier result"):
         optsvc.export(**where | {"out": tmp_path / "export"})
+
+
+def test_the_example_keeps_weights_that_give_its_value(sqlite):
+    import safetensors.torch
+    from torch import nn
+
+    file = read_study(Path(__file__).parents[3] / "examples/long_training/study.toml")
+    stored = complete(sqlite, file, trials=1, ranges={"units": 16})
+    model = nn.Sequential(nn.Linear(64, 16), nn.ReLU(), nn.Identity(), nn.Linear(16, 10))
+    kept = sqlite.artifact(stored.progress.uid, 0, "best.safetensors")
+    model.load_state_dict(safetensors.torch.load(kept))
+    names = file.code.objective.load().__globals__
+    images, labels = (names[each][names["TRAINING_ROWS"] :] for each in ("IMAGES", "LABELS"))
+    loss = nn.functional.cross_entropy(model(images), labels).item()
+    assert loss == pytest.approx(stored.best.value) and loss < 0.6
 
 
 def test_stock_optuna_runs_the_same_objective():
