@@ -3,6 +3,7 @@
 `saved/format-1` is a blend of every model, kept tiny and fitted on a simulated dam. Its
 `members.csv` has each member's forecast of the 20 days after the fit. Never write it again.
 `format-1-faults` and `format-2` are `hstt` on the simulated `tests/cases/history-faults`.
+`format-2-ensemble` has `dlm`, `kalman` and `hst` on a simulated pendulum and weir.
 """
 
 from pathlib import Path
@@ -47,6 +48,14 @@ def test_a_model_with_faults_in_its_history_predicts_as_it_did_and_sees_a_slip(n
     assert any("fitted again" in note for note in notes) == (name == "format-1-faults")
     kinds = [fault.kind for fault in refit(model, accept_alerts=True, notify=print).faults]
     assert kinds == ["spike", "step", "creep"]
+
+
+def test_an_ensemble_predicts_as_it_did():
+    model = Forecaster.load(folder := FOLDER.with_name("format-2-ensemble"))
+    days = model.forecast(model.record, range(model.fitted_rows, len(model.record))).dropna()
+    columns = ["predicted", "lower", "upper"]
+    expected = pd.read_csv(folder / "predictions.csv")
+    np.testing.assert_allclose(days[columns], expected[columns], atol=1e-5)
 
 
 def test_a_record_with_stand_ins_opens_whole():
