@@ -254,15 +254,18 @@ class PopulationSampler(BaseSampler):
 
 
 class OptionallyDualSampler(PopulationSampler):
-    """A textbook algorithm, which can also run as two groups with their own settings.
+    """An algorithm that can run as one population, or as two groups with their own settings.
 
     Args:
         n_trials: As for `PopulationSampler`, like the next three.
         population_size: The number of members.
         seed: Of all its random numbers.
         search_space: The distributions, if known.
-        dual_population: Split each generation into two groups, which `Turn.group` names.
+        dual_population: Split each generation into two groups, which `Turn.group` names. By
+            default only SAO does.
     """
+
+    dual_population = False
 
     def __init__(
         self,
@@ -271,9 +274,12 @@ class OptionallyDualSampler(PopulationSampler):
         population_size: int | None = None,
         seed: int | None = None,
         search_space: Space | None = None,
-        dual_population: bool = False,
+        dual_population: bool | None = None,
     ) -> None:
         super().__init__(
             n_trials=n_trials, population_size=population_size, seed=seed, search_space=search_space
         )
-        self.dual_population = dual_population
+        if dual_population not in (None, True, False):
+            raise ValueError(f"dual_population must be true or false, not {dual_population!r}")
+        if dual_population is not None:
+            self.dual_population = dual_population

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from samplers.adapter import PopulationSampler
+from samplers.adapter import OptionallyDualSampler
 from samplers.population import Move, Population, Turn
 
 FIRST_DEGREE_DAY, DEGREE_DAY_RISE = 0.35, 0.25
@@ -35,8 +35,13 @@ def drift(
     return brownian * (theta * (best - position) + (1 - theta) * (centroid - position))
 
 
-class SAOSampler(PopulationSampler):
-    """Vapour scatters about the elite (exploring); snow melts from the best (exploiting)."""
+class SAOSampler(OptionallyDualSampler):
+    """Vapour scatters about the elite (exploring); snow melts from the best (exploiting).
+
+    With `dual_population=False` there is no Algorithm 2: a member makes either move at even odds.
+    """
+
+    dual_population = True
 
     def explorers(self, size: int, generation: int, progress: float) -> int:
         """Algorithm 2: half at the first move, then one more each generation."""
@@ -46,8 +51,9 @@ class SAOSampler(PopulationSampler):
         members = population.positions(population.members())
         best, centroid = population.leaders(1)[0], members.mean(axis=0)
         position = population.member(turn.slot, rng).position
+        explores = turn.group == "explore" if turn.group else rng.random() < 0.5
         while True:
-            if turn.group == "explore":  # eq. 24
+            if explores:  # eq. 24
                 origin, theta = rng.choice(elite_pool(best, members)), rng.uniform(0, 1)
             else:  # eq. 26
                 origin, theta = melt_rate(turn.progress) * best, rng.uniform(-1, 1)

@@ -230,6 +230,16 @@ def test_the_textbook_algorithm_is_the_default(kind):
     assert configurations(textbook) != configurations(dual)
 
 
+def test_sao_has_two_groups_unless_it_is_told_otherwise():
+    usual, dual, single = (
+        run(SAOSampler(seed=0, dual_population=flag), bowl, 25) for flag in (None, True, False)
+    )
+    assert configurations(usual) == configurations(dual) != configurations(single)
+    assert all("group" not in trial.user_attrs for trial in single.trials)
+    with pytest.raises(ValueError, match="true or false, not 'false'"):
+        SAOSampler(dual_population="false")
+
+
 def test_several_objectives_are_refused(kind):
     with pytest.raises(ValueError, match="one objective, and this study has 2"):
         optuna.create_study(directions=["minimize"] * 2, sampler=kind()).ask()
