@@ -1,5 +1,6 @@
 """The studies that make up a comparison of samplers, or of models."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -8,6 +9,7 @@ from objectives.errors import InputError
 from objectives.task import Task, rolling_folds
 from optsvc.config.sampling import COMPARED_BY_DEFAULT
 from optsvc.config.small_spaces import whole_space
+from optsvc.config.specification import StudySpec
 from optsvc.config.study_file import StudyFile
 from optsvc.problems import Problem, local_problem
 from optsvc.problems.dam_models import model_class, ranges_for, task_of
@@ -50,6 +52,18 @@ def sampler_runs(file: StudyFile, samplers: Sequence[str], seeds: int) -> list[P
             "so the samplers cannot differ. Choose another --model, or fewer --trials."
         )
     return problems
+
+
+def comparison_of(spec: StudySpec) -> str | None:
+    """What the runs that `sampler_runs` makes for one problem share, or None for another study.
+
+    It is their name without the sampler and the seed. A comparison over several study files is
+    one of these for each file.
+    """
+    search, group = spec.search, re.escape(spec.group)
+    ending = rf"-{re.escape(search.sampler)}(-[0-9a-f]{{8}})?-seed{search.seed}"
+    found = re.fullmatch(rf"({group}-compare\d+-.+){ending}", spec.name)
+    return found[1] if found and spec.sequential else None
 
 
 @dataclass(frozen=True)

@@ -11,21 +11,11 @@ import pandas as pd
 from optuna.trial import FrozenTrial
 
 from objectives.errors import InputError
+from optsvc.comparison.curves import best_so_far, merits_of, quartiles, value_of
 from optsvc.comparison.significance import Pair, compare_pairs
 from optsvc.config.plugins import LocalCode
 from optsvc.problems import Problem, describe_problem
 from optsvc.storage.store import Store, StoredStudy
-from samplers.core.ranking import is_feasible
-
-
-def value_of(trial: FrozenTrial) -> float:
-    """NaN unless the trial completed within its constraints, with a finite value."""
-    usable = is_feasible(trial) and np.isfinite(trial.values[0])
-    return trial.values[0] if usable else np.nan
-
-
-def best_so_far(values: np.ndarray, maximize: bool) -> np.ndarray:
-    return (np.fmax if maximize else np.fmin).accumulate(values)
 
 
 def seconds_of(trial: FrozenTrial) -> float:
@@ -55,7 +45,7 @@ class Run:
 
     def merit(self, evaluations: np.ndarray) -> np.ndarray:
         """Higher is better. Having no value yet is worst, and a run that ended keeps its last."""
-        merits = np.append(-np.inf, np.where(np.isnan(self.best), -np.inf, self.sign * self.best))
+        merits = np.append(-np.inf, merits_of(self.best, self.sign))
         return merits[np.minimum(evaluations, len(self.trials))]
 
 
@@ -120,15 +110,7 @@ class Comparison:
         return compare_pairs(self.merits)
 
     def quartiles(self, merits: np.ndarray) -> np.ndarray:
-        """Lower quartile, median and upper quartile of the values, over axis 0. NaN where a run
-        without a value would be part of one."""
-        # NumPy's interpolation turns an infinite neighbour into NaN even when it has no weight.
-        ends = [
-            np.quantile(merits, [0.25, 0.5, 0.75], axis=0, method=m) for m in ("lower", "higher")
-        ]
-        share = ((len(merits) - 1) * np.array([0.25, 0.5, 0.75])) % 1
-        low, high = np.where(np.isinf(ends), np.nan, ends)
-        return self.sign * (low + ((high - low).T * share).T)[:: self.sign]
+        return quartiles(merits, self.sign)
 
     def curves(self) -> pd.DataFrame:
         """Every evaluation so far, also those beyond the cut."""

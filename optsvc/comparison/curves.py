@@ -1,0 +1,37 @@
+"""What a convergence curve is, wherever one is drawn.
+
+A merit is a value turned so that higher is better. Having no value yet is the worst, -inf.
+"""
+
+import numpy as np
+from optuna.trial import FrozenTrial
+
+from samplers.core.ranking import is_feasible
+
+QUARTILES = np.array([0.25, 0.5, 0.75])
+
+
+def value_of(trial: FrozenTrial) -> float:
+    """NaN unless the trial completed within its constraints, with a finite value."""
+    usable = is_feasible(trial) and np.isfinite(trial.values[0])
+    return trial.values[0] if usable else np.nan
+
+
+def best_so_far(values: np.ndarray, maximize: bool) -> np.ndarray:
+    """After each evaluation; NaN until one succeeds."""
+    return (np.fmax if maximize else np.fmin).accumulate(values)
+
+
+def merits_of(values: np.ndarray, sign: int) -> np.ndarray:
+    """`sign` is 1 if the values are maximized, and -1 if they are minimized."""
+    return np.where(np.isnan(values), -np.inf, sign * values)
+
+
+def quartiles(merits: np.ndarray, sign: int) -> np.ndarray:
+    """Lower quartile, median and upper quartile of the values, over axis 0. NaN where a run
+    without a value would be part of one."""
+    # NumPy's interpolation turns an infinite neighbour into NaN even when it has no weight.
+    ends = [np.quantile(merits, QUARTILES, axis=0, method=m) for m in ("lower", "higher")]
+    share = ((len(merits) - 1) * QUARTILES) % 1
+    low, high = np.where(np.isinf(ends), np.nan, ends)
+    return sign * (low + ((high - low).T * share).T)[::sign]
