@@ -1,6 +1,6 @@
-"""Tune stformer for 30 trials by the command line, and measure time and memory (Unix).
+"""Tune stformer for 30 trials by the command line, and measure error, time and memory (Unix).
 
-python -m benchmarks.stformer_search [STUDY.toml]
+python -m benchmarks.stformer_search [STUDY.toml] [--seeds 3]
 
 With no study file it writes the simulated dam to a table and tunes on that.
 """
@@ -33,28 +33,42 @@ def write_simulated_study(folder: Path) -> Path:
     return study
 
 
+def search(study: Path, seed: int, options: list[str], parent: Path) -> dict[str, float]:
+    # Always a new database: a resumed search would be neither timed whole nor run by this code.
+    out = Path(tempfile.mkdtemp(dir=parent)).resolve()
+    command = [sys.executable, "-m", "optsvc", "tune", study, "--seed", str(seed), *options]
+    command += ["--out", out / "result", "--storage", f"sqlite:///{out / 'studies.db'}"]
+    started, before = time.perf_counter(), resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run(command, check=True)
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    result = json.loads((out / "result/result.json").read_bytes())
+    return {
+        "validation R²": result["validation_r2"],
+        "test R²": result["test_r2"],
+        **{f"RMSE {point}": scores["rmse"] for point, scores in result["points"].items()},
+        "resampled share": result["best_params"].get("resampled_share", 0),
+        "wall s": time.perf_counter() - started,
+        "CPU s": usage.ru_utime + usage.ru_stime - before.ru_utime - before.ru_stime,
+        "largest process, MB": usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024),
+    }
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", type=Path, nargs="?")
+    parser.add_argument("--model", default="stformer")
+    parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--trials", default="30")
     parser.add_argument("--workers", default="2")
     parser.add_argument("--out", type=Path, default=Path("runs/stformer-search"))
     arguments = parser.parse_args()
     arguments.out.mkdir(parents=True, exist_ok=True)
-    # Always a new database: a resumed search would be neither timed whole nor run by this code.
-    out = Path(tempfile.mkdtemp(dir=arguments.out)).resolve()
-    study = arguments.study or write_simulated_study(out)
-    command = [sys.executable, "-m", "optsvc", "tune", study, "--model", "stformer"]
-    command += ["--trials", arguments.trials, "--workers", arguments.workers]
-    command += ["--out", out / "result", "--storage", f"sqlite:///{out / 'studies.db'}"]
-    started = time.perf_counter()
-    subprocess.run(command, check=True)
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    per_megabyte = 1e6 if sys.platform == "darwin" else 1e6 / 1024
-    print(
-        f"wall {time.perf_counter() - started:.0f} s, CPU {usage.ru_utime + usage.ru_stime:.0f} s, "
-        f"largest process {usage.ru_maxrss / per_megabyte:.0f} MB"
-    )
+    study = arguments.study or write_simulated_study(arguments.out)
+    options = [f"--{key}={getattr(arguments, key)}" for key in ("model", "trials", "workers")]
+    seeds = range(arguments.seeds)
+    table = pd.DataFrame([search(study, seed, options, arguments.out) for seed in seeds])
+    table.loc["median"] = table.median()
+    print(table.rename_axis("seed").to_string(float_format="{:.4g}".format))
 
 
 if __name__ == "__main__":

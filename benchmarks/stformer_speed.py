@@ -1,20 +1,21 @@
-"""Time stformer's training step against the plain fp32 transcription kept in the tests.
+"""What a training step of stformer costs, and how much CPU time a validation score takes.
 
-python -m benchmarks.stformer_speed {default,best,accuracy,variables} [STUDY.toml]
+python -m benchmarks.stformer_speed {default,best,variables,training} [STUDY.toml]
 
+`default` and `best` time a step against the plain fp32 transcription kept in the tests. `training`
+fits on the training period with more or fewer epochs, with and without resampled loads.
 With no study file it uses the simulated dam.
 """
 
 import argparse
 import time
-from itertools import product
 from pathlib import Path
 
 import numpy as np
 import torch
 
 from objectives.model import Params, Setup
-from objectives.models.neural.attention import AttentionNetwork
+from objectives.models.neural.attention_networks import ResponseNetwork
 from objectives.models.neural.layers.spatiotemporal_transformer import (
     Architecture,
     SpatiotemporalTransformer,
@@ -32,25 +33,16 @@ from tests.objectives.plain_stformer import PlainSTformer
 BEST = {"patch_length": 17, "routers": 2, "heads": 9, "layers": 4, "epochs": 137, "d_model": 512}
 
 
-class PlainAdamW:
-    def __init__(self, weights, weight_decay):
-        self.optimizer = torch.optim.AdamW(weights, weight_decay=weight_decay)
-
-    def step(self, learning_rate):
-        self.optimizer.param_groups[0]["lr"] = learning_rate
-        self.optimizer.step()
-
-
-class PlainNetwork(AttentionNetwork):
+class PlainNetwork(ResponseNetwork):
     def _trainer(self, record: Record) -> Trainer:
         trainer = super()._trainer(record)
         self.network.network, self.network.bf16 = PlainSTformer(self.network.network), False
-        trainer.optimizer = PlainAdamW(trainer.weights, self.params["weight_decay"])
+        trainer.optimizer = torch.optim.AdamW(trainer.weights)
         return trainer
 
 
 class Plain(STformer):
-    def make_learner(self) -> AttentionNetwork:
+    def make_learner(self) -> ResponseNetwork:
         return PlainNetwork(self.params, self.setup, self.layers)
 
 
@@ -82,39 +74,43 @@ def steps(task: Task, params: Params, repeats: int) -> None:
     )
 
 
-def accuracy(task: Task, width: int, seeds: int) -> None:
-    for regression, kind in product([True, False], [Plain, STformer]):
-        params, r2 = {"regression": regression, "d_model": width}, []
+def training(task: Task, seeds: int) -> None:
+    """The first row is the control: the least-squares start of the mix, with no training."""
+    rows = [{"epochs": 1, "learning_rate": 1e-12}]
+    rows += [
+        {"epochs": epochs, "resampled_share": share} for share in (0, 0.75) for epochs in (3, 10)
+    ]
+    STformer(rows[0], task.setup()).fit(task.training_record)  # It pays for late imports.
+    for params in rows:
+        results = []
         for seed in range(seeds):
-            model = kind(params, task.setup(seed))
+            model, started = STformer(params, task.setup(seed)), clock()
             model.fit(task.training_record)
+            seconds = clock() - started
             predicted = model.forecast(task.tuning_record, task.validation)
-            r2.append(task.score(task.validation, predicted).pooled_r2)
-        print(
-            f"{kind.__name__} {params}, bf16 {model.learner.network.bf16}: "
-            f"validation R² {np.mean(r2):.4f} ({min(r2):.4f} to {max(r2):.4f})"
-        )
+            results.append((task.score(task.validation, predicted).pooled_r2, seconds))
+        r2, seconds = np.median(results, axis=0)
+        print(f"{params}: validation R² {r2:.4f} in {seconds:.1f} s", flush=True)
 
 
 def variables() -> None:
     for count in 50, 100, 250, 500:
-        size = Architecture(patch_length=15, routers=2, heads=2, layers=2, d_model=32)
-        network = SpatiotemporalTransformer(Shape(15, 30, count - 6, 6), size)
-        inputs = torch.randn(16, 45, count - 6), torch.randn(16, 15, 6), torch.rand(16, 15, 6)
+        size = Architecture(patch_length=6, routers=2, heads=1, layers=2, d_model=16)
+        network = SpatiotemporalTransformer(Shape(30, 30, count, 6), size)
+        loads = torch.randn(16, 60, count)
         seconds = []
         for _ in range(4):
             started = time.process_time()
-            network(*inputs).square().mean().backward()
+            network(loads).square().mean().backward()
             seconds.append(time.process_time() - started)
         print(f"{count} variables: {min(seconds) * 1e3:.0f} ms")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["default", "best", "accuracy", "variables"])
+    parser.add_argument("what", choices=["default", "best", "variables", "training"])
     parser.add_argument("study", type=Path, nargs="?")
-    parser.add_argument("--batch", type=int, default=32)
-    parser.add_argument("--width", type=int, default=32, help="d_model, for accuracy")
+    parser.add_argument("--batch", type=int, default=16)
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     if arguments.study:
@@ -128,8 +124,8 @@ def main() -> None:
             steps(task, batch, repeats=40)
         case "best":
             steps(task, BEST | AS_IN_THE_PAPER | batch, repeats=2)
-        case "accuracy":
-            accuracy(task, arguments.width, seeds=3)
+        case "training":
+            training(task, seeds=3)
         case "variables":
             variables()
 

@@ -31,6 +31,8 @@ def fault_of(device: str) -> str | None:
         return None
     import torch
 
+    # cuBLAS reads this at its first product, and promises repeatable sums only with it.
+    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
     try:
         ones = torch.ones(2, 2, device=device)
         (ones @ ones).sum().item()

@@ -46,7 +46,7 @@ class Setup:
 
 
 class Model(ABC):
-    """A class's `defaults` and `limits` are added to those of its base classes.
+    """A class's `defaults`, `former_defaults` and `limits` are added to those of its base classes.
 
     Args:
         params: Changes to the defaults. `self.params` holds all values.
@@ -58,6 +58,8 @@ class Model(ABC):
     more trials. A change of `defaults` or `spaces` needs none: a study keeps its own."""
     defaults: ClassVar[Params] = {}
     """Every parameter, searched or not, with the value it has untuned."""
+    former_defaults: ClassVar[Params] = {}
+    """For a study that stored no default of a parameter, where it ran with another than today's."""
     limits: ClassVar[dict[str, Limit]] = {}
     """What a parameter can be. Any other value is refused before the first trial."""
     first_guess: ClassVar[Params] = {}
@@ -83,7 +85,7 @@ class Model(ABC):
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        for table in "defaults", "limits":
+        for table in "defaults", "former_defaults", "limits":
             owners = (vars(base).get(table, {}) for base in cls.__mro__)
             setattr(cls, table, dict(ChainMap(*owners)))
         if cls.shared_space and all(isinstance(own, dict) for own in cls.spaces.values()):

@@ -38,6 +38,10 @@ MODELS = {
     "informer": "neural.transformers:Informer",
     "reformer": "neural.transformers:Reformer",
     "stformer": "neural.stformer:STformer",
+    "kalman-transformer": "neural.transformers:KalmanTransformer",
+    "kalman-informer": "neural.transformers:KalmanInformer",
+    "kalman-reformer": "neural.transformers:KalmanReformer",
+    "kalman-stformer": "neural.stformer:KalmanSTformer",
 }
 ENTRY_POINT_GROUP = "optsvc.models"
 

@@ -20,16 +20,15 @@ REGRESSION_PARAMS = {
     "ageing": "log",
 }
 """Model folders do not store these, so they must not follow a change of `kalman`'s defaults."""
+CORRECTS = "corrects a kalman regression"
+TAUGHT = "also trained on a kalman regression's response to resampled loads"
 RECORDS_CACHED = 4
 """Every trial of a study has the same regression, and asks for its response after each epoch."""
 
 
 class Residual(Model):
     """The learner predicts the departures from an untuned `kalman`, or with `regression = false`
-    the readings themselves.
-
-    A trial on a laptop takes a few hundred steps, too few to learn the loads' effect from scratch.
-    """
+    the readings themselves."""
 
     defaults: ClassVar = {"regression": True}
 
@@ -48,8 +47,7 @@ class Residual(Model):
 
     def fit_regression(self, record: Record) -> None:
         if self.params["regression"]:
-            fitted = self.setup.cache.remembering(_fitted, RECORDS_CACHED)
-            self.regression = fitted(record, self.setup)
+            self.regression = fitted_regression(record, self.setup)
 
     def departures(self, record: Record) -> Record:
         """The record as the learner sees it."""
@@ -74,7 +72,7 @@ class Residual(Model):
 
     @property
     def inputs(self) -> str:
-        corrects = "; corrects a kalman regression" if self.params["regression"] else ""
+        corrects = f"; {CORRECTS}" if self.params["regression"] else ""
         return self.learner.inputs + corrects
 
     @property
@@ -91,6 +89,10 @@ class Residual(Model):
     def _split(self, record: Record) -> tuple[np.ndarray, Record]:
         split = self.setup.cache.remembering(_response_and_departures, RECORDS_CACHED)
         return split(self.regression, record)
+
+
+def fitted_regression(record: Record, setup: Setup) -> Kalman:
+    return setup.cache.remembering(_fitted, RECORDS_CACHED)(record, setup)
 
 
 def _fitted(record: Record, setup: Setup) -> Kalman:

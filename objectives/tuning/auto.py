@@ -28,10 +28,11 @@ FAMILIES: dict[str, tuple[str, ...] | None] = {
     "kalman": ("level_floor", "smoothness"),
     "svr": ("c", "gamma", "residual_memory"),
     "mlp": ("weight_decay", "residual_memory"),
-    "stformer": ("learning_rate",),
+    "kalman-stformer": ("learning_rate",),
 }
 """In the order of their first trials, with the parameters that are searched, or None for all."""
-COSTS = {"kalman": 3, "mlp": 5, "catboost": 5, "rf": 5, "sagru": 15, "stformer": 15}
+COSTS = {"kalman": 3, "mlp": 5, "catboost": 5, "rf": 5}
+COSTS |= dict.fromkeys(["sagru", "stformer", "kalman-stformer"], 15)
 """About what a trial costs beside a quick one. A family's share of the trials is divided by it."""
 MOST_FITTED_AGAIN = 8
 """Of the best trials whose errors were not kept."""

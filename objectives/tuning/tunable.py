@@ -129,7 +129,7 @@ class TunableModel:
     def _take_up(self, stored: SearchDefinition) -> None:
         self.space = stored.distributions()
         self.revision = stored.revisions.get(self.model, FIRST_REVISION)
-        self.defaults = self.defaults | (stored.defaults or {})
+        self.defaults = self.defaults | self.model_class.former_defaults | (stored.defaults or {})
         if stored.fixed is not None:
             self.fixed = stored.fixed
         if stored.first_guess is not None:

@@ -19,8 +19,8 @@ EQUAL_BUDGETS: dict[str, Any] = {"pruner": "none", "pruner_options": {}, "time_l
 EQUAL_BUDGETS |= {"target": None, "plateau": None, "start_from": None}
 BASELINES = ("persistence", "hst")
 FULL_MODEL = "sao + stformer"
-# A regression under the networks would do most of the work, and hide what their parts add.
-BARE = {"regression": False}
+# A regression under the networks, or as their teacher, would hide what their parts add.
+BARE = {"regression": False, "resampled_share": 0.0}
 SWITCHES = ("patch_embedding", "spatial_attention", "scale_fusion")
 
 

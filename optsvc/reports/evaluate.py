@@ -5,9 +5,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from objectives.models.residual import CORRECTS, TAUGHT
 from objectives.reading.notes import counted
 from optsvc.comparison.designs import FULL_MODEL
-from optsvc.comparison.evaluation import Evaluation
+from optsvc.comparison.evaluation import Evaluation, ModelResult
 from optsvc.comparison.runs import seconds_of
 from optsvc.reports import differences, prediction_plots
 from optsvc.reports.page import Block, Page, Section
@@ -15,6 +16,9 @@ from optsvc.reports.tables import ReportTable, shown
 from optsvc.reports.wording import describe_task, period, pooling_caveat, score_table, with_unit
 from optsvc.results.csv_files import write_csv
 from optsvc.results.objects import EvaluateResult
+from samplers.portfolio import FAMILY
+
+USE_OF_KALMAN = "Uses kalman"
 
 
 def write_evaluate_report(folder: Path, evaluation: Evaluation, command: str) -> EvaluateResult:
@@ -91,6 +95,7 @@ def _summary(evaluation: Evaluation) -> ReportTable:
         rows.append(
             {
                 "Model": name,
+                USE_OF_KALMAN: _use_of_kalman(result),
                 "Validation R²": np.mean([winner.validation_r2 for winner in result.winners]),
                 "Test R²": evaluation.scores[name].pooled_r2,
                 rmse: np.sqrt(np.nanmean(evaluation.errors(name) ** 2)),
@@ -107,7 +112,21 @@ def _summary(evaluation: Evaluation) -> ReportTable:
         )
     caption += pooling_caveat(evaluation.record)
     formats = {"Validation R²": ".3f", "Test R²": ".3f", rmse: "#.3g", "Tuning time (s)": ".1f"}
-    return ReportTable("models", caption, pd.DataFrame(rows), formats)
+    frame = pd.DataFrame(rows)
+    if frame[USE_OF_KALMAN].any():
+        caption += " A network that uses kalman owes some of its score to that regression."
+    else:
+        del frame[USE_OF_KALMAN]
+    return ReportTable("models", caption, frame, formats)
+
+
+def _use_of_kalman(result: ModelResult) -> str:
+    """A search may choose either use, so a network's name does not always tell."""
+    if FAMILY in (result.studies[0].spec.space or {}):
+        return ""
+    inputs = " ".join(winner.inputs for winner in result.winners)
+    uses = {CORRECTS: "as its base", TAUGHT: "as a teacher"}
+    return ", ".join(use for words, use in uses.items() if words in inputs)
 
 
 def _folds(evaluation: Evaluation) -> list[Block]:

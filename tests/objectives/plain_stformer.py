@@ -40,19 +40,22 @@ def sta(layer, tokens):
     return add_norm_mlp(layer.after_spatial, tokens, in_space)  # eqs. 15-16
 
 
-def embed(layer, loads, past, freshness):
-    """Eqs. 9-10."""
-    window = past.shape[1]
+def in_patches(layer, series, window):
+    """Eq. 9: [batch, patch, variable, day], and which of those days lie in the window."""
     days = window + torch.arange(-layer.past * layer.length, layer.future * layer.length)
-    known = ((days >= 0) & (days < window))[:, None]
-    loads = loads[:, days.clamp(0, loads.shape[1] - 1)]
-    past, freshness = (part[:, days.clamp(0, window - 1)] * known for part in (past, freshness))
-    loads, past, freshness = (
-        torch.stack(part.split(layer.length, dim=1), dim=1).mT for part in (loads, past, freshness)
-    )
-    of_loads = layer.loads(loads if layer.patched else loads.mT)
-    of_points = layer.readings(torch.cat([past, freshness], dim=-1))
-    return torch.cat([of_loads, of_points], dim=2) + layer.position[:, 0]
+    patches = series[:, days.clamp(0, series.shape[1] - 1)].split(layer.length, dim=1)
+    known = ((days >= 0) & (days < window)).view(-1, 1, layer.length)
+    return torch.stack(patches, dim=1).mT, known
+
+
+def embed(layer, loads, *readings):
+    """Eq. 10."""
+    patches, known = in_patches(layer, loads, layer.shape.window)
+    tokens = layer.loads(patches if layer.patched else patches.mT)
+    if readings:
+        parts = [in_patches(layer, part, layer.shape.window)[0] * known for part in readings]
+        tokens = torch.cat([tokens, layer.readings(torch.cat(parts, dim=-1))], dim=2)
+    return tokens + layer.position[:, 0]
 
 
 def merge(layer, tokens):
@@ -64,22 +67,43 @@ def merge(layer, tokens):
     return torch.cat([tokens[:, 0::2], tokens[:, 1::2]], dim=-1) @ layer.weight.T
 
 
+def encode(network, *inputs):
+    encoded = [embed(network.embedding, *inputs)]
+    for merging, layer in zip(network.merges, network.encoder, strict=True):
+        encoded.append(sta(layer, merge(merging, encoded[-1])))
+    return encoded
+
+
+def decode(layer, tokens, source):
+    """Eqs. 18-19."""
+    tokens = sta(layer.attention, tokens)
+    return add_norm_mlp(layer.after_cross, tokens, msa_in_time(layer.cross, tokens, source))
+
+
 class PlainSTformer(nn.Module):
     def __init__(self, fast):
         super().__init__()
         self.fast = fast
 
+    def forward(self, loads):
+        network, embedding = self.fast, self.fast.embedding
+        tokens, *encoded = encode(network, loads)
+        first, *projections = network.prediction.chunk(len(encoded) + 1, dim=1)
+        total = tokens @ first.T
+        for layer, source, weight in zip(network.decoder, encoded, projections, strict=True):
+            tokens = decode(layer, tokens, source)
+            total = total + tokens @ weight.T  # eq. 20
+        days = (total.mT if embedding.patched else total).flatten(1, 2)
+        return days[:, -embedding.shape.window % embedding.length :][:, : loads.shape[1]]
+
+
+class PlainPointSTformer(PlainSTformer):
     def forward(self, loads, past, freshness):
-        network = self.fast
-        shape = network.embedding.shape
-        encoded = [embed(network.embedding, loads, past, freshness)]
-        for merging, layer in zip(network.merges, network.encoder, strict=True):
-            encoded.append(sta(layer, merge(merging, encoded[-1])))
+        network, shape = self.fast, self.fast.embedding.shape
+        encoded = encode(network, loads, past, freshness)
         tokens, total = network.start[:, 0].expand(len(loads), -1, -1, -1), 0
-        for layer, source in zip(network.decoder, encoded, strict=True):  # eqs. 18-19
-            tokens = sta(layer.attention, tokens)
-            crossed = msa_in_time(layer.cross, tokens, source)
-            tokens = add_norm_mlp(layer.after_cross, tokens, crossed)
+        for layer, source in zip(network.decoder, encoded, strict=True):
+            tokens = decode(layer, tokens, source)
             total = total + layer.prediction(tokens)  # eq. 20
         days = total.mT.flatten(1, 2)[:, : shape.horizon]
         if isinstance(network.mix, nn.Identity):

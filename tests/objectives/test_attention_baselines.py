@@ -56,8 +56,8 @@ def test_lsh_is_full_attention_masked_to_a_bucket_and_two_chunks(length, chunk):
     ],
 )
 def test_each_baseline_has_its_mechanism_and_only_informer_distils(name, mechanism, encoded_days):
-    model = model_class(name)({"layers": 3, "heads": 3}, Setup(10, history=True))
-    encoder = model.layers(Shape(21, 10, 4, 2)).encoder
+    model = model_class(name)({"layers": 3, "heads": 3, "d_model": 32}, Setup(10, history=True))
+    encoder = model.layers(Shape(11, 10, 4, 2)).encoder
     kinds = [type(layer.attention) for layer in encoder if not isinstance(layer, Distil)]
     assert kinds == [mechanism] * 3
     assert encoder(torch.randn(2, 21, 32)).shape == (2, encoded_days, 32)

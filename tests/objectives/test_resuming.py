@@ -64,12 +64,16 @@ class Normalised(TorchModel):
 
 
 @pytest.mark.parametrize(
-    "name", ["sagru", "lstm", "stformer", "informer", "reformer", "vmd-sagru", Normalised]
+    "name", ["sagru", "lstm", "stformer", "kalman-informer", "reformer", "vmd-sagru", Normalised]
 )
 def test_a_resumed_network_has_the_weights_of_an_unbroken_one(small_dam, name):
     kind = model_class(name) if isinstance(name, str) else name
     record, setup = small_dam.until(200), Setup(30, history=True)
-    params = {"epochs": 4} | ({"span": 128, "levels": 2} if name == "vmd-sagru" else {})
+    own = {
+        "vmd-sagru": {"span": 128, "levels": 2},
+        "stformer": {"resampled_share": 0.5, "window": 6},
+    }
+    params = {"epochs": 4, "batch_size": 64} | own.get(name, {})
 
     def fit(checkpoint):
         model, epochs = kind(params, replace(setup, checkpoint=checkpoint)), []

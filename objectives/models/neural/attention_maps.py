@@ -18,6 +18,11 @@ THROUGH_ROUTERS = (
     "The weight that the point's horizon patches give a variable through the routers, times "
     "that variable's temporal weight on each of its patches."
 )
+THROUGH_MIX = (
+    "The share of the point's movement that it takes from each variable's output, passed half "
+    "through the skip connection and half through any routers, times each variable's temporal "
+    "weight on its patches."
+)
 WITHOUT_ROUTERS = "The weight that each variable's horizon patches give to its own patches."
 
 
@@ -33,6 +38,8 @@ class AttentionMaps:
     """[point, variable, patch]. A point's weights sum to 1."""
     spatial: np.ndarray | None
     """[reading variable, variable read]. A row sums to 1. None without spatial attention."""
+    derivation: str
+    """Of `temporal`, in words."""
     corrects_regression: bool
 
     def shares(self) -> pd.DataFrame:
@@ -45,12 +52,11 @@ class AttentionMaps:
     def pictures(self) -> list[Picture]:
         variables = pd.Index(self.variables, name="variable")
         days = pd.Index(self.first_days, name="first day of the patch, from the origin")
-        derivation = WITHOUT_ROUTERS if self.spatial is None else THROUGH_ROUTERS
         caveat = f"{NOT_CAUSE} {ONLY_THE_CORRECTION}" if self.corrects_regression else NOT_CAUSE
         pictures: list[Picture] = [
             Heatmap(
                 f"Temporal attention: {point}",
-                f"{derivation} {SOURCE} The map sums to 1. {caveat}",
+                f"{self.derivation} {SOURCE} The map sums to 1. {caveat}",
                 pd.DataFrame(weights, variables, days),
                 "weight",
             )

@@ -16,7 +16,7 @@ from torch import nn
 from objectives.features.factors import Factors, spread
 from objectives.limits import NOT_NEGATIVE, POSITIVE
 from objectives.model import Model, OnEpoch, Params, State, nest, unnest
-from objectives.models.neural.trainer import Trainer, pick_device, seeded
+from objectives.models.neural.trainer import Trainer, pick_device, repeatable, seeded
 from objectives.models.neural.windows import Shape, Windows
 from objectives.record import Record
 
@@ -79,12 +79,10 @@ class Network(Model):
                     on_epoch(epoch)
 
     def predict(self, record: Record, origins: np.ndarray) -> np.ndarray:
-        if not self._latest or self._latest[0] is not record:
-            self._latest = record, self.windows(record)
-        windows = self._latest[1]
+        windows = self._kept_windows(record)
         batches = torch.as_tensor(origins, device=self.device).split(self.prediction_batch)
         self.network.eval()
-        with torch.no_grad():
+        with torch.no_grad(), repeatable(self.device):
             scaled = torch.cat([self.network(*windows.inputs(batch)) for batch in batches])
         return scaled.cpu().double().numpy() * self.scale + self.mean
 
@@ -111,6 +109,11 @@ class Network(Model):
         weights = unnest("weights", state)
         self.network.load_state_dict({name: torch.tensor(weights[name]) for name in weights})
 
+    def _kept_windows(self, record: Record) -> Windows:
+        if not self._latest or self._latest[0] is not record:
+            self._latest = record, self.windows(record)
+        return self._latest[1]
+
     def _fit_name(self, record: Record) -> str:
         """Sets it apart from a trial's other fits, by nothing that another CPU could round."""
         sizes = {name: list(weight.shape) for name, weight in self.network.named_parameters()}
@@ -119,7 +122,7 @@ class Network(Model):
 
     @contextmanager
     def _training(self, record: Record) -> Iterator[Trainer]:
-        with seeded(self.setup.seed, self.device):
+        with seeded(self.setup.seed, self.device), repeatable(self.device):
             trainer = self._trainer(record)
             with trainer.threads():
                 yield trainer

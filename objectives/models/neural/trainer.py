@@ -3,14 +3,14 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, ClassVar
 
 import torch
 from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from objectives.device import usable_device
 from objectives.model import DivergedError, Params, require_shape
-from objectives.models.neural.adamw import AdamW
 from objectives.models.neural.windows import Windows
 
 LOOKS_PER_EPOCH = 4
@@ -36,6 +36,23 @@ def seeded(seed: int, device: torch.device) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def repeatable(device: torch.device) -> Iterator[None]:
+    """On CUDA, torch's deterministic kernels. An operation that has none gives a warning.
+
+    Gradients of gathering, and of the fused attention, are otherwise summed in any order.
+    """
+    if device.type != "cuda" or torch.are_deterministic_algorithms_enabled():
+        yield
+        return
+    torch.use_deterministic_algorithms(True, warn_only=True)
+    try:
+        with sdpa_kernel(SDPBackend.MATH):
+            yield
+    finally:
+        torch.use_deterministic_algorithms(False)
+
+
 def squared_error(predicted: Tensor, targets: Tensor) -> Tensor:
     read = ~targets.isnan()
     return ((predicted - targets.nan_to_num()) * read).square().sum()
@@ -44,15 +61,18 @@ def squared_error(predicted: Tensor, targets: Tensor) -> Tensor:
 class Trainer:
     """AdamW, with a learning rate that warms up and then falls along a cosine."""
 
+    betas: ClassVar = (0.9, 0.999)
+
     def __init__(self, network: nn.Module, windows: Windows, params: Params) -> None:
         self.network, self.windows, self.params = network, windows, params
         self.origins = windows.training_origins()
-        share = min(1, LOOKS_PER_EPOCH / windows.shape.horizon)
-        self.batches_per_epoch = math.ceil(share * len(self.origins) / params["batch_size"])
+        self.batches_per_epoch = math.ceil(self.windows_per_epoch() / params["batch_size"])
         self.total_steps = self.batches_per_epoch * params["epochs"]
         self.steps_taken = 0
         self.weights = list(network.parameters())
-        self.optimizer = AdamW(self.weights, params["weight_decay"])
+        self.optimizer = torch.optim.AdamW(
+            self.weights, betas=self.betas, weight_decay=params["weight_decay"], fused=True
+        )
         per_window = self._kept_bytes(2) - self._kept_bytes(1)
         self.windows_at_once = max(1, int(ACTIVATION_BYTES / max(per_window, 1)))
         weight_bytes = sum(weight.nbytes for weight in self.weights)
@@ -66,6 +86,9 @@ class Trainer:
             yield
         finally:
             torch.set_num_threads(allowed)
+
+    def windows_per_epoch(self) -> float:
+        return min(1, LOOKS_PER_EPOCH / self.windows.shape.horizon) * len(self.origins)
 
     def batches(self) -> tuple[Tensor, ...]:
         shuffled = self.origins[torch.randperm(len(self.origins), device=self.origins.device)]
@@ -82,15 +105,19 @@ class Trainer:
         parts = origins.split(self.windows_at_once), targets.split(self.windows_at_once)
         losses = []
         for part, wanted in zip(*parts, strict=True):
-            predicted = self.network(*self.windows.inputs(part))
-            batch, horizon, points = wanted.shape
-            require_shape("the network", predicted, batch=batch, horizon=horizon, point=points)
-            loss = squared_error(predicted, wanted) / readings
+            loss = self.summed_loss(part, wanted) / readings
             loss.backward()
             losses.append(loss.detach())
         nn.utils.clip_grad_norm_(self.weights, LARGEST_GRADIENT_NORM, foreach=True)
-        self.optimizer.step(self.params["learning_rate"] * rate)
+        self.optimizer.param_groups[0]["lr"] = self.params["learning_rate"] * rate
+        self.optimizer.step()
         return torch.stack(losses).sum()
+
+    def summed_loss(self, origins: Tensor, targets: Tensor) -> Tensor:
+        predicted = self.network(*self.windows.inputs(origins))
+        batch, horizon, points = targets.shape
+        require_shape("the network", predicted, batch=batch, horizon=horizon, point=points)
+        return squared_error(predicted, targets)
 
     def run_epoch(self) -> None:
         self.network.train()

@@ -1,5 +1,6 @@
 """The load variables of the attention models (paper 1, eqs. 2 and 27), each of about unit size."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,12 @@ from objectives.lags import smooth
 from objectives.record import Record
 
 COMPONENTS = WATER, TEMPERATURE, AGEING = "water", "temperature", "ageing"
-FAST_DAYS, SLOW_DAYS = 7, 45
+SLOW_DAYS = 45
+THERMAL_LAGS = (2, 10, SLOW_DAYS)
+FEWEST_THERMAL_LAGS = (7, SLOW_DAYS)
+CONTRAST_LAGS = (5, 30)
+CONTRAST_SIZE, LARGEST_CONTRAST_GAIN = 0.8, 5
+"""The limit keeps thermometers that hardly differ from having their noise blown up."""
 
 
 class Variable(NamedTuple):
@@ -29,9 +35,31 @@ def measured(factors: Factors, record: Record) -> list[Variable]:
     return instruments + _ageing(factors, record)
 
 
-def condensed(factors: Factors, record: Record) -> list[Variable]:
-    """A few variables, however many thermometers there are. Lags reach beyond the window."""
-    roles = record.roles
+def fit_contrast_gain(factors: Factors, record: Record) -> float:
+    """What brings the thermometers' second principal component to about unit size."""
+    size = factors.thermal(record)[record.read_rows[0] :, 1:2].std(axis=0).sum()
+    return CONTRAST_SIZE / max(size, CONTRAST_SIZE / LARGEST_CONTRAST_GAIN)
+
+
+def condensed(factors: Factors, record: Record, contrast_gain: float) -> list[Variable]:
+    """A few variables, however many thermometers there are. Lags reach beyond the window.
+
+    The temperature is the thermometers' first principal component, and the contrast their second.
+    The season stands for what none of them measures, such as sunshine and the water's warmth.
+    """
+    modes = factors.thermal(record)
+    heat = _lags("temperature", modes[:, :1], THERMAL_LAGS)
+    heat += _lags("thermal contrast", contrast_gain * modes[:, 1:2], CONTRAST_LAGS)
+    return _water(factors, record) + heat + _season(record) + _ageing(factors, record)[1:]
+
+
+def fewest(factors: Factors, record: Record) -> list[Variable]:
+    """For a network that has the points as variables too."""
+    heat = _lags("temperature", factors.thermal(record)[:, :1], FEWEST_THERMAL_LAGS)
+    return _water(factors, record) + (heat or _season(record)) + _ageing(factors, record)[1:]
+
+
+def _water(factors: Factors, record: Record) -> list[Variable]:
     # From -2 when empty to 2 when full.
     thrust = 4 * factors.depth(record)[:, 0] ** 2 - 2
     found = [
@@ -39,19 +67,24 @@ def condensed(factors: Factors, record: Record) -> list[Variable]:
         Variable(f"level, {SLOW_DAYS}-day lag", WATER, smooth(thrust, SLOW_DAYS)),
     ]
     found += [Variable("tailwater", WATER, days) for days in factors.tailwater(record).T]
-    if roles.rainfall:
-        rain = factors.standardised(record, *roles.rainfall).mean(axis=1)
+    if record.roles.rainfall:
+        rain = factors.standardised(record, *record.roles.rainfall).mean(axis=1)
         found.append(Variable(f"rain, {SLOW_DAYS}-day lag", WATER, smooth(rain, SLOW_DAYS)))
-    modes = factors.thermal(record)
-    if modes.size:
-        heat = {
-            f"temperature, {lag}-day lag": smooth(modes[:, 0], lag)
-            for lag in (FAST_DAYS, SLOW_DAYS)
-        }
-    else:
-        heat = dict(zip(("season, sine", "season, cosine"), season(record, 1).T, strict=True))
-    found += [Variable(name, TEMPERATURE, days) for name, days in heat.items()]
-    return found + _ageing(factors, record)[1:]
+    return found
+
+
+def _lags(name: str, mode: np.ndarray, lags: Sequence[int]) -> list[Variable]:
+    """`mode` is [day, 1], or has no column where the thermometers are too few."""
+    return [
+        Variable(f"{name}, {lag}-day lag", TEMPERATURE, smooth(days, lag))
+        for days in mode.T
+        for lag in lags
+    ]
+
+
+def _season(record: Record) -> list[Variable]:
+    waves = zip(("sine", "cosine"), season(record, 1).T, strict=True)
+    return [Variable(f"season, {name}", TEMPERATURE, days) for name, days in waves]
 
 
 def _ageing(factors: Factors, record: Record) -> list[Variable]:

@@ -27,6 +27,7 @@ from objectives.models.neural.recurrent import (
     TABLE_1,
     recurrent_channels,
 )
+from objectives.models.neural.trainer import repeatable
 from objectives.models.neural.windows import Shape
 from objectives.pictures import Picture
 from objectives.record import Record
@@ -126,7 +127,7 @@ class VMDSAGRU(Network):
         windows = self.windows(record, origins)
         batches = torch.as_tensor(origins, device=self.device).split(self.prediction_batch)
         self.network.eval()
-        with torch.no_grad():
+        with torch.no_grad(), repeatable(self.device):
             parts = torch.cat([self.network.parts(*windows.inputs(batch)) for batch in batches])
         _, firsts = np.unique(self.branches.points, return_index=True)
         summed = np.add.reduceat(parts.cpu().numpy() * self.part_scales, firsts, axis=-1)

@@ -57,6 +57,13 @@ class Windows:
         """[batch, horizon, point], NaN where nothing was read."""
         return self._readings[origins[:, None] + self._steps[self.shape.window :]]
 
+    def loads(self, origins: Tensor) -> Tensor:
+        return self._loads[origins[:, None] + self._steps]
+
+    def readings(self, origins: Tensor) -> Tensor:
+        """[batch, window + horizon, point], NaN where nothing was read."""
+        return self._readings[origins[:, None] + self._steps]
+
     def training_origins(self) -> Tensor:
         """The origins with a reading in their horizon. No work is spent on the rest."""
         read = (~self._readings[self.shape.window : -1].isnan()).any(dim=1)

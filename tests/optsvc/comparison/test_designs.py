@@ -73,7 +73,8 @@ def test_the_ablation_has_the_nine_rows_of_table_3(small_dam):
         ("transformer", "pso", None, None, None),
         ("transformer", "sao", None, None, None),
     ]
-    assert all(spec.search.ranges["regression"] is False for spec in list(specs.values())[:9])
+    for spec in list(specs.values())[:9]:
+        assert spec.search.ranges.items() >= {"regression": False, "resampled_share": 0}.items()
     assert list(specs)[9:] == ["hst", "hst (untuned)", "persistence"]
     assert len({spec.name for spec in specs.values()}) == 12
 

@@ -1,5 +1,6 @@
 """The skeleton of Transformer, Informer and Reformer (paper 1, Fig. 3). A token is a day."""
 
+import math
 from collections.abc import Callable
 
 import torch
@@ -12,6 +13,8 @@ from objectives.models.neural.windows import Shape
 
 LONGEST_WAVE = 10_000
 """Of the positional encoding (eq. 6), in days over 2π."""
+EMBEDDING_GAIN, POSITION_SIZE, ATTENTION_GAIN = 0.4, 0.1, 0.3
+"""As in the Spatiotemporal-Transformer, a day's loads at first pass almost linearly."""
 
 
 class Distil(nn.Conv1d):
@@ -45,8 +48,21 @@ class DecoderLayer(nn.Module):
         return self.after(days, self.cross(days, encoded))
 
 
+def encoder_stack(
+    length: int, width: int, layers: int, mechanism: Callable[[int], nn.Module], distil: bool
+) -> nn.Sequential:
+    """`mechanism` builds the attention for a sequence of the given length."""
+    encoder = nn.Sequential()
+    for layer in range(layers):
+        if distil and layer:
+            encoder.append(Distil(width))
+            length = (length + 1) // 2
+        encoder.append(EncoderLayer(mechanism(length), width))
+    return encoder
+
+
 class EncoderDecoder(nn.Module):
-    """The encoder reads the window. The decoder reads the horizon's loads, all days at once."""
+    """From the loads of window and horizon to the decoder's tokens, [batch, day, width]."""
 
     position: Tensor
 
@@ -59,28 +75,24 @@ class EncoderDecoder(nn.Module):
         mechanism: Callable[[int], nn.Module],
         distil: bool,
     ) -> None:
-        """`mechanism` builds the encoder's attention for a sequence of the given length."""
         super().__init__()
+        length, self.outputs = shape.window + shape.horizon, width
         self.loads = nn.Linear(shape.loads, width)
-        self.readings = nn.Linear(2 * shape.points, width, bias=False)
-        self.register_buffer("position", sinusoids(shape.window + shape.horizon, width), False)
-        self.encoder, length = nn.Sequential(), shape.window
-        for layer in range(layers):
-            if distil and layer:
-                self.encoder.append(Distil(width))
-                length = (length + 1) // 2
-            self.encoder.append(EncoderLayer(mechanism(length), width))
+        nn.init.orthogonal_(self.loads.weight, EMBEDDING_GAIN * math.sqrt(width / shape.loads))
+        nn.init.normal_(self.loads.bias, std=0.5)
+        self.register_buffer("position", POSITION_SIZE * sinusoids(length, width), False)
+        self.encoder = encoder_stack(length, width, layers, mechanism, distil)
         self.decoder = nn.ModuleList(DecoderLayer(width, heads) for _ in range(layers))
-        self.prediction = nn.Linear(width, shape.points)
+        for name, weight in self.named_parameters():
+            if name.endswith(".output.weight"):
+                weight.data *= ATTENTION_GAIN
 
-    def forward(self, loads: Tensor, past: Tensor, freshness: Tensor) -> Tensor:
-        window = past.shape[1]
+    def forward(self, loads: Tensor) -> Tensor:
         days = self.loads(loads) + self.position  # eqs. 5-6
-        encoded = self.encoder(days[:, :window] + self.readings(torch.cat([past, freshness], -1)))
-        days = days[:, window:]
+        encoded = self.encoder(days)
         for layer in self.decoder:
             days = layer(days, encoded)
-        return self.prediction(days)
+        return days
 
 
 def sinusoids(length: int, width: int) -> Tensor:

@@ -1,8 +1,7 @@
-"""Paper 1's Spatiotemporal-Transformer. Its variables are the loads, and then the points."""
+"""Paper 1's Spatiotemporal-Transformer. Its variables are the loads."""
 
 import math
 from dataclasses import dataclass
-from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -14,6 +13,13 @@ from objectives.models.neural.layers.spatiotemporal_blocks import (
     TemporalAttention,
 )
 from objectives.models.neural.windows import Shape
+
+EMBEDDING_GAIN = 0.4
+"""Beside a position of size 0.5 it keeps a layer normalisation close to linear at first."""
+PATCH_POSITION_SIZE = 0.2
+"""Beside a variable's. A dam responds alike on any day, so patches start out nearly alike."""
+OUTPUT_GAIN = 0.5
+ROUTER_GAIN, CROSS_GAIN = 0.5, 0.3
 
 
 @dataclass(frozen=True)
@@ -29,9 +35,13 @@ class Architecture:
     spatial_attention: bool = True
     scale_fusion: bool = True
 
+    @property
+    def routers_used(self) -> int:
+        return self.routers if self.spatial_attention else 0
 
-class PatchEmbedding(nn.Module):
-    """Eqs. 9-10. Patches are counted from the origin, so none holds both past and future.
+
+class Patching(nn.Module):
+    """Eq. 9. Patches are counted from the origin, so none holds both past and future.
 
     Without patch embedding a token is one day, and all loads share one, as in eq. 5.
     """
@@ -42,25 +52,42 @@ class PatchEmbedding(nn.Module):
         self.length = size.patch_length if self.patched else 1
         self.past = math.ceil(shape.window / self.length)
         self.future = math.ceil(shape.horizon / self.length)
+        self.before = self.past * self.length - shape.window
         self.load_variables = shape.loads if self.patched else 1
-        self.variables = self.load_variables + shape.points
         self.loads = nn.Linear(self.length if self.patched else shape.loads, size.d_model, False)
-        self.readings = nn.Linear(2 * self.length, size.d_model, False)
-        of_patch = torch.randn(self.past + self.future, 1, 1, size.d_model)
-        self.position = nn.Parameter((of_patch + torch.randn(self.variables, size.d_model)) / 2)
 
-    def forward(self, loads: Tensor, past: Tensor, freshness: Tensor) -> Tensor:
-        before = self.past * self.length - self.shape.window
+    def load_tokens(self, loads: Tensor) -> Tensor:
         after = self.future * self.length - self.shape.horizon
-        loads = self._cut(functional.pad(loads.mT, (before, after), mode="replicate"))
-        hidden = (before, self.future * self.length)
-        readings = [self._cut(functional.pad(part.mT, hidden)) for part in (past, freshness)]
-        tokens = self.loads(loads if self.patched else loads.mT)
-        return torch.cat([tokens, self.readings(torch.cat(readings, -1))], dim=2) + self.position
+        patches = self.cut(functional.pad(loads.mT, (self.before, after), mode="replicate"))
+        return self.loads(patches if self.patched else patches.mT)
 
-    def _cut(self, series: Tensor) -> Tensor:
+    def cut(self, series: Tensor) -> Tensor:
         """[batch, variable, day] to [patch, batch, variable, day]."""
         return series.unflatten(-1, (-1, self.length)).permute(2, 0, 1, 3)
+
+
+class PatchEmbedding(Patching):
+    """Eq. 10. It starts as a rotation, which `inverse` undoes."""
+
+    def __init__(self, shape: Shape, size: Architecture) -> None:
+        super().__init__(shape, size)
+        width, values = self.loads.weight.shape
+        rotation = nn.init.orthogonal_(torch.empty(width, values))
+        if self.patched and values > width:  # Too long to keep whole, so it keeps the slow waves.
+            rotation = nn.init.orthogonal_(torch.empty(width, width)) @ cosines(width, values)
+        gain = EMBEDDING_GAIN * math.sqrt(width / values)
+        self.loads.weight = nn.Parameter(gain * rotation)
+        self.inverse = rotation.T / gain
+        of_patch = PATCH_POSITION_SIZE * torch.randn(self.past + self.future, 1, 1, width)
+        self.position = nn.Parameter((of_patch + torch.randn(self.load_variables, width)) / 2)
+
+    def forward(self, loads: Tensor) -> Tensor:
+        return self.load_tokens(loads) + self.position
+
+    def join(self, patches: Tensor) -> Tensor:
+        """[patch, batch, variable, day] back to the [batch, day, load] of window and horizon."""
+        days = (patches.mT if self.patched else patches).transpose(0, 1).flatten(1, 2)
+        return days[:, self.before : self.before + self.shape.window + self.shape.horizon]
 
 
 class Merge(nn.Linear):
@@ -76,63 +103,62 @@ class Merge(nn.Linear):
 
 
 class PatchDecoderLayer(nn.Module):
-    """Eq. 19, and eq. 20's projection."""
+    """Eq. 19."""
 
-    def __init__(self, size: Architecture, patches: int, routers: int, patch_length: int) -> None:
+    def __init__(self, size: Architecture, patches: int) -> None:
         super().__init__()
-        self.attention = SpatioTemporal(size.d_model, size.heads, patches, routers)
+        self.attention = SpatioTemporal(size.d_model, size.heads, patches, size.routers_used)
         self.cross = TemporalAttention(size.d_model, size.heads)
         self.after_cross = FeedForward(size.d_model)
-        self.prediction = nn.Linear(size.d_model, patch_length)
-        nn.init.zeros_(self.prediction.weight)  # Or the sum's noise would grow with the depth.
-        nn.init.zeros_(self.prediction.bias)
 
-    def forward(self, tokens: Tensor, encoded: Tensor, first_needed: int) -> tuple[Tensor, Tensor]:
+    def forward(self, tokens: Tensor, encoded: Tensor, first_needed: int = 0) -> Tensor:
         tokens = self.attention(tokens, first_needed)
-        tokens = self.after_cross(tokens, self.cross(tokens, encoded))
-        return tokens, self.prediction(tokens)
+        return self.after_cross(tokens, self.cross(tokens, encoded))
+
+
+def progressive_encoder(size: Architecture, patches: int) -> tuple[nn.ModuleList, nn.ModuleList]:
+    """Eq. 17: each layer's merge, and its attention."""
+    merges, layers = nn.ModuleList(), nn.ModuleList()
+    for layer in range(size.layers):
+        fuses = size.scale_fusion and layer > 0
+        patches = math.ceil(patches / 2) if fuses else patches
+        merges.append(Merge(size.d_model) if fuses else nn.Identity())
+        layers.append(SpatioTemporal(size.d_model, size.heads, patches, size.routers_used))
+    return merges, layers
 
 
 class SpatiotemporalTransformer(nn.Module):
+    """From the loads to eq. 20's series of each, both [batch, window + horizon, load].
+
+    It starts close to the identity, so that training begins at a regression on the loads.
+    """
+
     def __init__(self, shape: Shape, size: Architecture) -> None:
         super().__init__()
         self.embedding = embedding = PatchEmbedding(shape, size)
-        width, routers = size.d_model, size.routers if size.spatial_attention else 0
-        self.merges, self.encoder = nn.ModuleList(), nn.ModuleList()
-        patches = embedding.past + embedding.future
-        for layer in range(size.layers):
-            fuses = size.scale_fusion and layer > 0
-            patches = math.ceil(patches / 2) if fuses else patches
-            self.merges.append(Merge(width) if fuses else nn.Identity())
-            self.encoder.append(SpatioTemporal(width, size.heads, patches, routers))
-        # Eq. 19's E(dec), which starts out looking for the horizon's own patches.
-        self.start = nn.Parameter(embedding.position.detach()[embedding.past :].clone())
-        self.decoder = nn.ModuleList(
-            PatchDecoderLayer(size, embedding.future, routers, embedding.length)
-            for _ in range(size.layers + 1)
-        )
-        # Without routers no load would reach a point, so all variables' outputs are mixed.
-        self.mix = nn.Identity() if routers else nn.Linear(embedding.variables, shape.points)
-        self.first_output = embedding.load_variables if routers else 0
+        patches, self.outputs = embedding.past + embedding.future, shape.loads
+        self.merges, self.encoder = progressive_encoder(size, patches)
+        self.decoder = nn.ModuleList(PatchDecoderLayer(size, patches) for _ in range(size.layers))
+        # All of eq. 20's projections side by side, so that one product also sums them.
+        each = OUTPUT_GAIN * embedding.inverse / (size.layers + 1)
+        self.prediction = nn.Parameter(each.repeat(1, size.layers + 1))
+        for name, weight in self.named_parameters():
+            if name.endswith("scatter.output.weight"):
+                weight.data *= ROUTER_GAIN
+            elif name.endswith("cross.output.weight"):
+                weight.data *= CROSS_GAIN
 
-    def forward(self, loads: Tensor, past: Tensor, freshness: Tensor) -> Tensor:
-        # Nothing follows the last layers, so they finish only the variables that are output.
-        skipped = [0] * len(self.encoder) + [self.first_output]
-        encoded = [self.embedding(loads, past, freshness)]
-        for merge, layer, first in zip(self.merges, self.encoder, skipped[1:], strict=True):
-            encoded.append(layer(merge(encoded[-1]), first))  # eq. 17
-        # The first layer's own attention sees no data: a batch of one serves every window.
-        tokens, predictions = self.start, []
-        for layer, source, first in zip(self.decoder, encoded, skipped, strict=True):
-            tokens, prediction = layer(tokens, source, first)  # eq. 18
-            predictions.append(prediction[:, :, self.first_output - first :])
-        days = torch.stack(predictions).sum(dim=0).permute(1, 0, 3, 2).flatten(1, 2)  # eq. 20
-        return self.mix(days[:, : self.embedding.shape.horizon])
+    def forward(self, loads: Tensor) -> Tensor:
+        # Eq. 19's layer 0 would only learn to copy the embedded patches, so they take its place.
+        encoded = self.embedding(loads)
+        decoded = [encoded]
+        for merge, encoder, decoder in zip(self.merges, self.encoder, self.decoder, strict=True):
+            encoded = encoder(merge(encoded))  # eq. 17
+            decoded.append(decoder(decoded[-1], encoded))  # eq. 18
+        return self.embedding.join(functional.linear(torch.cat(decoded, -1), self.prediction))
 
-    def first_attention(self, *inputs: Tensor) -> tuple[Tensor, Tensor | None]:
-        """The first encoder layer's weights, where a token still stands for one patch.
 
-        Temporal: [query patch, key patch, batch, variable].
-        Spatial: [patch, batch, reading variable, variable read], or None without routers.
-        """
-        return cast(SpatioTemporal, self.encoder[0]).weights(self.embedding(*inputs))
+def cosines(count: int, length: int) -> Tensor:
+    """[wave, day]: the first rows of the orthonormal discrete cosine transform."""
+    angles = torch.outer(torch.arange(count), torch.arange(length) + 0.5) * math.pi / length
+    return functional.normalize(angles.cos(), dim=1)
