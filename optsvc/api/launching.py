@@ -83,7 +83,7 @@ def launch(
             if detach:
                 cancel_at_the_end.pop_all()
             else:
-                _follow(launcher, wanted, Pace(studies, describe_best), reporter)
+                _follow(launcher, wanted, Pace(store, studies, describe_best), reporter)
 
 
 class _Wanted:

@@ -5,12 +5,15 @@ from collections.abc import Callable, Sequence
 
 from optsvc.display.console import duration
 from optsvc.events import SearchProgress
-from optsvc.storage.store import Progress
+from optsvc.storage.store import Front, Progress, Store
 
 
 class Pace:
-    def __init__(self, studies: Sequence[Progress], describe_best: Callable[[float], str]) -> None:
-        self._describe_best = describe_best
+    def __init__(
+        self, store: Store, studies: Sequence[Progress], describe_best: Callable[[float], str]
+    ) -> None:
+        self._store, self._describe_best = store, describe_best
+        self._front: Front | None = None
         self._started = self._changed = time.monotonic()
         self._done = self._done_before = sum(study.evaluated for study in studies)
         self._best = self._read_best(studies)
@@ -32,9 +35,13 @@ class Pace:
         return SearchProgress(done, total, ", ".join(filter(None, parts)), over == len(studies))
 
     def _read_best(self, studies: Sequence[Progress]) -> str:
-        if len(studies) > 1 or (best := studies[0].best) is None:
+        study, *others = studies
+        if others or not study.complete:
             return ""
-        return self._describe_best(best)
+        if study.spec.has_several_objectives:
+            self._front = self._store.front(study, self._front)
+            return f"{len(self._front.trials)} on the front"
+        return "" if study.best is None else self._describe_best(study.best)
 
     def _time_left(self, studies: Sequence[Progress], now: float) -> str:
         if self._done <= self._done_before:

@@ -79,7 +79,7 @@ def run(
         return studies
     if workers:
         _warn_of_a_long_search(problems, studies, workers, reporter)
-    pace = Pace(studies, problems[0].describe_best)
+    pace = Pace(store, studies, problems[0].describe_best)
     try:
         reporter.progress(pace.measure(studies))
         return follow(

@@ -91,12 +91,12 @@ def conclude(
     # Plotting is slow to import, and a search should not wait for it to begin.
     from optsvc.reports.band_tables import bands_of
     from optsvc.reports.tune import write_tune_report
-    from optsvc.results.outputs import trial_table, write_outputs
+    from optsvc.results.outputs import rows_of, trial_table, write_outputs
 
     study, best = stored.progress, stored.best
     if study.state == "failed":
         raise InputError(f"every trial of '{study.name}' failed: {stored.failures()}")
-    if best is None:
+    if not (best or stored.front):
         lack = "has met its constraints" if study.complete else "has completed"
         raise InputError(f"no trial of '{study.name}' {lack}; the study is {study.state}.")
     if study.failed:
@@ -119,15 +119,18 @@ def conclude(
     with writing_results(folder, study.uid, reporter) as stage:
         write_outputs(stage, stored, problem, outcome, command)
         write_tune_report(stage, stored, problem, outcome, command, bands)
+    trials = trial_table(stored).infer_objects()
     return TuneResult(
         study=study.name,
         state=study.state,
-        best_params=outcome.best_params if outcome else best.params,
-        best_value=best.values[0],
-        best_trial=best.number,
+        best_params=outcome.best_params if outcome else best.params if best else None,
+        best_value=best.value if best else None,
+        best_trial=best.number if best else None,
         folder=folder,
         check_bands=bands,
-        trials=trial_table(stored.trials).infer_objects(),
+        trials=trials,
+        pareto=rows_of(stored.front, trials) if stored.front else None,
+        metric_names=stored.spec.objective_labels if stored.front else None,
         outcome=outcome,
         artifacts={name: folder / ARTIFACTS / name for name in best_artifacts(stored)},
     )

@@ -5,11 +5,16 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from optsvc.display.console import show, show_table
+from optsvc.results.excerpts import evenly
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from objectives.monitoring.check_bands import CheckBands
     from objectives.tuning.outcome import Outcome
     from optsvc.results.objects import TuneResult
+
+MOST_ROWS = 10
 
 
 def show_result(result: TuneResult | None) -> None:
@@ -19,12 +24,27 @@ def show_result(result: TuneResult | None) -> None:
     if result.outcome:
         _show_outcome(result.outcome)
         _show_check(result.outcome, result.check_bands)
+    elif result.pareto is not None:
+        _show_front(result.pareto, result.metric_names or [])
     else:
         _show(
             f"Best value {result.best_value:.6g}, from trial {result.best_trial}",
-            result.best_params,
+            result.best_params or {},
         )
     show([f"Results are in {result.folder}. Open {result.report}"])
+
+
+def _show_front(pareto: pd.DataFrame, objectives: list[str]) -> None:
+    rows = evenly(list(pareto.itertuples(index=False, name=None)), MOST_ROWS)
+    some = f", of which {len(rows)} are shown" if len(rows) < len(pareto) else ""
+    show_table(
+        f"Trials on the Pareto front: {len(pareto)}{some}. pareto.csv has their parameters.",
+        ["Trial", *objectives],
+        (
+            [str(number), *(f"{v:.6g}" for v in rest[: len(objectives)])]
+            for number, _, *rest in rows
+        ),
+    )
 
 
 def _show_outcome(outcome: Outcome) -> None:

@@ -28,6 +28,11 @@ def sampler_runs(file: StudyFile, samplers: Sequence[str], seeds: int) -> list[P
     """Seed by seed, so that the samplers of an unfinished comparison have come equally far."""
     if not isinstance(seeds, int) or seeds < 1:
         raise InputError("--seeds is the number of runs of each sampler, and must be at least 1.")
+    if (count := len(file.search.directions)) > 1:
+        raise InputError(
+            f"compare ranks samplers by one value, and this study has {count} objectives. "
+            "Return one, such as a weighted sum, or tune with each sampler."
+        )
     names = dict.fromkeys([*(samplers or COMPARED_BY_DEFAULT), "random"])
     if len(names) < 2:
         raise InputError("name a sampler to compare with random search, such as --samplers sao.")

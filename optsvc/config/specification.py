@@ -2,10 +2,11 @@
 
 import json
 import re
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import BeforeValidator, Field, StrictInt
+from pydantic import AfterValidator, BeforeValidator, Field, StrictInt
 
 from objectives.errors import InputError
 from objectives.models import Variant
@@ -16,6 +17,8 @@ _UNITS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 # These may change when a study is resumed. Any other change would mix results that do not compare.
 _ADJUSTABLE = {"trials", "workers", "time_limit", "trial_time_limit", "objective"}
 _ADJUSTABLE |= {"target", "plateau", "min_improvement", "checkpoint_every", "checkpoint_limit"}
+_ADJUSTABLE |= {"metric_names"}
+LONGEST_METRIC_NAME = 60
 
 
 def _seconds(value: Any) -> Any:
@@ -32,6 +35,28 @@ def _python_number(value: Any) -> Any:
     return value.item() if isinstance(value, np.integer) else value
 
 
+def _one_or_several(direction: Any) -> Any:
+    """A list of one direction means that direction."""
+    if direction is None:
+        return None
+    ways = list(direction) if isinstance(direction, list | tuple) else [direction]
+    if not ways or not all(isinstance(w, str) and w in ("minimize", "maximize") for w in ways):
+        raise InputError(
+            f'write "minimize" or "maximize", or a list with one of them for each value that the '
+            f"objective returns, not {direction!r}."
+        )
+    return ways if len(ways) > 1 else ways[0]
+
+
+def _distinct_lines(names: list[str]) -> list[str]:
+    for name in names:
+        if not (name.strip() and name.isprintable() and len(name) <= LONGEST_METRIC_NAME):
+            raise InputError(f"a name is one line of 1 to {LONGEST_METRIC_NAME} characters.")
+        if names.count(name) > 1:
+            raise InputError(f"two objectives are called '{name}'.")
+    return names
+
+
 def _default_pruner(settings: dict[str, Any]) -> str:
     return "none" if settings.get("objective") else "hopeless"
 
@@ -41,6 +66,7 @@ Whole = Annotated[StrictInt, BeforeValidator(_python_number)]
 Count = Annotated[Whole, Field(ge=1, lt=2**30)]
 Finite = Annotated[float, Field(allow_inf_nan=False)]
 Seed = Annotated[Whole, Field(ge=0, lt=2**31)]
+Way = Literal["minimize", "maximize"]
 
 
 class SearchSettings(Settings):
@@ -68,7 +94,14 @@ class SearchSettings(Settings):
     min_improvement: Finite = Field(0.0, ge=0)
     start_from: str | None = Field(None, min_length=1)
     start_from_best: Count = 5
-    direction: Literal["minimize", "maximize"] | None = None
+    direction: Annotated[Way | list[Way] | None, BeforeValidator(_one_or_several)] = None
+    metric_names: Annotated[list[str], AfterValidator(_distinct_lines)] | None = None
+
+    @property
+    def directions(self) -> Sequence[str]:
+        """One for each objective."""
+        direction = self.direction or "maximize"
+        return direction if isinstance(direction, list) else [direction]
 
     @property
     def model_seed(self) -> int:
@@ -117,11 +150,28 @@ class StudySpec(Settings):
 
     @property
     def direction(self) -> str:
-        return self.search.direction or "maximize"
+        """Of its first objective, which is usually the only one."""
+        return self.search.directions[0]
 
     @property
     def maximize(self) -> bool:
         return self.direction == "maximize"
+
+    @property
+    def has_several_objectives(self) -> bool:
+        """Then it has a Pareto front, and no best trial."""
+        return len(self.search.directions) > 1
+
+    @property
+    def written_direction(self) -> str | Sequence[str]:
+        """As in a study file: a word, or a list for several objectives."""
+        return self.search.directions if self.has_several_objectives else self.direction
+
+    @property
+    def objective_labels(self) -> list[str]:
+        """For axes and headings, where there are several objectives."""
+        numbered = [f"Objective {index}" for index in range(len(self.search.directions))]
+        return self.search.metric_names or numbered
 
     def with_search(self, **changes: Any) -> Self:
         return self.model_copy(update={"search": self.search.model_copy(update=changes)})

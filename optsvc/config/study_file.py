@@ -294,6 +294,12 @@ def search_settings(table: dict[str, Any], **flags: Any) -> SearchSettings:
     values = table | {key: value for key, value in flags.items() if value is not None}
     search = _table(SearchSettings, "search", values)
     if not search.objective:
+        if len(search.directions) > 1 or search.metric_names is not None:
+            key = "direction" if len(search.directions) > 1 else "metric_names"
+            raise InputError(
+                f"a dam model has one objective, its validation R². Leave '{key}' out, "
+                "or name an objective of your own."
+            )
         if search.direction == "minimize":
             raise InputError("a dam model's validation R² is maximized. Leave 'direction' out.")
         if search.target is not None and search.target > 1:
@@ -302,7 +308,29 @@ def search_settings(table: dict[str, Any], **flags: Any) -> SearchSettings:
         raise InputError('an objective needs direction = "minimize" or "maximize".')
     elif misplaced := sorted(key for key in _DAM_ONLY if values.get(key)):
         raise InputError(f"'{misplaced[0]}' is for dam models, but this study has an objective.")
+    _check_objectives(search)
     return search
+
+
+def _check_objectives(search: SearchSettings) -> None:
+    count = len(search.directions)
+    if search.metric_names is not None and len(search.metric_names) != count:
+        raise InputError(
+            f"'direction' has {count} and 'metric_names' has {len(search.metric_names)}. "
+            "Give each one entry for every value that the objective returns."
+        )
+    ranks_by_one_value = {
+        "pruner": search.pruner != "none",
+        "target": search.target is not None,
+        "plateau": search.plateau is not None,
+        "min_improvement": search.min_improvement > 0,
+    }
+    if count > 1 and (keys := [key for key, is_set in ranks_by_one_value.items() if is_set]):
+        raise InputError(
+            f"'{keys[0]}' judges trials by one value, and this study has {count} objectives. "
+            "Leave it out. The objective itself can raise optuna.TrialPruned, or call "
+            "trial.study.stop()."
+        )
 
 
 def _table(kind: type[SomeSettings], name: str | None, values: dict[str, Any]) -> SomeSettings:

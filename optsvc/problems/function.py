@@ -1,6 +1,5 @@
 """A user's own function of a trial."""
 
-import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
@@ -14,12 +13,13 @@ from optsvc.config.specification import StudySpec
 from optsvc.config.study_file import StudyFile
 from optsvc.config.user_code import UserCode, names_a_file
 from optsvc.problems.function_ranges import FunctionRanges
-from optsvc.problems.problem import Problem, Submission
+from optsvc.problems.problem import Problem, Submission, Values
+from optsvc.problems.returned_values import values_of
+from optsvc.problems.several_objectives import check_sampler, ignore_reports
 from samplers.core.internals import sample_what_does_not_fit
 
 
 class FunctionProblem(Problem):
-    value_label = "Objective value"
     value_format = "#.5g"
 
     @classmethod
@@ -50,9 +50,11 @@ class FunctionProblem(Problem):
         self.sampler()
         self.pruner()
         _ = self._ranges
-        return Submission(
-            self.spec, {"sampler": self.spec.search.sampler, "objective": self.subject}
-        )
+        spec, names = self.spec, self.spec.search.metric_names or []
+        if spec.has_several_objectives:
+            check_sampler(spec.search.sampler, self.sampler, self.directions)
+            names = spec.objective_labels
+        return Submission(spec, {"sampler": spec.search.sampler, "objective": self.subject}, names)
 
     def load(self) -> None:
         _ = self._function
@@ -66,16 +68,13 @@ class FunctionProblem(Problem):
     def suggest(self, trial: Trial) -> None:
         """The function asks for its own parameters."""
 
-    def evaluate(self, trial: Trial) -> float:
+    def evaluate(self, trial: Trial) -> Values:
         self._ranges.apply_to(trial)
         if trial.number < self.spec.inherited:
             sample_what_does_not_fit(trial)
-        value = self._function(trial)
-        if isinstance(value, list | tuple) and len(value) == 1:
-            [value] = value
-        if not hasattr(value, "__float__") or math.isnan(number := float(value)):
-            raise InputError(f"the objective returned {value!r}, not a number")
-        return number
+        if self.spec.has_several_objectives:
+            ignore_reports(trial)
+        return values_of(self._function(trial), self.spec)
 
     def remarks(self, trials: Sequence[FrozenTrial]) -> list[str]:
         return self._ranges.unused_by(trials)

@@ -4,15 +4,16 @@ Only their parameters are taken, and they are scored again. No digest can show t
 still holds: a function may read files, and a dam may have another record or split.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
 from optuna.trial import FrozenTrial
 
 from objectives.errors import InputError
 from optsvc.problems.problem import Problem
 from samplers.core.internals import is_within
-from samplers.core.ranking import best_first
+from samplers.core.ranking import best_first, is_feasible, pareto_front
 
 
 def inherited_points(
@@ -27,10 +28,10 @@ def inherited_points(
             f"{refusal} its trials were ranked on readings of this study's test period. "
             "Name a study whose test_from is no later."
         )
-    if not (ranked := best_first(trials, earlier.spec.direction)):
+    if not any(map(is_feasible, trials)):
         raise InputError(f"{refusal} none of its trials has completed within its constraints.")
     points: list[dict[str, Any]] = []
-    for trial in ranked:
+    for trial in _in_order(trials, earlier.spec.search.directions):
         if (point := _fitting(trial.params, problem)) and point not in points:
             points.append(point)
         if len(points) == problem.spec.search.start_from_best:
@@ -38,6 +39,30 @@ def inherited_points(
     if not points:
         raise InputError(f"{refusal} none of its parameters is searched here.")
     return points
+
+
+def _in_order(trials: Sequence[FrozenTrial], directions: Sequence[str]) -> Iterator[FrozenTrial]:
+    """The best first. With several objectives that is the front, and then the front of the rest."""
+    if len(directions) == 1:
+        yield from best_first(trials, directions[0])
+        return
+    while front := pareto_front(trials, directions):
+        yield from _spread_out(front, directions)
+        taken = {trial.number for trial in front}
+        trials = [trial for trial in trials if trial.number not in taken]
+
+
+def _spread_out(front: Sequence[FrozenTrial], directions: Sequence[str]) -> Iterator[FrozenTrial]:
+    """The best on each objective, and then always the farthest from those before it."""
+    losses = np.array([t.values for t in front]) * [
+        -1 if w == "maximize" else 1 for w in directions
+    ]
+    places = losses.argsort(axis=0).argsort(axis=0)  # unlike values, they share one scale
+    ends, gaps = list(dict.fromkeys(places.argmin(axis=0))), np.full(len(front), np.inf)
+    for _ in front:
+        chosen = ends.pop(0) if ends else gaps.argmax()
+        gaps = np.minimum(gaps, np.abs(places - places[chosen]).sum(axis=1))
+        yield front[chosen]
 
 
 def _has_seen_the_test_period(earlier: Problem, problem: Problem) -> bool:

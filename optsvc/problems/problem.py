@@ -41,6 +41,8 @@ ReadData = Callable[[str], bytes]
 """From the digest of a study's data to their bytes."""
 Attached = Callable[[str], dict[int, bytes]]
 """From the name of an attachment to its bytes, by the number of each trial that has it."""
+Values = float | list[float]
+"""A trial's value, or one for each of its objectives."""
 
 
 class UnfitError(InputError):
@@ -67,8 +69,6 @@ class Submission:
 
 
 class Problem(ABC):
-    value_label: ClassVar[str]
-    """What a trial's value is, for an axis or a heading."""
     value_format: ClassVar[str]
     scoring: ClassVar[int] = 1
     """Raise it with any change that gives a configuration another value, whatever its model."""
@@ -87,7 +87,12 @@ class Problem(ABC):
 
     @property
     def directions(self) -> list[StudyDirection]:
-        return [StudyDirection[self.spec.direction.upper()]]
+        return [StudyDirection[way.upper()] for way in self.spec.search.directions]
+
+    @property
+    def value_label(self) -> str:
+        """What a trial's one value is, for an axis or a heading."""
+        return (self.spec.search.metric_names or ["Objective value"])[0]
 
     @property
     def space(self) -> Space | None:
@@ -201,8 +206,8 @@ class Problem(ABC):
         """Draw the parameters of `space`, so that the sampler is timed apart from `evaluate`."""
 
     @abstractmethod
-    def evaluate(self, trial: Trial) -> float:
-        """The trial's value, never NaN. It may raise anything, or `optuna.TrialPruned`."""
+    def evaluate(self, trial: Trial) -> Values:
+        """The trial's result, never NaN. It may raise anything, or `optuna.TrialPruned`."""
 
     def take_attachments(self) -> dict[str, bytes]:
         """Named bytes to keep with the trial that `evaluate` has just run."""

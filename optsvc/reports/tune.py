@@ -18,6 +18,7 @@ from optsvc.problems import Problem
 from optsvc.reports import prediction_plots, search_plots
 from optsvc.reports.band_tables import band_table, fault_lines, fault_table
 from optsvc.reports.ensemble_tables import ensemble_blocks
+from optsvc.reports.front import front_conclusion, front_sections
 from optsvc.reports.lapses import inside, outcome_warnings
 from optsvc.reports.model_plots import picture_blocks
 from optsvc.reports.page import Block, Page, Section
@@ -44,11 +45,14 @@ def write_tune_report(
     bands: CheckBands | None = None,
 ) -> Path:
     """`outcome` is None for a user's own objective, and while no trial has completed."""
-    spec = stored.spec
-    ranked = [t for t in best_first(stored.evaluated, spec.direction) if np.isfinite(value_of(t))]
-    remarks = problem.remarks(stored.trials)
-    sections = [Section("The search", _search(stored, problem, ranked) if ranked else [])]
+    spec, remarks = stored.spec, problem.remarks(stored.trials)
     settings = {"Sampler": f"{spec.search.sampler}, seed {spec.search.seed}"}
+    if front := stored.front:
+        conclusion = [*front_conclusion(stored, front), *remarks, _account(stored)]
+        sections = front_sections(stored, front)
+        return Page(spec.name, conclusion, sections, command, settings=settings).write(folder)
+    ranked = [t for t in best_first(stored.evaluated, spec.direction) if np.isfinite(value_of(t))]
+    sections = [Section("The search", _search(stored, problem, ranked) if ranked else [])]
     if outcome is None:
         headline = (
             f"The best value is {value_of(ranked[0]):.6g}, from trial {ranked[0].number}."

@@ -14,6 +14,21 @@ def write_artifacts(stored: StoredStudy, number: int, names: list[str], folder: 
         (folder / folder_name(name)).write_bytes(content or b"")
 
 
+def write_best_artifacts(stored: StoredStudy, folder: Path) -> None:
+    for number, names in _of_the_best(stored).items():
+        write_artifacts(stored, number, names, folder if stored.best else folder / str(number))
+
+
 def best_artifacts(stored: StoredStudy) -> list[str]:
-    best = stored.best
-    return stored.store.artifact_names(stored.progress.uid).get(best.number, []) if best else []
+    """The best trial's by name, or those of the front's trials as `NUMBER/NAME`."""
+    return [
+        name if stored.best else f"{number}/{name}"
+        for number, names in _of_the_best(stored).items()
+        for name in names
+    ]
+
+
+def _of_the_best(stored: StoredStudy) -> dict[int, list[str]]:
+    names = stored.store.artifact_names(stored.progress.uid)
+    chosen = [stored.best] if stored.best else stored.front or []
+    return {trial.number: names[trial.number] for trial in chosen if trial.number in names}

@@ -1,6 +1,7 @@
 """Where the commands that use a saved model write. They replace only their own earlier results."""
 
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from objectives.errors import InputError
@@ -19,14 +20,15 @@ def check_is_folder(out: Path, instead: str = "a folder") -> None:
 
 
 def check_replaceable(path: Path, columns: Sequence[str], inputs: Sequence[Path]) -> None:
-    """An earlier result is known by a header that starts with these columns."""
+    """An earlier result is known by a header that starts with these columns. `*` is any text."""
     if not path.exists():
         return
     if any(path.samefile(file) for file in inputs):
         raise InputError(f"{path} is one of the input files. Give another --out.")
     with path.open(encoding="utf-8-sig", errors="replace") as file:
-        if file.readline().strip().split(",")[: len(columns)] != list(columns):
-            raise not_ours(path)
+        header = file.readline().strip().replace('"', "").split(",")
+    if len(header) < len(columns) or not all(map(fnmatchcase, header, columns)):
+        raise not_ours(path)
 
 
 def not_ours(path: Path) -> InputError:

@@ -35,8 +35,8 @@ def write_export(stored: StoredStudy, out: Path) -> list[Path]:
         if folder.exists() and not whole.exists():
             raise not_ours(folder)
     if table:
-        check_replaceable(table, ["number", "state", "value"], inputs=())
-        write_csv(trial_table(stored.trials), table)
+        check_replaceable(table, ["number", "state", "value*"], inputs=())
+        write_csv(trial_table(stored), table)
     if whole:
         write_json(_describe(stored, artifacts), whole)
     for number, names in artifacts.items() if "artifacts" in paths else ():
@@ -50,8 +50,9 @@ def _describe(stored: StoredStudy, artifacts: dict[int, list[str]]) -> dict[str,
         "format": FORMAT_VERSION,
         "exported_study": stored.spec.name,
         "state": stored.progress.state,
-        "direction": stored.spec.direction,
+        "direction": stored.spec.written_direction,
         "best_trial": best and best.number,
+        "front": stored.front and [trial.number for trial in stored.front],
         "spec": stored.spec.model_dump(mode="json"),
         "attributes": stored.store.attributes(stored.progress.study_id),
         "trials": [

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from optsvc.results.json_files import strict
 
 if TYPE_CHECKING:  # `optsvc status` does without pandas
     import pandas as pd
@@ -31,17 +32,21 @@ class WrittenResult:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class TuneResult(WrittenResult):
-    """One study. `model`, `scores` and `predictions` are None for a function."""
+    """One study. `model`, `scores` and `predictions` are None for a function.
+
+    Several objectives have no best trial. `best_params`, `best_value` and `best_trial` are then
+    None, and `pareto` holds the front.
+    """
 
     study: str
     """Its full name in the database."""
     state: str
     """`finished`, `on target`, `on a plateau`, `stopped`, `out of time` or `open`."""
-    best_params: dict[str, Any]
+    best_params: dict[str, Any] | None
     """The best trial's. For a dam they are the saved model's, with the values that were fixed."""
-    best_value: float
+    best_value: float | None
     """The best trial's value. For a dam it is a validation R²."""
-    best_trial: int
+    best_trial: int | None
     trials: pd.DataFrame = field(repr=False)
     """A row a trial, as in `trials.csv`."""
     outcome: Outcome | None = field(repr=False)
@@ -49,7 +54,12 @@ class TuneResult(WrittenResult):
     check_bands: CheckBands | None = field(repr=False)
     """What a check of the winner can see at each point. None if it cannot be checked."""
     artifacts: dict[str, Path] = field(default_factory=dict, repr=False)
-    """The files that the objective kept with the best trial, by name."""
+    """The files that the objective kept with the best trial, by name. With several objectives,
+    those of the front's trials, as `NUMBER/NAME`."""
+    pareto: pd.DataFrame | None = field(default=None, repr=False)
+    """With several objectives, the Pareto-optimal rows of `trials`, as in `pareto.csv`."""
+    metric_names: list[str] | None = field(default=None, repr=False)
+    """With several objectives, what they are called."""
 
     @property
     def model(self) -> Forecaster | None:
@@ -101,8 +111,15 @@ class Status:
 
     @property
     def studies(self) -> pd.DataFrame:
-        """A row a study, with its state, its counts of trials and its best value."""
-        return _frame(self.study_rows, ["name", "state", *COUNTS, "running", "direction", "best"])
+        """A row a study, with its state, its counts of trials and its best value.
+
+        If any has several objectives, `front` counts their Pareto-optimal trials.
+        """
+        frame = _frame(self.study_rows, ["name", "state", *COUNTS, "running", "direction", "best"])
+        if any("front" in row for row in self.study_rows):
+            sizes = [len(row["front"]) if "front" in row else None for row in self.study_rows]
+            frame = frame.assign(front=sizes).astype({"front": "Int64"})
+        return frame
 
     @property
     def workers(self) -> pd.DataFrame:
@@ -120,10 +137,7 @@ class Status:
 
     def to_dict(self) -> dict[str, Any]:
         """What `optsvc status --json` prints."""
-        studies = [
-            row | {"best": None} if row["best"] in (math.inf, -math.inf) else row  # not in JSON
-            for row in self.study_rows
-        ]
+        studies = strict(self.study_rows)
         rows = {"studies": studies, "workers": self.worker_rows, "incidents": self.incident_rows}
         return {"format": STATUS_FORMAT_VERSION, "storage": self.storage, **rows}
 

@@ -4,7 +4,7 @@ import itertools
 import json
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +13,12 @@ from optsvc.events import Reporter
 from optsvc.results.staging import READY, settled, staging
 
 RESULT = "result.json"
+PARETO = "pareto.csv"
 ARTIFACTS = "best_artifacts"
 OUTPUTS = (
     RESULT,
     "trials.csv",
+    PARETO,
     "predictions.csv",
     "model",
     "report.html",
@@ -53,7 +55,11 @@ def writing_results(out: Path, uid: str, reporter: Reporter) -> AbstractContextM
         if (other := _earlier_result(out)) and other["study_uid"] != uid:
             move_aside(out, str(other.get("study")), OUTPUTS, reporter)
         for name in other.get("artifacts", ()):  # the best trial may be another now
-            (out / ARTIFACTS / folder_name(name)).unlink(missing_ok=True)
+            path = out.joinpath(ARTIFACTS, *map(folder_name, name.split("/")))
+            path.unlink(missing_ok=True)
+            if "/" in name:
+                with suppress(OSError):  # it holds more
+                    path.parent.rmdir()
 
     return staging(out, make_room)
 

@@ -9,14 +9,16 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 from optuna.trial import FrozenTrial
 
+from optsvc.config.specification import StudySpec
 from optsvc.problems import Problem
-from optsvc.results.artifacts import best_artifacts, write_artifacts
+from optsvc.results.artifacts import best_artifacts, write_best_artifacts
 from optsvc.results.csv_files import write_csv
 from optsvc.results.json_files import write_json
 from optsvc.results.objects import COUNTS
-from optsvc.results.out_folder import ARTIFACTS, RESULT
+from optsvc.results.out_folder import ARTIFACTS, PARETO, RESULT
 from optsvc.storage.store import StoredStudy
 from optsvc.workers.plain_values import encodable
+from samplers.core.ranking import is_feasible
 
 if TYPE_CHECKING:
     from objectives.tuning.outcome import Outcome
@@ -34,8 +36,10 @@ def write_outputs(
         _describe_outcome(outcome) if outcome else {}
     )
     write_json(result, folder / RESULT)
-    write_csv(trial_table(stored.trials), folder / "trials.csv")
-    write_artifacts(stored, result["best_trial"], result["artifacts"], folder / ARTIFACTS)
+    write_csv(trials := trial_table(stored), folder / "trials.csv")
+    if stored.front:
+        write_csv(rows_of(stored.front, trials), folder / PARETO)
+    write_best_artifacts(stored, folder / ARTIFACTS)
     if outcome:
         write_csv(outcome.predictions[PREDICTION_COLUMNS], folder / "predictions.csv")
         outcome.forecaster.save(folder / "model")
@@ -54,6 +58,7 @@ def _describe_study(stored: StoredStudy, problem: Problem, command: str) -> dict
         "best_trial": best and best.number,
         "best_value": best and best.value,
         "best_params": best and best.params,
+        **_describe_front(stored),
         "artifacts": best_artifacts(stored),
         "trials": {name: getattr(progress, name) for name in COUNTS},
         "search": plan.search.model_dump(exclude={"workers"}, exclude_none=True),
@@ -61,6 +66,13 @@ def _describe_study(stored: StoredStudy, problem: Problem, command: str) -> dict
         "command": command,
         "versions": {name: version(name) for name in ("optsvc", "optuna", "numpy", "torch")},
     }
+
+
+def _describe_front(stored: StoredStudy) -> dict[str, Any]:
+    if stored.front is None:
+        return {}
+    front = [{"number": t.number, "values": t.values, "params": t.params} for t in stored.front]
+    return {"metric_names": stored.spec.objective_labels, "front": front}
 
 
 def _describe_outcome(outcome: Outcome) -> dict[str, Any]:
@@ -91,12 +103,21 @@ def _describe_scores(outcome: Outcome) -> dict[str, Any]:
     }
 
 
-def trial_table(trials: list[FrozenTrial]) -> pd.DataFrame:
-    first = {
+def rows_of(chosen: list[FrozenTrial], table: pd.DataFrame) -> pd.DataFrame:
+    """These trials' rows of a `trial_table`, in their order."""
+    return table.set_index("number").loc[[trial.number for trial in chosen]].reset_index()
+
+
+def trial_table(stored: StoredStudy) -> pd.DataFrame:
+    trials = stored.trials
+    first: dict[str, list[Any]] = {
         "number": [trial.number for trial in trials],
         "state": [trial.state.name for trial in trials],
-        "value": [trial.value for trial in trials],
     }
+    for index, heading in enumerate(_value_columns(stored.spec)):
+        first[heading] = [trial.values[index] if trial.values else None for trial in trials]
+    if stored.spec.has_several_objectives and any(trial.constraints for trial in trials):
+        first["feasible"] = list(map(is_feasible, trials))
     last = {name: [trial.user_attrs.get(name) for trial in trials] for name in _TRIAL_ATTRIBUTES}
     params = {
         f"param_{name}" if name in first | last else name: [t.params.get(name) for t in trials]
@@ -110,3 +131,9 @@ def trial_table(trials: list[FrozenTrial]) -> pd.DataFrame:
         columns[heading] = [trial.user_attrs.get(name) for trial in trials]
     texts = {k: [encodable(c) if isinstance(c, str) else c for c in v] for k, v in columns.items()}
     return pd.DataFrame(texts, dtype=object)
+
+
+def _value_columns(spec: StudySpec) -> list[str]:
+    if not spec.has_several_objectives:
+        return ["value"]
+    return [f"value_{n}" for n in spec.search.metric_names or range(len(spec.search.directions))]

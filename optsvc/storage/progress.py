@@ -72,7 +72,7 @@ class Progress:
 
     spec: StudySpec
     best: float | None
-    """The value of its best feasible trial."""
+    """The value of its best feasible trial. None with several objectives."""
     uid: str
     study_id: int
     budget: int
@@ -119,7 +119,8 @@ class Progress:
 def progress_of(row: Sequence[Any]) -> Progress:
     stored, lowest, highest, *rest = row
     spec = _parse_spec(stored)
-    return Progress(spec, highest if spec.maximize else lowest, *rest)
+    best = highest if spec.maximize else lowest
+    return Progress(spec, None if spec.has_several_objectives else best, *rest)
 
 
 def read_progress(db: Database, uids: Sequence[str] | None = None) -> list[Progress]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import optuna
@@ -35,6 +36,7 @@ from optsvc.storage.attachments import (
 from optsvc.storage.checkpoints import StoredCheckpoint
 from optsvc.storage.database import Database, DatabaseError, cause_of
 from optsvc.storage.deleting import delete_study
+from optsvc.storage.fronts import Front, front_of
 from optsvc.storage.gains import blank_trial, id_of, snapshot
 from optsvc.storage.grace import grace_seconds
 from optsvc.storage.history import History
@@ -54,6 +56,7 @@ __all__ = [
     "ARTIFACT",
     "DatabaseError",
     "Enqueued",
+    "Front",
     "History",
     "Lease",
     "Progress",
@@ -160,6 +163,12 @@ class Store:
             )
         trials = History.read(self._db, study.uid).trials
         return StoredStudy(self, study, [trials[number] for number in sorted(trials)])
+
+    def front(self, study: Progress, known: Front | None = None) -> Front:
+        """Its Pareto front. One that is `known` is brought up to date, but for an outage."""
+        front = known or Front(study.uid, study.spec)
+        front.catch_up(self._db.try_read if known else self._db.read)
+        return front
 
     def stop(self, uid: str) -> None:
         """Start no more trials of a study until it is submitted again."""
@@ -350,7 +359,14 @@ class StoredStudy:
 
     @property
     def best(self) -> FrozenTrial | None:
-        return best_trial(self.trials, self.spec.direction)
+        """None with several objectives, and while no trial has completed within its constraints."""
+        spec = self.spec
+        return None if spec.has_several_objectives else best_trial(self.trials, spec.direction)
+
+    @cached_property
+    def front(self) -> list[FrozenTrial] | None:
+        """The Pareto-optimal trials, from the best on the first objective. None with only one."""
+        return front_of(self.trials, self.spec) if self.spec.has_several_objectives else None
 
     def attached(self, name: str) -> dict[int, bytes]:
         """Its attachments of this name, by the number of their trial."""

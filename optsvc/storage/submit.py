@@ -33,7 +33,7 @@ from optsvc.storage import early_ends, schema
 from optsvc.storage.batch import Answer, Batch, Let, variable
 from optsvc.storage.database import Database
 from optsvc.storage.deleting import CLEAR_AFTER_DELETED_STUDIES
-from optsvc.storage.dialects import TAKE_TURNS, InsertIf, given, one_of
+from optsvc.storage.dialects import TAKE_TURNS, InsertIf, each, given, one_of
 from optsvc.storage.heartbeats import live_workers
 from optsvc.storage.history import History
 from optsvc.storage.progress import Progress, read_named
@@ -57,15 +57,15 @@ _CREATE = (
     Let(unused=select(literal(1)).where(~exists().where(_IS_NAMED))),
     InsertIf(optuna_studies, _IS_NEW, study_name=_NAME),
     Let(study=select(optuna_studies.c.study_id).where(_IS_NAMED, _IS_NEW)),
-    InsertIf(
-        schema.study_directions,
-        _IS_NEW,
-        study_id=STUDY,
-        objective=literal(0),
-        direction=given("way", schema.study_directions.c.direction.type),
-    ),
     # No worker may begin before its first points are in the queue.
     InsertIf(studies, _IS_NEW, uid=UID, study_id=STUDY, spec=_SPEC, budget=_BUDGET, stopped=true()),
+)
+_ADD_DIRECTIONS = InsertIf(
+    schema.study_directions,
+    _IS_NEW,
+    study_id=STUDY,
+    objective=each("at", Integer),
+    direction=each("way", schema.study_directions.c.direction.type),
 )
 _SET_SYSTEM_ATTRIBUTES = set_attributes(schema.study_system_attributes, STUDY)
 _CREATED = given("seen_created", Integer)
@@ -132,7 +132,7 @@ def _check(spec: StudySpec, study: Progress | None, is_foreign: bool) -> None:
 
 def _add_missing_data(db: Database, batch: Batch, submissions: Sequence[Submission]) -> bool:
     """Asks first, so that data which the database holds are not sent again."""
-    data = {each.spec.data: each.data for each in submissions if each.spec.data and each.data}
+    data = {s.spec.data: s.data for s in submissions if s.spec.data and s.data}
     missing = [digest for digest in data if not db.read(has_record, digest)]
     for digest in missing:
         keep_record(batch, digest, data[digest])
@@ -153,11 +153,10 @@ def _create(db: Database, submissions: Sequence[Submission]) -> None:
     for submission in submissions:
         spec, uid = submission.spec, uuid.uuid4().hex
         settings = {"specified": spec.model_dump_json(), "allowed": spec.search.trials}
-        batch.add(*_CREATE, study_uid=uid, called=spec.name, way=spec.direction.upper(), **settings)
-        system: dict[str, Any] = {schema.UID_KEY: uid}
-        if submission.metric_names:
-            system[_METRIC_NAMES_KEY] = submission.metric_names
-        add_attributes(batch, _SET_SYSTEM_ATTRIBUTES, system)
+        batch.add(*_CREATE, study_uid=uid, called=spec.name, **settings)
+        ways = enumerate(way.upper() for way in spec.search.directions)
+        batch.add_rows(_ADD_DIRECTIONS, ("at", "way"), ways)
+        add_attributes(batch, _SET_SYSTEM_ATTRIBUTES, {schema.UID_KEY: uid})
         add_attributes(batch, SET_USER_ATTRIBUTES, submission.attributes)
     db.send(batch)
 
@@ -198,6 +197,8 @@ def _open(
         budget = min(budget, begun + study.waiting + len(queue))
     batch.add(_LOCK_AS_SEEN, seen_created=study.created if queue else None)
     enqueue(batch, [Enqueued(params) for params in queue])
+    if submission.metric_names:
+        add_attributes(batch, _SET_SYSTEM_ATTRIBUTES, {_METRIC_NAMES_KEY: submission.metric_names})
     limit = spec.search.time_limit
     batch.add(
         _OPEN,

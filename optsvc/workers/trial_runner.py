@@ -11,6 +11,7 @@ from optuna.trial import FrozenTrial, TrialState
 from optsvc.config.plugins import LocalCode
 from optsvc.config.small_spaces import is_discrete
 from optsvc.problems import problem_for
+from optsvc.problems.problem import Values
 from optsvc.storage.store import DatabaseError, Lease, Progress, Store
 from optsvc.workers.checkpoints import TrialKeeper
 from optsvc.workers.failures import Cause, Failure
@@ -94,7 +95,7 @@ class TrialRunner:
 
     def _outcome(
         self, lease: Lease, publisher: Publisher, keeper: TrialKeeper
-    ) -> tuple[TrialState, float | None, Failure | None]:
+    ) -> tuple[TrialState, Values | None, Failure | None]:
         self.local.set_trial_user_attr(lease.trial_id, "worker", lease.worker)
         try:
             with publisher.during_trial(), self._supervised(lease, keeper.earlier_seconds):
@@ -122,7 +123,7 @@ class TrialRunner:
         finally:
             self.local.listeners.clear()
 
-    def _evaluate(self, trial: optuna.Trial, publisher: Publisher, keeper: TrialKeeper) -> float:
+    def _evaluate(self, trial: optuna.Trial, publisher: Publisher, keeper: TrialKeeper) -> Values:
         listeners = self.local.listeners
         known = self.problem.space
         space = self.local.distributions if known is None else known
@@ -144,7 +145,7 @@ class TrialRunner:
     def _read_attributes(self) -> None:
         self.local.take_in_attributes(self.store.try_attributes(self._study_id))
 
-    def _tell(self, number: int, state: TrialState, value: float | None) -> Failure | None:
+    def _tell(self, number: int, state: TrialState, value: Values | None) -> Failure | None:
         """An error in the sampler's `after_trial` fails the trial, and spares the worker."""
         try:
             self.local.study.tell(number, value, state)

@@ -157,4 +157,6 @@ class Worker:
 def _outcome(trial: FrozenTrial) -> str:
     if trial.state == TrialState.FAIL:
         return f"failed: {trial.user_attrs['failure']}"
-    return "was pruned" if trial.state == TrialState.PRUNED else f"scored {trial.value:.6g}"
+    if trial.state == TrialState.PRUNED:
+        return "was pruned"
+    return "scored " + ", ".join(f"{value:.6g}" for value in trial.values)
