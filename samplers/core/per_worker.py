@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from optuna import Study
 from optuna.distributions import BaseDistribution
-from optuna.samplers import BaseSampler, CmaEsSampler, QMCSampler
+from optuna.samplers import BaseGASampler, BaseSampler, CmaEsSampler, QMCSampler
 from optuna.trial import FrozenTrial, TrialState
 
-from samplers.core.stock import LazyRandomState, NumberedQMC, ReplayedCmaEs
+from samplers.core.stock import LazyRandomState, NumberedQMC, OrderedParents, ReplayedCmaEs
 
 
 class PerWorkerSampler(BaseSampler):
@@ -89,7 +89,8 @@ def _with_inner_samplers(sampler: BaseSampler, seen: set[int]) -> Iterator[BaseS
 
 
 def _adapt(sampler: BaseSampler) -> None:
-    for stock, mixin in (CmaEsSampler, ReplayedCmaEs), (QMCSampler, NumberedQMC):
+    mixins = {CmaEsSampler: ReplayedCmaEs, QMCSampler: NumberedQMC, BaseGASampler: OrderedParents}
+    for stock, mixin in mixins.items():
         if isinstance(sampler, stock):
             sampler.__class__ = type(type(sampler).__name__, (mixin, type(sampler)), {})
 

@@ -1,4 +1,4 @@
-"""Mixins for the two of Optuna's samplers that workers cannot share as they are.
+"""Mixins for those of Optuna's samplers that workers cannot share as they are.
 
 They override private methods, which is safe because Optuna's minor version is pinned.
 """
@@ -7,11 +7,11 @@ from typing import Any
 
 from optuna import Study
 from optuna.distributions import BaseDistribution
-from optuna.samplers import CmaEsSampler, QMCSampler
+from optuna.samplers import BaseGASampler, CmaEsSampler, QMCSampler
 from optuna.samplers._lazy_random_state import LazyRandomState
 from optuna.trial import FrozenTrial
 
-__all__ = ["LazyRandomState", "NumberedQMC", "ReplayedCmaEs"]
+__all__ = ["LazyRandomState", "NumberedQMC", "OrderedParents", "ReplayedCmaEs"]
 
 
 class ReplayedCmaEs(CmaEsSampler):
@@ -51,6 +51,16 @@ class ReplayedCmaEs(CmaEsSampler):
 
     def _split_optimizer_str(self, optimizer_str: str) -> dict[str, str]:
         return {}
+
+
+class OrderedParents(BaseGASampler):
+    """Optuna gives a generation's parents in one order at first, and in another from its cache.
+
+    So a worker that has just started would mate other pairs than one that has run all along.
+    """
+
+    def get_parent_population(self, study: Study, generation: int) -> list[FrozenTrial]:
+        return sorted(super().get_parent_population(study, generation), key=lambda t: t.number)
 
 
 class NumberedQMC(QMCSampler):
