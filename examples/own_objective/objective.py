@@ -4,6 +4,7 @@ import optuna
 from sklearn.datasets import load_digits
 from sklearn.linear_model import SGDClassifier
 from sklearn.model_selection import train_test_split
+from sklearn.svm import SVC
 
 IMAGES, LABELS = load_digits(return_X_y=True)
 TRAIN_X, VALID_X, TRAIN_Y, VALID_Y = train_test_split(IMAGES / 16, LABELS, random_state=0)
@@ -24,3 +25,12 @@ def error_rate(trial: optuna.Trial) -> float:
         if trial.should_prune():
             raise optuna.TrialPruned
     return error
+
+
+def accuracy_and_size(trial: optuna.Trial) -> tuple[float, int]:
+    """Two objectives, for trade_off.toml. Fewer support vectors predict faster."""
+    classifier = SVC(
+        C=trial.suggest_float("C", 0.1, 1000, log=True),
+        gamma=trial.suggest_float("gamma", 1e-3, 1, log=True),
+    ).fit(TRAIN_X, TRAIN_Y)
+    return classifier.score(VALID_X, VALID_Y), len(classifier.support_)

@@ -17,8 +17,8 @@ import optuna_dashboard
 
 from objectives.errors import InputError
 from optsvc.dashboard.artifacts import add_artifacts
+from optsvc.dashboard.constraints import add_constraints
 from optsvc.dashboard.families import narrow_families
-from optsvc.dashboard.fronts import constrain_fronts
 from optsvc.dashboard.logs import add_logs
 from optsvc.display.console import say
 from optsvc.storage.store import Store, cause_of
@@ -101,7 +101,7 @@ def open_server(
     logging.getLogger("optuna_dashboard").handlers = [_OneLine(logging.WARNING)]
     storage = store.optuna_storage()
     app = optuna_dashboard.wsgi(storage)
-    constrain_fronts(app, storage)
+    add_constraints(app, storage)
     add_logs(app, store, storage)
     add_artifacts(app, store, storage)
     narrow_families(app)

@@ -60,7 +60,7 @@ def _spread_out(front: Sequence[FrozenTrial], directions: Sequence[str]) -> Iter
     places = losses.argsort(axis=0).argsort(axis=0)  # unlike values, they share one scale
     ends, gaps = list(dict.fromkeys(places.argmin(axis=0))), np.full(len(front), np.inf)
     for _ in front:
-        chosen = ends.pop(0) if ends else gaps.argmax()
+        chosen = int(ends.pop(0) if ends else gaps.argmax())
         gaps = np.minimum(gaps, np.abs(places - places[chosen]).sum(axis=1))
         yield front[chosen]
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -88,7 +89,7 @@ def _table(stored: StoredStudy, front: Sequence[FrozenTrial]) -> ReportTable:
         *((label, [trial.values[at] for trial in rows]) for at, label in enumerate(labels)),
         *((name, [trial.params.get(name) for trial in rows]) for name in names[:MOST_PARAMETERS]),
     ]
-    by_heading: dict[str, list] = {}
+    by_heading: dict[str, list[Any]] = {}
     for heading, cells in columns:
         while heading in by_heading:  # a parameter may be called like an objective
             heading += " (parameter)"

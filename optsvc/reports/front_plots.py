@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from matplotlib import ticker
@@ -129,7 +130,7 @@ def _parallel(values: TradeOff) -> Plot:
     return Plot("front-parallel", caption, draw, 3.2)
 
 
-def _scatter(axes: Axes, values: TradeOff, x: int, y: int, **ink: object) -> PathCollection:
+def _scatter(axes: Axes, values: TradeOff, x: int, y: int, **ink: Any) -> PathCollection:
     """Returns the front's points."""
     for label, rows, look in [
         ("Dominated", values.dominated, {"marker": "o", "color": GREY, "mew": 0}),
@@ -137,7 +138,7 @@ def _scatter(axes: Axes, values: TradeOff, x: int, y: int, **ink: object) -> Pat
     ]:
         if len(rows):
             many = len(rows) > MOST_VECTOR_POINTS
-            style: dict = look | {"ls": "", "ms": 3.5, "alpha": 0.5, "rasterized": many}
+            style: dict[str, Any] = look | {"ls": "", "ms": 3.5, "alpha": 0.5, "rasterized": many}
             axes.plot(rows[:, x], rows[:, y], label=label, **style)
     style = ink | {"s": 18, "lw": 0.3, "edgecolors": BLACK, "zorder": 3}
     points = axes.scatter(*values.front[:, [x, y]].T, label="Pareto front", **style)

@@ -1,4 +1,4 @@
-"""Constraints in the Pareto plot. optuna-dashboard does not read those of `set_constraint`."""
+"""Constraints in the plots and the best trials. optuna-dashboard does not read those of `set_constraint`."""
 
 from functools import wraps
 from typing import Any
@@ -12,7 +12,7 @@ from optsvc.dashboard.routes import STUDY_ROUTE, View, wrap_route
 from samplers.core.ranking import pareto_front
 
 
-def constrain_fronts(app: Bottle, storage: BaseStorage) -> None:
+def add_constraints(app: Bottle, storage: BaseStorage) -> None:
     """Without this, a trial that breaks a constraint would be shown as one of the best."""
 
     def constrain(study: dict[str, Any], study_id: int) -> None:
@@ -32,7 +32,7 @@ def constrain_fronts(app: Bottle, storage: BaseStorage) -> None:
         @wraps(view)
         def answer(study_id: int) -> Any:
             study = view(study_id=study_id)
-            if isinstance(study, dict) and len(study.get("directions", ())) > 1:
+            if isinstance(study, dict) and "directions" in study:
                 constrain(study, study_id)
             return study
 
