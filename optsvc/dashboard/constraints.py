@@ -1,4 +1,4 @@
-"""Constraints in the plots and the best trials. optuna-dashboard does not read those of `set_constraint`."""
+"""The constraints of `trial.set_constraint`, which optuna-dashboard does not read."""
 
 from functools import wraps
 from typing import Any

@@ -13,10 +13,9 @@ def values_of(returned: Any, spec: StudySpec) -> list[float]:
     is_row = isinstance(returned, list | tuple) or getattr(returned, "ndim", None) == 1
     values = list(returned) if is_row else [returned]
     if len(values) != len(labels):
-        given = len(values) if is_row else f"one {type(returned).__name__}"
+        wanted = f"{len(labels)} numbers" if spec.has_several_objectives else "one number"
         raise InputError(
-            "the objective must return one value for each direction: "
-            f"it returned {given}, and 'direction' has {len(labels)}"
+            f"the objective returned {returned!r:.100}, but 'direction' asks for {wanted}"
         )
     for label, value in zip(labels, values, strict=True):
         if not hasattr(value, "__float__") or math.isnan(float(value)):

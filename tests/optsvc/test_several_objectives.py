@@ -146,8 +146,8 @@ def test_a_trial_fails_alone_unless_it_returns_a_number_for_each_direction(sqlit
     """
     stored = complete(sqlite, study_of(tmp_path, body, trials=6, metric_names=["a", "b"]))
     assert stored.trials[0].values == [1, 2]
-    reasons = ["one float, and 'direction' has 2", "returned 3, and", "nan for 'b'", "'1' for 'a'"]
-    for trial, reason in zip(stored.trials[1:], [*reasons, "one dict"], strict=True):
+    reasons = ["1.0, but 'direction' asks for 2", "(1, 2, 3), but", "nan for 'b'", "'1' for 'a'"]
+    for trial, reason in zip(stored.trials[1:], [*reasons, "2}, but"], strict=True):
         assert reason in trial.user_attrs["failure"]
 
 
