@@ -1,9 +1,9 @@
 """The one look of every figure, and its files."""
 
 import warnings
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from io import StringIO
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +15,18 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
+from optsvc.reports.lettering import Lettering
+from optsvc.reports.names import short_labels as short_labels
+from optsvc.reports.narrowing import is_squeezed, narrow
+
 # The palette of Okabe and Ito, which stays distinct under the common colour blindnesses.
 BLUE, VERMILION, GREEN, ORANGE = "#0072B2", "#D55E00", "#009E73", "#E69F00"
 PURPLE, SKY, BLACK, GREY = "#CC79A7", "#56B4E9", "#000000", "#808080"
 COLOURS = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK, GREY)
 
 WIDTH = 7.0  # Inches: two columns of a journal.
-LONGEST_LABEL = 22
+TEXT_SIZE = 8
+PHONE_TEXT_PIXELS = 11
 LEGEND_LINE_CHARACTERS, LEGEND_KEY_CHARACTERS, LEGEND_ROW_HEIGHT = 115, 8, 0.17
 CHINESE_FONTS = (
     "Noto Sans CJK SC",
@@ -34,9 +39,10 @@ CHINESE_FONTS = (
 )
 STYLE = {
     "text.parse_math": False,  # Users' names may hold "$".
+    "text.hinting": "none",  # Text is then measured as wide as a browser draws it.
     "svg.fonttype": "none",
     "pdf.fonttype": 42,  # Publishers refuse Type 3 fonts.
-    "font.size": 8,
+    "font.size": TEXT_SIZE,
     "axes.titlesize": 8.5,
     "axes.titlelocation": "left",
     "axes.spines.top": False,
@@ -57,6 +63,17 @@ STYLE = {
 
 
 @dataclass(frozen=True)
+class Drawing:
+    """A plot's SVG elements, for a page."""
+
+    wide: str
+    narrow: str | None
+    """For a phone. None if its text does not fit there."""
+    least_pixels: int
+    """The width at which the smallest text of the wide one can be read."""
+
+
+@dataclass(frozen=True)
 class Plot:
     name: str
     """The stem of its files."""
@@ -65,10 +82,9 @@ class Plot:
     """Fills an empty figure. It is called later, under the reports' style."""
     height: float = 3.0
 
-    def save(self, folder: Path, simulated: bool = False) -> str:
-        """Write the SVG and the PDF, and return the SVG element."""
+    def save(self, folder: Path, simulated: bool = False) -> Drawing:
+        """Write the SVG and the PDF."""
         folder.mkdir(parents=True, exist_ok=True)
-        svg = folder / f"{self.name}.svg"
         installed = set(font_manager.get_font_names())
         fonts = ["DejaVu Sans", *(font for font in CHINESE_FONTS if font in installed)]
         # The salt keeps the ids of two figures on one page apart.
@@ -80,12 +96,30 @@ class Plot:
             self.draw(figure)
             if simulated:
                 figure.suptitle("Simulated data", x=0.99, ha="right", size=7, color=GREY)
-            figure.get_layout_engine().execute(figure)  # type: ignore[union-attr]
-            figure.set_layout_engine(None)  # Laid out once for both files.
-            figure.savefig(svg, metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
+            lettering = Lettering(figure)
+            lettering.fit()
+            (folder / f"{self.name}.svg").write_text(wide := _svg(figure), encoding="utf-8")
             figure.savefig(folder / f"{self.name}.pdf", metadata={"CreationDate": None})
-        text = svg.read_text(encoding="utf-8")
-        return text[text.index("<svg") :]
+            sizes = [float(text.get_fontsize()) for axes in figure.axes for text in axes.texts]
+            least_pixels = round(72 * WIDTH * PHONE_TEXT_PIXELS / min([TEXT_SIZE, *sizes]) + 0.5)
+
+            mpl.rcParams["svg.hashsalt"] += " narrow"
+            warnings.filterwarnings("ignore", "constrained_layout not applied")
+            lettering.unwrap()
+            narrow(figure, TEXT_SIZE)
+            lettering.fit()
+            fits = not (is_squeezed(figure) or lettering.overprints())
+            return Drawing(_element(wide), _element(_svg(figure)) if fits else None, least_pixels)
+
+
+def _svg(figure: Figure) -> str:
+    metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
+    figure.savefig(file := StringIO(), format="svg", metadata=metadata)
+    return file.getvalue()
+
+
+def _element(svg: str) -> str:
+    return svg[svg.index("<svg") :]
 
 
 def legend(
@@ -93,16 +127,6 @@ def legend(
 ) -> None:
     """Under the axes. Labels are passed outright, or those that start with "_" would be dropped."""
     figure.legend(handles, labels, loc="outside lower center", ncols=ncols)
-
-
-def short_labels(names: Iterable[str]) -> dict[str, str]:
-    """Users' names, cut to leave room for the axes, unless two would then read alike."""
-    labels = {}
-    for name in names:
-        own, half = name.rpartition(".py:")[2], LONGEST_LABEL // 2
-        labels[name] = own if len(own) <= LONGEST_LABEL else f"{own[: half - 1]}…{own[-half:]}"
-    uses = Counter(labels.values())
-    return {name: label if uses[label] == 1 else name for name, label in labels.items()}
 
 
 def legend_shape(labels: Sequence[str], most_columns: int) -> tuple[int, float]:
@@ -124,13 +148,20 @@ def plain_log_labels(axis: Axis) -> None:
     axis.set_minor_formatter(ticker.NullFormatter())
 
 
-def value_axis(axes: Axes, best: float, worst: float) -> None:
-    """Span y from the best value to the worst one worth seeing. A loss that falls by orders of
-    magnitude gets a logarithmic axis."""
+def value_span(best: float, worst: float) -> tuple[float, float, bool]:
+    """The ends of an axis from the best value to the worst one worth seeing, and whether it is
+    logarithmic, as for a loss that falls by orders of magnitude."""
     if 0 < 30 * best < worst:
+        return best / 1.5, worst * 1.5, True
+    margin = 0.06 * abs(best - worst)
+    return min(best, worst) - margin, max(best, worst) + margin, False
+
+
+def value_axis(axes: Axes, best: float, worst: float) -> None:
+    """Give y the span of `value_span`."""
+    low, high, is_log = value_span(best, worst)
+    if is_log:
         axes.set_yscale("log")
         plain_log_labels(axes.yaxis)
-        axes.set_ylim(best / 1.5, worst * 1.5)
-    elif best != worst:
-        margin = 0.06 * (best - worst)
-        axes.set_ylim(*sorted([worst - margin, best + margin]))
+    if low != high:
+        axes.set_ylim(low, high)

@@ -64,7 +64,7 @@ class Page:
         html = environment.get_template("page.html").render(
             page=self,
             simulated=simulated,
-            svg={plot.name: plot.save(folder / "figures", simulated) for plot in plots},
+            drawings={plot.name: plot.save(folder / "figures", simulated) for plot in plots},
             provenance=self._provenance(),
         )
         path = folder / "report.html"

@@ -1,22 +1,35 @@
 """A colour, a marker and a label for each sampler, whatever their names and number."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import cycle
+from itertools import cycle, product
 
-import matplotlib as mpl
 import numpy as np
-from matplotlib.colors import to_hex
+from matplotlib.colors import to_hex, to_rgb
 
-from optsvc.reports.figures import COLOURS, GREY, short_labels
+from optsvc.reports.figures import BLACK, BLUE, GREEN, GREY, VERMILION
+from optsvc.reports.names import short_labels
 
-# These have the same colour in every report.
-_USUAL_COLOURS = dict(
-    zip(("guided-sao", "sao", "bo", "pso", "ga", "gwo", "tpe", "random"), COLOURS, strict=True)
-)
-_FURTHER_COLOURS = ("#882255", "#999933", "#332288", "#8C510A", "#AA33EE", "#44AA99")
+# These have the same colour in every report, and each has a hue of its own.
+_USUAL_COLOURS = {
+    "guided-sao": BLUE,
+    "sao": VERMILION,
+    "bo": GREEN,
+    "pso": "#5B0E8C",
+    "ga": "#F78AD0",
+    "gwo": "#C9C22B",
+    "tpe": BLACK,
+    "random": GREY,
+}
 _MARKERS = "osD^vPX.<>*p"
-_SPECTRUM = "turbo"
+_LIGHTNESS = 0.35, 0.8
+"""Darker colours all look black, and a lighter line fades into the page."""
+_LEAST_CHROMA = 0.08
+# Ottosson's Oklab, in which distance is about the difference that one sees.
+_TO_CONES = [[0.4122, 0.5363, 0.0514], [0.2119, 0.6807, 0.1074], [0.0883, 0.2817, 0.6300]]
+_TO_OKLAB = [[0.2105, 0.7936, -0.0041], [1.9780, -2.4286, 0.4506], [0.0259, 0.7828, -0.8087]]
+_WEIGHTS = 0.7, 0.7, 1.0
+"""Thin lines differ less by lightness, and red from green is what colour blindness takes."""
 
 
 @dataclass(frozen=True)
@@ -28,14 +41,30 @@ class SamplerLook:
 
 
 def sampler_looks(samplers: Iterable[str]) -> dict[str, SamplerLook]:
-    """A sampler without a usual colour takes one that is free. Grey is kept for random search."""
+    """One without a usual colour takes that which is least like all before it."""
     names = sorted(samplers)
     colours = {name: colour for name, colour in _USUAL_COLOURS.items() if name in names}
     others = [name for name in names if name not in colours]
-    taken = (GREY, *colours.values())
-    free = [colour for colour in COLOURS + _FURTHER_COLOURS if colour not in taken]
-    spectrum = mpl.colormaps[_SPECTRUM](np.linspace(0, 1, max(len(others) - len(free), 0)))
-    colours |= zip(others, [*free, *map(to_hex, spectrum)], strict=False)
+    colours |= zip(others, _unlike([GREY, *colours.values()]), strict=False)
     labels = short_labels(names)
     markers = dict(zip(colours, cycle(_MARKERS), strict=False))
     return {name: SamplerLook(labels[name], colours[name], markers[name]) for name in colours}
+
+
+def _unlike(taken: list[str]) -> Iterator[str]:
+    levels = np.linspace(0, 0.94, 14)
+    grid = np.array(list(product(levels, repeat=3)))
+    lightness, *hue = _oklab(grid).T
+    is_clear = (np.clip(lightness, *_LIGHTNESS) == lightness) & (np.hypot(*hue) > _LEAST_CHROMA)
+    grid = grid[is_clear]
+    places = _oklab(grid) * _WEIGHTS
+    used = _oklab(np.array([to_rgb(colour) for colour in taken])) * _WEIGHTS
+    nearest = np.linalg.norm(places[:, None] - used, axis=2).min(axis=1)
+    while True:
+        yield to_hex(grid[chosen := nearest.argmax()])
+        nearest = np.minimum(nearest, np.linalg.norm(places - places[chosen], axis=1))
+
+
+def _oklab(rgb: np.ndarray) -> np.ndarray:
+    linear = np.where(rgb <= 0.04045, rgb / 12.92, ((rgb + 0.055) / 1.055) ** 2.4)
+    return np.cbrt(linear @ np.transpose(_TO_CONES)) @ np.transpose(_TO_OKLAB)

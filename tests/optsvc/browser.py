@@ -1,5 +1,6 @@
 """Headless Chromium, with what a page logs and what it asks the network for."""
 
+import base64
 import json
 import os
 import shutil
@@ -14,6 +15,33 @@ FLAGS = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
     "--disable-component-update --disable-sync --disable-dev-shm-usage --window-size=1280,1000"
 )
+PHONE_WIDTH = 390
+_TWO_FRAMES = "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))"
+_TEXT_SIZES = """
+    const hasText = e => [...e.childNodes].some(n => n.nodeType == 3 && n.data.trim())
+    const scale = e => e.getScreenCTM ? Math.hypot(e.getScreenCTM().a, e.getScreenCTM().b) : 1
+    return [...document.body.querySelectorAll("*")]
+        .filter(e => hasText(e) && e.getBoundingClientRect().width)
+        .map(e => [parseFloat(getComputedStyle(e).fontSize) * scale(e), e.textContent])
+"""
+_UNSIGNED_OVERFLOW = """
+    const says = e => getComputedStyle(e.querySelector(".more")).visibility == "visible"
+    return [...document.querySelectorAll(".sideways")]
+        .filter(e => e.scrollWidth > e.clientWidth != says(e)).map(e => e.innerText)
+"""
+_OVERPRINTED = """
+    return [...document.querySelectorAll("svg")].flatMap(svg => {
+        const frame = svg.getBoundingClientRect()
+        const texts = [...svg.querySelectorAll("text")]
+            .filter(e => frame.width && Math.abs(e.getCTM().a * e.getCTM().b) < 0.01)
+            .map(e => [e.textContent, e.getBoundingClientRect()])
+        const both = (a, b, low, high) => Math.min(a[high], b[high]) - Math.max(a[low], b[low])
+        const meet = (a, b) => both(a, b, "left", "right") > 4 && both(a, b, "top", "bottom") > 4
+        const leaves = box => box.left < frame.left - 2 || box.right > frame.right + 2
+        return texts.filter(([, a]) => leaves(a) || texts.some(([, b]) => a != b && meet(a, b)))
+            .map(([text]) => text)
+    })
+"""
 
 
 class Page:
@@ -41,11 +69,36 @@ class Page:
         urls = [event["params"]["request"]["url"] for event in sent]
         return [url for url in urls if not url.startswith(("data:", "blob:", "chrome"))]
 
+    def run(self, script, *arguments):
+        return self.driver.execute_script(script, *arguments)
+
+    def resize(self, width, height=800):
+        """A window cannot be as narrow as a phone, so the screen is emulated."""
+        screen = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": width < 500}
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
+
+    def check_reads_on_a_phone(self):
+        self.resize(PHONE_WIDTH)
+        try:
+            self.driver.execute_async_script(_TWO_FRAMES)
+            assert self.run("return document.documentElement.scrollWidth") == PHONE_WIDTH
+            size, text = min(self.run(_TEXT_SIZES))
+            assert size >= 11, f"'{text}' is {size:.1f} px high"
+            assert not (silent := self.run(_UNSIGNED_OVERFLOW)), silent
+            assert not (texts := self.overprinted()), texts
+        finally:
+            self.driver.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+
+    def overprinted(self):
+        """The level texts of the figures that meet another, or leave their figure."""
+        return self.run(_OVERPRINTED)
+
     def screenshot(self, path):
         """Of the whole page."""
-        height = self.driver.execute_script("return document.documentElement.scrollHeight")
-        self.driver.set_window_size(1280, height + 200)
-        self.driver.save_screenshot(str(path))
+        size = self.driver.execute_cdp_cmd("Page.getLayoutMetrics", {})["cssContentSize"]
+        options = {"captureBeyondViewport": True, "clip": size | {"scale": 1}}
+        shot = self.driver.execute_cdp_cmd("Page.captureScreenshot", options)
+        Path(path).write_bytes(base64.b64decode(shot["data"]))
 
 
 @contextmanager

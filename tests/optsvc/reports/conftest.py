@@ -14,7 +14,8 @@ def awkward_dam(small_dam):
 
 @pytest.fixture(scope="module")
 def opened():
-    """Opens a folder's report in Chromium, checks that it stands alone, and returns its text."""
+    """Opens a folder's report in Chromium, checks that it stands alone and reads on a phone,
+    and returns its text."""
     with browser() as page:
 
         def open_report(folder):
@@ -23,6 +24,8 @@ def opened():
             assert page.console_errors() == []
             assert page.requests() == [path.resolve().as_uri()]
             assert page.driver.execute_script("return document.scripts.length") == 0
+            assert page.overprinted() == []
+            page.check_reads_on_a_phone()
             return page.text
 
         yield open_report
