@@ -26,16 +26,18 @@ MOST_PARAMETERS = 8
 
 
 def front_conclusion(stored: StoredStudy, front: Sequence[FrozenTrial]) -> list[str]:
-    spec, complete = stored.spec, _complete(stored)
+    complete = _complete(stored)
     headline = (
         f"The Pareto front holds {len(front)} of {counted(len(complete), 'completed trial')}."
     )
     spans = []
     for index, (label, maximized) in enumerate(_objectives(stored)):
         values = sorted((trial.values[index] for trial in front), reverse=maximized)
-        span = " to ".join(dict.fromkeys(map(shown, [values[0], values[-1]])))
-        spans.append(f"{label} ({spec.search.directions[index]}d) {span}")
-    text = f"Along it, from best to worst: {listed(spans)}. "
+        best, worst = shown(values[0]), shown(values[-1])
+        span = f"is {best}" if best == worst else f"runs from {best} to {worst}"
+        way = "maximized" if maximized else "minimized"
+        spans.append(f"{label} ({way}) {span}")
+    text = f"Along it, best first, {listed(spans)}. "
     text += "No feasible trial beats one of these on an objective without losing on another."
     if broken := sum(not is_feasible(trial) for trial in complete):
         text += f" {counted(broken, 'trial')} broke a constraint, and cannot be on it."

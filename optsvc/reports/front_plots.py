@@ -60,7 +60,8 @@ class TradeOff:
 
     def axis_label(self, objective: int) -> str:
         name = short_labels(self.labels)[self.labels[objective]]
-        return f"{name} ({'maximized' if self.maximized[objective] else 'minimized'})"
+        gap = " " if len(self.labels) == 2 else "\n"  # more objectives leave each less room
+        return f"{name}{gap}({'maximized' if self.maximized[objective] else 'minimized'})"
 
     @property
     def out_of_view(self) -> int:
@@ -104,7 +105,7 @@ def _pairs(values: TradeOff) -> Plot:
         "The completed trials, for each pair of objectives. The front's are coloured by the third, "
         "darker for a better value."
     )
-    return Plot("front", caption + _off_the_scale(values), draw, 3.2)
+    return Plot("front", caption + _off_the_scale(values), draw, 3.3)
 
 
 def _parallel(values: TradeOff) -> Plot:
@@ -116,7 +117,7 @@ def _parallel(values: TradeOff) -> Plot:
         paths = [np.column_stack([places, row]) for row in heights[::-1]]
         lines = LineCollection(paths, array=heights[::-1, 0], cmap="viridis_r", lw=0.9, alpha=0.8)
         axes.add_collection(lines)
-        labels = [values.axis_label(x).replace(" (m", "\n(m") for x in places]
+        labels = list(map(values.axis_label, places))
         axes.set_xticks(places, labels, rotation=0 if len(places) <= 5 else 60)
         axes.set(xlim=(-0.3, len(places) - 0.7), ylim=(-0.1, 1.1), yticks=[], frame_on=False)
         axes.grid(False)
@@ -152,7 +153,8 @@ def _scatter(axes: Axes, values: TradeOff, x: int, y: int, **ink: Any) -> PathCo
         elif margin := 0.05 * (high - low):
             axes.set(**{f"{name}lim": (low - margin, high + margin)})
             # Ticks that follow the axes' size would change after the layout, and push labels out.
-            axis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 5, 10]))
+            most = 9 if len(values.labels) == 2 else 5
+            axis.set_major_locator(ticker.MaxNLocator(most, steps=[1, 2, 5, 10]))
     return points
 
 

@@ -129,14 +129,17 @@ def test_progress_and_status_follow_the_front(db, tmp_path, capsys):
     assert "2 on the front" in printed and "Objective 0 (maximized) from inf to 3" in printed
 
 
-def test_the_dashboard_leaves_an_infeasible_trial_off_the_front(sqlite, tmp_path):
-    stored = complete(sqlite, study_of(tmp_path, trials=7, metric_names=NAMES))
+@pytest.mark.parametrize(("count", "best"), [(2, [1, 5, 6]), (1, [1])])
+def test_the_dashboard_shows_no_infeasible_trial_as_best(sqlite, tmp_path, count, best):
+    body = LISTED.replace("return values", f"return values[:{count}]")
+    search = {"direction": UP_AND_DOWN[:count], "metric_names": NAMES[:count]}
+    stored = complete(sqlite, study_of(tmp_path, body, trials=7, **search))
     address = f"/api/studies/{stored.progress.study_id}?after=1"
     with dashboard(sqlite) as port, urlopen(f"http://127.0.0.1:{port}{address}") as answer:
         shown = json.load(answer)
-    assert [trial["number"] for trial in shown["best_trials"]] == [1, 5, 6]
+    assert [trial["number"] for trial in shown["best_trials"]] == best
     assert [trial["constraints"] for trial in shown["trials"][:2]] == [[0], [1]]
-    assert shown["objective_names"] == NAMES
+    assert shown["objective_names"] == NAMES[:count]
 
 
 def test_a_trial_fails_alone_unless_it_returns_a_number_for_each_direction(sqlite, tmp_path):
