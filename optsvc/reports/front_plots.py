@@ -20,8 +20,8 @@ from optsvc.reports.figures import (
     Plot,
     legend,
     plain_log_labels,
-    short_labels,
 )
+from optsvc.reports.names import short_labels
 from optsvc.reports.tables import shown
 from optsvc.results.excerpts import evenly
 

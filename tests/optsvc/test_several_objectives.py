@@ -230,7 +230,9 @@ def test_a_front_of_one_trial_is_drawn_in_any_dimension(tmp_path, count, names):
     labels, none = list("abcdef"[:count]), np.empty((0, count))
     plots = front_plots(TradeOff(labels, [True] * count, np.zeros((1, count)), none, none))
     assert [plot.name for plot in plots] == names
-    assert all(f">{labels[-1]}" in plot.save(tmp_path) for plot in plots)
+    for plot in plots:
+        plot.save(tmp_path)
+        assert f">{labels[-1]}" in (tmp_path / f"{plot.name}.svg").read_text(encoding="utf-8")
 
 
 def test_the_view_holds_the_whole_front_and_no_far_outlier():
