@@ -86,3 +86,16 @@ def test_a_model_short_of_its_budget_is_named_and_left_out(small_dam, sqlite, tm
     page = write_evaluate_report(tmp_path, Evaluation(folds, studies, LocalCode(), tmp_path), "")
     assert page.conclusion[-1].startswith("hstt has no result")
     assert "hstt" not in set(pd.read_csv(tmp_path / "tables/models.csv")["Model"])
+
+
+def test_a_network_that_uses_kalman_is_marked_in_the_table(sqlite, small_dam, tmp_path):
+    quick = {"epochs": 1, "batch_size": 128, "window": 4, "layers": 1}
+    ranges = {
+        "transformer": quick,
+        "informer": quick | {"resampled_share": 0.5},
+        "gru": {"epochs": 1, "regression": True},
+    }
+    file = dam_study(small_dam.until(500), model="auto", ranges=ranges, trials=1)
+    evaluation = Evaluation(*searched(sqlite, file, list(ranges)), LocalCode(), tmp_path / "kept")
+    summary = write_evaluate_report(tmp_path, evaluation, "test").summary
+    assert summary["Uses kalman"].tolist() == ["", "as a teacher", "as its base", "", "", ""]
