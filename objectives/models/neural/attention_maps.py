@@ -19,7 +19,7 @@ THROUGH_ROUTERS = (
     "that variable's temporal weight on each of its patches."
 )
 THROUGH_MIX = (
-    "The share of the point's movement that it takes from each variable's output, passed half "
+    "The point's weight on each variable's output, scaled by that output's deviation, passed half "
     "through the skip connection and half through any routers, times each variable's temporal "
     "weight on its patches."
 )
