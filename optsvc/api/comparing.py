@@ -1,26 +1,26 @@
-"""Compare samplers on one study."""
+"""Compare samplers on one study, on several, or on a suite of test functions."""
 
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
-from optsvc.api.opening import Location, open_store
-from optsvc.api.running import as_stored, run, tell
-from optsvc.comparison.designs import sampler_runs
-from optsvc.comparison.runs import Comparison
-from optsvc.comparison.significance import fewest_seeds
+from objectives.errors import InputError
+from optsvc.api.comparing_on_studies import compare_on_studies
+from optsvc.api.comparing_on_suite import compare_on_suite
+from optsvc.api.comparison_request import Request
+from optsvc.api.opening import Location
+from optsvc.config.several_files import read_several
 from optsvc.config.study_file import GivenStudy, read_study
 from optsvc.display.reporters import choose_reporter
 from optsvc.events import Reporter
-from optsvc.reports.compare import write_compare_report
-from optsvc.results.comparison_folder import ComparisonFolder
 from optsvc.results.objects import CompareResult
 
 
 def compare(
-    study: GivenStudy,
+    study: GivenStudy | Sequence[GivenStudy] | None = None,
     samplers: Any = None,
     *,
+    problems: str | None = None,
+    dimension: int | None = None,
     seeds: int = 10,
     name: str | None = None,
     storage: Location = None,
@@ -35,42 +35,28 @@ def compare(
 
     Args:
         study: As for `tune`, like `name`, `storage`, `out`, `detach`, `reporter` and `command`.
+            A list of studies makes a comparison over problems.
         samplers: A list of names, classes, functions or instances, or a dict with a name for
             each. By default they are sao, guided-sao, gwo, ga, pso, bo and tpe. `random` is
             always added.
-        seeds: The number of runs of each sampler.
+        problems: The suite "bbob" or "cec2022", or part of one, as in "bbob:1-5,8". `study` then
+            gives only variants of samplers and the budget.
+        dimension: Of the suite's functions. The default is 10.
+        seeds: The number of runs of each sampler on each problem.
         report_only: Run nothing, and report what has finished so far.
         search: Keys of `[search]`. `trials` is the budget of each run, and `seed` the first seed.
+            The evaluations until `target` are counted, and no run ends there.
     """
-    reporter = choose_reporter(reporter)
-    file, names = read_study(study, name, **search).with_contenders("sampler", samplers)
-    problems = sampler_runs(file, names, seeds)
-    first = problems[0]
-    tell(reporter, file.notes)
-    with open_store(storage, reporter, create=not report_only) as store:
-        stem = f"{file.name}-compare{file.search.trials}-{first.short_subject}"
-        folder = ComparisonFolder(Path(out) if out else None, stem, "compare", problems)
-        if not report_only:
-            if seeds < (needed := fewest_seeds(len(problems) // seeds)):
-                reporter.note(
-                    f"No difference between these samplers can show with fewer than {needed} seeds."
-                )
-            if first.family_parameter:
-                reporter.note(
-                    f"{first.subject} leaves each sampler few choices. "
-                    "A single --model, such as svr, tells more."
-                )
-            run(store, problems, reporter, detach)
-            if detach:
-                reporter.note(
-                    "To draw it at any time, repeat this command with --report-only for --detach."
-                )
-                return None
-        comparison = Comparison.load(store, as_stored(store, problems, Reporter()))
-        trials = [trial for stored in comparison.studies for trial in stored.trials]
-        tell(reporter, comparison.problem.remarks(trials))
-        if first.task:
-            reporter.note("Scoring each finished run's winner on the test period.")
-        with folder.writing(reporter) as stage:
-            result = write_compare_report(stage, comparison, command, folder.winners)
-        return replace(result, folder=folder.path)
+    studies: list[Any] = list(study) if isinstance(study, list | tuple) else [study]
+    studies = [each for each in studies if each is not None]
+    request = Request(samplers, seeds, out, detach, report_only, choose_reporter(reporter), command)
+    if problems is not None:
+        if len(studies) > 1:
+            raise InputError("with --problems, give at most one study file, for its samplers.")
+        own = studies[0] if studies else {}
+        return compare_on_suite(request, problems, dimension, own, name, search)
+    if dimension is not None:
+        raise InputError("--dimension is that of a suite's functions. Add --problems bbob.")
+    if len(studies) == 1:
+        return compare_on_studies(request, [read_study(studies[0], name, **search)], storage)
+    return compare_on_studies(request, read_several(studies, name, **search), storage)

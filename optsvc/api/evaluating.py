@@ -12,7 +12,7 @@ from optsvc.config.study_file import GivenStudy, read_study
 from optsvc.display.reporters import choose_reporter
 from optsvc.events import Reporter
 from optsvc.reports.evaluate import write_evaluate_report
-from optsvc.results.comparison_folder import ComparisonFolder
+from optsvc.results.comparison_folder import ComparisonFolder, identities
 from optsvc.results.objects import EvaluateResult
 
 
@@ -51,7 +51,9 @@ def evaluate(
     with open_store(storage, reporter, create=True) as store:
         kind = f"{'ablation' if ablation else 'evaluate'}{file.search.trials}"
         stem = f"{file.name}-{kind}" + (f"-{folds}folds" if folds else "")
-        folder = ComparisonFolder(Path(out) if out else None, stem, "evaluate", problems)
+        folder = ComparisonFolder(
+            Path(out) if out else None, stem, "evaluate", identities(problems)
+        )
         run(store, problems, reporter, detach)
         if detach:
             reporter.note("For the report, repeat this command without --detach.")

@@ -1,6 +1,7 @@
+from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 import optsvc
 from optsvc.cli import options
@@ -8,14 +9,25 @@ from optsvc.display.console import show
 
 
 def compare(
-    study: options.StudyPath,
+    studies: Annotated[
+        list[Path] | None,
+        Argument(metavar="[STUDY.toml]...", help="One problem each. They share their variants."),
+    ] = None,
+    problems: Annotated[
+        str | None,
+        Option(metavar="SUITE", help="Test functions instead: bbob, cec2022, or as bbob:1-5,8."),
+    ] = None,
+    dimension: Annotated[int | None, Option(help="Of the test functions; 10 if unset.")] = None,
     model: options.Model = None,
     samplers: Annotated[
         str | None,
         Option(help="Such as sao,tpe,de.py:DE; the usual eight if unset. random is added."),
     ] = None,
-    seeds: Annotated[int, Option(help="Runs of each sampler.")] = 10,
+    seeds: Annotated[int, Option(help="Runs of each sampler on each problem.")] = 10,
     trials: Annotated[int | None, Option(help="Evaluations in each run.")] = None,
+    target: Annotated[
+        float | None, Option(help="Count the evaluations to this value; the median end if unset.")
+    ] = None,
     workers: options.Workers = None,
     seed: Annotated[int | None, Option(help="The first run's seed, and the training seed.")] = None,
     name: options.Name = None,
@@ -26,15 +38,18 @@ def compare(
         bool, Option("--report-only", help="Run nothing, and draw what has finished so far.")
     ] = False,
 ) -> None:
-    """Compare samplers over many seeds, with equal budgets and tests of significance."""
+    """Compare samplers over many seeds and problems, with equal budgets and statistics."""
     from optsvc.storage.address import command_line
 
     result = optsvc.compare(
-        study,
+        studies,
         samplers,
+        problems=problems,
+        dimension=dimension,
         seeds=seeds,
         model=model,
         trials=trials,
+        target=target,
         workers=workers,
         seed=seed,
         name=name,

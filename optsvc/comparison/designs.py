@@ -24,10 +24,11 @@ BARE = {"regression": False, "resampled_share": 0.0}
 SWITCHES = ("patch_embedding", "spatial_attention", "scale_fusion")
 
 
-def sampler_runs(file: StudyFile, samplers: Sequence[str], seeds: int) -> list[Problem]:
+def sampler_runs(
+    file: StudyFile, samplers: Sequence[str], seeds: int, seed_offset: int = 0
+) -> list[Problem]:
     """Seed by seed, so that the samplers of an unfinished comparison have come equally far."""
-    if not isinstance(seeds, int) or seeds < 1:
-        raise InputError("--seeds is the number of runs of each sampler, and must be at least 1.")
+    check_seeds(seeds, "sampler")
     if (count := len(file.search.directions)) > 1:
         raise InputError(
             f"compare ranks samplers by one value, and this study has {count} objectives. "
@@ -46,7 +47,7 @@ def sampler_runs(file: StudyFile, samplers: Sequence[str], seeds: int) -> list[P
     label = f"compare{search.trials}"
     label += f"-training{search.training_seed}" if search.training_seed else ""
     problems = [
-        local_problem(file, label, sequential=True, seed=seed, sampler=name, **shared)
+        local_problem(file, label, sequential=True, seed=seed_offset + seed, sampler=name, **shared)
         for seed in range(search.seed, search.seed + seeds)
         for name in names
     ]
@@ -57,6 +58,11 @@ def sampler_runs(file: StudyFile, samplers: Sequence[str], seeds: int) -> list[P
             "so the samplers cannot differ. Choose another --model, or fewer --trials."
         )
     return problems
+
+
+def check_seeds(seeds: int, kind: str) -> None:
+    if not isinstance(seeds, int) or seeds < 1:
+        raise InputError(f"--seeds is the number of runs of each {kind}, and must be at least 1.")
 
 
 def comparison_of(spec: StudySpec) -> str | None:

@@ -5,17 +5,25 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from optuna.trial import FrozenTrial
+from optuna.trial import FrozenTrial, TrialState
 
 from objectives.errors import InputError
 from optsvc.comparison.curves import best_so_far, merits_of, quartiles, value_of
+from optsvc.comparison.problem_runs import ProblemRuns, RunValues
 from optsvc.comparison.significance import Pair, compare_pairs
+from optsvc.comparison.winners import winner_of
 from optsvc.config.plugins import LocalCode
 from optsvc.problems import Problem, describe_problem
 from optsvc.storage.store import Store, StoredStudy
+
+
+class NoResultsError(InputError):
+    """A comparison has nothing to show."""
 
 
 def seconds_of(trial: FrozenTrial) -> float:
@@ -35,9 +43,17 @@ class Run:
         return 1 if self.stored.spec.maximize else -1
 
     @cached_property
+    def values(self) -> np.ndarray:
+        return np.array([value_of(trial) for trial in self.trials])
+
+    @property
+    def failed(self) -> int:
+        return sum(trial.state == TrialState.FAIL for trial in self.trials)
+
+    @cached_property
     def best(self) -> np.ndarray:
         """After each evaluation; NaN until one succeeds."""
-        return best_so_far(np.array([value_of(trial) for trial in self.trials]), self.sign > 0)
+        return best_so_far(self.values, self.sign > 0)
 
     @cached_property
     def seconds(self) -> np.ndarray:
@@ -53,9 +69,11 @@ class Comparison:
     def __init__(self, studies: Sequence[StoredStudy], planned: int, code: LocalCode) -> None:
         self.studies, self.planned = studies, planned
         if not any(stored.evaluated for stored in studies):
-            raise InputError("no trial of this comparison has finished yet, so nothing is drawn.")
+            raise NoResultsError(
+                "no trial of this comparison has finished yet, so nothing is drawn."
+            )
         if all(stored.progress.state == "failed" for stored in studies):
-            raise InputError(f"every trial of the comparison failed: {studies[0].failures()}")
+            raise NoResultsError(f"every trial of the comparison failed: {studies[0].failures()}")
         self.problem = describe_problem(studies[0].spec, studies[0].store.data, code)
         """The first run's. The others differ from it only in sampler and seed."""
         self.sign = 1 if self.problem.spec.maximize else -1
@@ -85,7 +103,7 @@ class Comparison:
         wanted = {problem.spec.name: problem.spec for problem in problems}
         studies = [store.load(study.name) for study in store.named(list(wanted))]
         if not studies:
-            raise InputError(
+            raise NoResultsError(
                 f"{store.shown_url} holds no study named '{problems[0].spec.name}'. "
                 "Give the same options as the command that started the comparison."
             )
@@ -111,6 +129,37 @@ class Comparison:
 
     def quartiles(self, merits: np.ndarray) -> np.ndarray:
         return quartiles(merits, self.sign)
+
+    def as_numbers(
+        self, winners: Path, target: float | None = None, seed_offset: int = 0
+    ) -> ProblemRuns:
+        """With each winner's test score, if it has one. `winners` is the folder of their refits."""
+        runs = [
+            RunValues(
+                name,
+                run.stored.spec.search.seed - seed_offset,
+                run.values,
+                run.seconds,
+                run.failed,
+                run.stored.failures() if run.failed else None,
+                self._test_score(run, winners) | {"study": run.stored.spec.name},
+            )
+            for name, own in self.runs.items()
+            for run in own
+        ]
+        problem = self.problem
+        return ProblemRuns(
+            problem.spec.group, problem.value_label, self.sign, self.budget, runs, target
+        )
+
+    def _test_score(self, run: Run, winners: Path) -> dict[str, Any]:
+        if not (task := self.problem.task):
+            return {}
+        stored = run.stored
+        is_whole = not stored.progress.can_go_on and len(run.trials) == len(stored.evaluated)
+        if is_whole and (winner := winner_of(stored, self.problem.code, winners)):
+            return {"test_r2": task.score(task.test, winner.predictions(task)).pooled_r2}
+        return {"test_r2": np.nan}
 
     def curves(self) -> pd.DataFrame:
         """Every evaluation so far, also those beyond the cut."""

@@ -7,14 +7,18 @@ show any difference; this one needs 7.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations, count
+from functools import lru_cache, reduce
+from itertools import combinations, count, islice, product
 from math import comb
 
 import numpy as np
-from scipy import stats
+from scipy import special
 
 LEVEL = 0.05
 MOST_FOR_EXACT = 80
+
+Merits = Mapping[str, np.ndarray]
+"""One for each run, by sampler. Higher is better."""
 
 
 @dataclass(frozen=True)
@@ -31,15 +35,27 @@ class Pair:
         return self.corrected_p <= LEVEL
 
 
-def compare_pairs(merits: Mapping[str, np.ndarray]) -> list[Pair]:
-    """Every pair of samplers, from one merit per run. Higher is better."""
+def compare_pairs(merits: Merits) -> list[Pair]:
+    """Every pair of samplers on one problem."""
+    return compare_over_problems([merits])[0]
+
+
+def compare_over_problems(*measures: Sequence[Merits]) -> list[list[Pair]]:
+    """Every pair of samplers by each measure, which has its merits on each problem.
+
+    The correction covers all the measures together.
+    """
+    names = list(combinations(measures[0][0], 2))
     tests = []
-    for a, b in combinations(merits, 2):
-        share = superiority(merits[a], merits[b])
-        names = (a, b) if share >= 0.5 else (b, a)
-        tests.append((*names, max(share, 1 - share), rank_sum_p(merits[a], merits[b])))
+    for problems, (a, b) in product(measures, names):
+        samples = [(merits[a], merits[b]) for merits in problems]
+        meetings = [len(ours) * len(theirs) for ours, theirs in samples]
+        share = float(np.average([superiority(*sample) for sample in samples], weights=meetings))
+        order = (a, b) if share >= 0.5 else (b, a)
+        tests.append((*order, max(share, 1 - share), stratified_p(samples)))
     corrected = holm([test[-1] for test in tests])
-    return [Pair(*test, p) for test, p in zip(tests, corrected, strict=True)]
+    pairs = (Pair(*test, p) for test, p in zip(tests, corrected, strict=True))
+    return [list(islice(pairs, len(names))) for _ in measures]
 
 
 def superiority(a: np.ndarray, b: np.ndarray) -> float:
@@ -49,17 +65,38 @@ def superiority(a: np.ndarray, b: np.ndarray) -> float:
 def rank_sum_p(a: np.ndarray, b: np.ndarray) -> float:
     """Two-sided. SciPy's exact test ignores ties, and its approximation calls three tied runs
     against three others different (p = 0.047), which chance does one time in ten."""
-    doubled = (2 * stats.rankdata(np.concatenate([a, b]))).astype(int)  # Tied ranks end in .5.
-    if np.ptp(doubled) == 0:
+    return stratified_p([(a, b)])
+
+
+def stratified_p(samples: Sequence[tuple[np.ndarray, np.ndarray]]) -> float:
+    """The same over problems: runs are ranked within each, and the rank sums are added."""
+    strata = [(_doubled_ranks(np.concatenate([a, b])), len(a)) for a, b in samples]
+    strata = [(ranks, picked) for ranks, picked in strata if np.ptp(ranks)]
+    if not strata:
         return 1.0
-    if len(doubled) > MOST_FOR_EXACT:
-        return float(stats.mannwhitneyu(doubled[: len(a)], doubled[len(a) :]).pvalue)
-    ways = np.zeros((len(a) + 1, doubled.sum() + 1))  # [runs picked, their rank sum]
+    middle = sum(picked * (len(ranks) + 1) for ranks, picked in strata)
+    distance = abs(sum(ranks[:picked].sum() for ranks, picked in strata) - middle)
+    if sum(len(ranks) for ranks, _ in strata) > MOST_FOR_EXACT:
+        variance = sum(n * (len(ranks) - n) / (len(ranks) - 1) * ranks.var() for ranks, n in strata)
+        return min(1.0, float(2 * special.ndtr((1 - distance) / np.sqrt(variance))))
+    chances = reduce(np.convolve, (_sum_chances(tuple(np.sort(r)), n) for r, n in strata))
+    return min(1.0, float(chances[np.abs(np.arange(len(chances)) - middle) >= distance].sum()))
+
+
+def _doubled_ranks(values: np.ndarray) -> np.ndarray:
+    """Whole numbers, though tied ranks end in .5."""
+    ordered = np.sort(values)
+    return ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right") + 1
+
+
+@lru_cache(256)
+def _sum_chances(ranks: tuple[int, ...], picked: int) -> np.ndarray:
+    """Of each sum that so many of the ranks can have, drawn at random."""
+    ways = np.zeros((picked + 1, sum(ranks) + 1))  # [runs picked, their rank sum]
     ways[0, 0] = 1
-    for rank in doubled:
+    for rank in ranks:
         ways[1:, rank:] += ways[:-1, :-rank].copy()
-    distance = np.abs(np.arange(ways.shape[1]) - len(a) * (len(doubled) + 1))
-    return float(ways[-1, distance >= distance[doubled[: len(a)].sum()]].sum() / ways[-1].sum())
+    return ways[-1] / ways[-1].sum()
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

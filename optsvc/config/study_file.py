@@ -126,23 +126,21 @@ def read_study(study: GivenStudy | StudyFile, name: str | None = None, **flags: 
     if isinstance(study, StudyFile):
         return study
     if isinstance(study, Mapping):
-        return _read(dict(study), Path(), NAME_WITHOUT_FILE, "the study", name, flags)
+        return study_from(dict(study), None, name, flags)
     if callable(study) or (isinstance(study, str) and ".py:" in study):
         return read_study({"search": {"objective": study}}, name, **flags)
     if not isinstance(study, str | PathLike):
         raise InputError("give a study as a study file's path, a dict, or a function of a trial.")
     path = Path(study).expanduser()
-    return _read(_read_toml(path), path.parent, path.stem, str(path), name, flags)
+    return study_from(read_tables(path), path, name, flags)
 
 
-def _read(
-    content: dict[str, Any],
-    folder: Path,
-    default_name: str,
-    source: str,
-    name: str | None,
-    flags: dict[str, Any],
+def study_from(
+    content: dict[str, Any], path: Path | None, name: str | None, flags: dict[str, Any]
 ) -> StudyFile:
+    """`path` is the file that the tables come from, if there is one."""
+    folder, source = (path.parent, str(path)) if path else (Path(), "the study")
+    default_name = path.stem if path else NAME_WITHOUT_FILE
     if isinstance(version := content.get("format"), int) and version > FORMAT_VERSION:
         raise InputError(f"{source} has format {version}, which needs a newer optsvc.")
     tables, collector = _table(_Contents, None, content), PluginCollector()
@@ -270,7 +268,7 @@ def _split(text: str, variants: Mapping[str, Variant]) -> list[str]:
     return [n.lower() if n not in variants and n.lower() in built_in else n for n in names]
 
 
-def _read_toml(path: Path) -> dict[str, Any]:
+def read_tables(path: Path) -> dict[str, Any]:
     try:
         text = path.read_text(encoding="utf-8-sig")
     except FileNotFoundError:

@@ -4,15 +4,14 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from optuna.trial import TrialState
 
 from objectives.reading.notes import counted
-from optsvc.comparison.runs import Comparison, Run
+from optsvc.comparison.problem_runs import ProblemRuns
+from optsvc.comparison.runs import Comparison
 from optsvc.comparison.significance import LEVEL, Pair, fewest_seeds
-from optsvc.comparison.winners import winner_of
-from optsvc.problems import Problem
 from optsvc.reports import compare_plots
 from optsvc.reports.page import Block, Page, Section
+from optsvc.reports.run_tables import failures, same_trials, targets
 from optsvc.reports.tables import ReportTable
 from optsvc.reports.wording import describe_task, listed
 from optsvc.results.csv_files import write_csv
@@ -23,15 +22,14 @@ EFFECTS = {"large": 0.71, "medium": 0.64, "small": 0.56, "negligible": 0.0}  # V
 
 
 def write_compare_report(
-    folder: Path, comparison: Comparison, command: str, winners: Path
+    folder: Path, comparison: Comparison, command: str, winners: Path, target: float | None = None
 ) -> CompareResult:
     """`winners` is the folder that keeps each run's refit."""
     problem, progress = comparison.problem, comparison.curves()
     spec, label, task = problem.spec, problem.value_label, problem.task
     write_csv(progress, folder / "curves.csv")
-    runs = pd.DataFrame(
-        _row(run, problem, winners) for own in comparison.runs.values() for run in own
-    )
+    numbers = comparison.as_numbers(winners, target)
+    runs = numbers.rows()
     write_csv(runs, folder / "runs.csv")
     panels = {label: "best"}
     if "test_r2" in runs and runs["test_r2"].notna().any():
@@ -43,20 +41,16 @@ def write_compare_report(
     curves: list[Block] = [compare_plots.convergence(comparison, label)]
     if "random" in comparison.runs and len(comparison.runs) > 2:
         curves.append(compare_plots.against_random(comparison, label))
-    failures = [
-        f"{name}: {worst.stored.failures()}"
-        for name, own in comparison.runs.items()
-        if _failed(worst := max(own, key=_failed))
-    ]
-    summary = _summary(comparison, runs)
+    summary = _summary(comparison, numbers, runs)
     page = Page(
         f"{spec.group}: samplers compared on {problem.subject}",
         [*_verdict(comparison), *_overfitting(runs)],
         [
             Section("Convergence", curves),
             Section("Final values", [summary, compare_plots.final_values(samples)]),
+            Section("Evaluations to reach a target", [targets([numbers], list(comparison.runs))]),
             Section("Which differences hold", _tests(comparison) if comparison.pairs else []),
-            Section("Why trials failed, in each sampler's worst run", failures),
+            failures([numbers]),
         ],
         command,
         task.record if task else None,
@@ -79,28 +73,6 @@ def write_compare_report(
         curves=progress,
         runs=runs,
     )
-
-
-def _failed(run: Run) -> int:
-    return sum(trial.state == TrialState.FAIL for trial in run.trials)
-
-
-def _row(run: Run, problem: Problem, cache: Path) -> dict[str, object]:
-    stored = run.stored
-    row = {
-        "sampler": stored.spec.search.sampler,
-        "seed": stored.spec.search.seed,
-        "evaluations": len(run.trials),
-        "failed": _failed(run),
-        "seconds": run.seconds[-1] if run.trials else 0.0,
-        "best": run.best[-1] if run.trials else np.nan,
-    }
-    if task := problem.task:
-        is_whole = not stored.progress.can_go_on and len(run.trials) == len(stored.evaluated)
-        row["test_r2"] = np.nan
-        if is_whole and (winner := winner_of(stored, problem.code, cache)):
-            row["test_r2"] = task.score(task.test, winner.predictions(task)).pooled_r2
-    return row | {"study": stored.spec.name}
 
 
 def _verdict(comparison: Comparison) -> list[str]:
@@ -135,13 +107,10 @@ def _verdict(comparison: Comparison) -> list[str]:
             f"each to show, however large it is. This comparison has {seeds}."
         )
     for name, own in comparison.runs.items():
-        if all(_failed(run) == len(run.trials) > 0 for run in own):
+        if all(run.failed == len(run.trials) > 0 for run in own):
             lines.append(f"Every trial of {name} failed. In one run: {own[0].stored.failures()}")
     if comparison.ignore_the_seed:
-        lines.append(
-            f"Every seed gave the same trials with {listed(comparison.ignore_the_seed)}. Such runs "
-            "are one run repeated, and the tests overstate what they show."
-        )
+        lines.append(same_trials(comparison.ignore_the_seed))
     if comparison.unfinished:
         lines[0] = f"So far: {lines[0]}"
         lines.append(
@@ -169,10 +138,12 @@ def _overfitting(runs: pd.DataFrame) -> list[str]:
     return [text]
 
 
-def _summary(comparison: Comparison, runs: pd.DataFrame) -> ReportTable:
+def _summary(comparison: Comparison, numbers: ProblemRuns, runs: pd.DataFrame) -> ReportTable:
     groups = runs.groupby("sampler", sort=False)
     low, median, high = np.array([comparison.quartiles(m) for m in comparison.merits.values()]).T
     values = {"Median": median, "Lower quartile": low, "Upper quartile": high}
+    finals = numbers.final_values()
+    values |= {"Mean": finals["mean"], "SD": finals["sd"]}
     frame = pd.DataFrame({"Runs": groups.size(), **values})
     if "test_r2" in runs:
         frame["Median test R²"] = groups["test_r2"].median()
@@ -182,7 +153,7 @@ def _summary(comparison: Comparison, runs: pd.DataFrame) -> ReportTable:
     return ReportTable(
         "final-values",
         f"{comparison.problem.value_label} after {counted(comparison.budget, 'evaluation')}. "
-        "A run without a value ranks last.",
+        "A run without a value ranks last, and leaves no mean.",
         frame.reset_index(names="Sampler"),
         dict.fromkeys([*values, "Median test R²"], spec) | {"Median time (s)": "#.3g"},
     )

@@ -1,7 +1,7 @@
 """Pictures of a sampler comparison (paper 1, Fig. 8)."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib import ticker
@@ -30,8 +30,8 @@ def convergence(comparison: Comparison, label: str) -> Plot:
     def draw(figure: Figure) -> None:
         left, right = figure.subplots(1, 2, sharey=True)
         for order, name in reversed(list(enumerate(comparison.runs))):
-            _curve(left, looks[name], _by_evaluation(comparison, name), 0.08, order)
-            _curve(right, looks[name], _by_time(comparison, name), 0.08, order)
+            draw_curve(left, looks[name], _by_evaluation(comparison, name), 0.08, order)
+            draw_curve(right, looks[name], _by_time(comparison, name), 0.08, order)
         _frame(left, comparison)
         left.set(xlabel="Evaluations", ylabel=f"{label}, best so far")
         right.set(xscale="log", xlabel="Time in the objective and the sampler (s)")
@@ -55,7 +55,7 @@ def against_random(comparison: Comparison, label: str) -> Plot:
         grid = figure.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).ravel()
         for name, axes in zip(names, grid, strict=False):
             for drawn in "random", name:
-                _curve(axes, looks[drawn], _by_evaluation(comparison, drawn), 0.22)
+                draw_curve(axes, looks[drawn], _by_evaluation(comparison, drawn), 0.22)
             axes.set_title(looks[name].label)
         for axes in grid[len(names) :]:
             axes.remove()
@@ -111,7 +111,7 @@ def _by_time(comparison: Comparison, name: str) -> Curve:
     return times, comparison.quartiles(merits)
 
 
-def _curve(
+def draw_curve(
     axes: Axes, look: SamplerLook, curve: Curve, alpha: float, order: int | None = None
 ) -> None:
     x, (low, median, high) = curve
@@ -125,13 +125,20 @@ def _curve(
         line.set(marker=look.marker, markevery=list(marked), markersize=3.5)
 
 
-def _frame(axes: Axes, comparison: Comparison) -> None:
+def frame_curves(
+    axes: Axes, counts: np.ndarray, bands: Sequence[np.ndarray], sign: int, ticks: int = 6
+) -> None:
     """Show from where a typical sampler stands a tenth of the way in. Before that, values differ
-    so widely that they would flatten the rest."""
-    bands = comparison.sign * np.array([_by_evaluation(comparison, n)[1] for n in comparison.runs])
-    seen = np.append(bands[:, :, -1], np.median(bands[:, 1, comparison.budget // 10]))
+    so widely that they would flatten the rest. `bands` has each one's quartiles at the `counts`."""
+    merits = sign * np.array(bands)
+    seen = np.append(merits[:, :, -1], np.median(merits[:, 1, len(counts) // 10]))
     seen = seen[np.isfinite(seen)]
     if len(seen):
-        value_axis(axes, comparison.sign * seen.max(), comparison.sign * seen.min())
-    axes.set_xlim(0, 1.02 * comparison.budget)
-    axes.xaxis.set_major_locator(ticker.MaxNLocator(6, integer=True))
+        value_axis(axes, sign * seen.max(), sign * seen.min())
+    axes.set_xlim(0, 1.02 * counts[-1])
+    axes.xaxis.set_major_locator(ticker.MaxNLocator(ticks, integer=True))
+
+
+def _frame(axes: Axes, comparison: Comparison) -> None:
+    curves = [_by_evaluation(comparison, name) for name in comparison.runs]
+    frame_curves(axes, curves[0][0], [bands for _, bands in curves], comparison.sign)

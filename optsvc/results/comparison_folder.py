@@ -1,7 +1,7 @@
 """The folder for a comparison's results. Nothing in it is overwritten but its own files."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,16 +15,24 @@ from optsvc.results.staging import staging
 FORMAT_VERSION = 1
 
 
+def identities(problems: Iterable[Problem]) -> dict[str, str | None]:
+    return {problem.spec.name: problem.identity for problem in problems}
+
+
 class ComparisonFolder:
     def __init__(
-        self, out: Path | None, name: str, command: str, problems: Sequence[Problem]
+        self, out: Path | None, name: str, command: str, studies: Mapping[str, str | None]
     ) -> None:
-        """Made before the runs, so that a bad `out` costs none of them."""
+        """Made before the runs, so that a bad `out` costs none of them.
+
+        `studies` has the name of each run, with a digest of its data or code.
+        """
         self.path = out or Path("runs", folder_name(name))
         self.winners = self.path / "winners"
+        self.finished_runs = self.path / "finished-runs"
         self._name, self._command, self._mark = name, command, f"{command}.json"
-        self._files = (self._mark, *OUTPUTS, "curves.csv", "runs.csv")
-        self._studies = {problem.spec.name: problem.identity for problem in problems}
+        self._files = (self._mark, *OUTPUTS, "curves.csv", "runs.csv", "ranks.csv")
+        self._studies = dict(studies)
         with held(self.path):
             self._earlier_results()
 

@@ -93,6 +93,8 @@ class CompareResult(ComparisonResult):
     """The best value after each evaluation of each run, as in `curves.csv`."""
     runs: pd.DataFrame = field(repr=False)
     """A row a run, as in `runs.csv`."""
+    ranks: pd.DataFrame | None = field(default=None, repr=False)
+    """Over several problems, a row a sampler, as in `ranks.csv`."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
