@@ -22,6 +22,7 @@ def evaluate(
     *,
     ablation: bool = False,
     folds: int | None = None,
+    seeds: int = 1,
     name: str | None = None,
     storage: Location = None,
     out: Location = None,
@@ -38,13 +39,16 @@ def evaluate(
             study's own model. `hst` and `persistence` are always added.
         ablation: Add the nine variants of the Spatiotemporal-Transformer.
         folds: So many rolling-origin folds, in place of the study's one split.
+        seeds: Search and train each model so many times. From 2 on, the intervals include the
+            luck of that.
         search: Keys of `[search]`. `trials` is the budget of each model in each fold.
     """
     reporter = choose_reporter(reporter)
     file, names = read_study(study, name, **search).with_contenders("model", models)
     tasks = fold_tasks(file, folds)
     rows = {
-        entry.name: entry.problems(file, tasks) for entry in model_entries(file, names, ablation)
+        entry.name: entry.problems(file, tasks, seeds)
+        for entry in model_entries(file, names, ablation)
     }
     problems = [problem for own in rows.values() for problem in own]
     tell(reporter, file.notes)

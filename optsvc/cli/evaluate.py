@@ -19,6 +19,9 @@ def evaluate(
     folds: Annotated[
         int | None, Option(help="Rolling-origin folds, in place of the study file's split.")
     ] = None,
+    seeds: Annotated[
+        int, Option(help="Searches and trainings of each model, whose luck the intervals include.")
+    ] = 1,
     sampler: options.Sampler = None,
     trials: Annotated[int | None, Option(help="Trials for each model, in each fold.")] = None,
     workers: options.Workers = None,
@@ -36,6 +39,7 @@ def evaluate(
         models,
         ablation=ablation,
         folds=folds,
+        seeds=seeds,
         sampler=sampler,
         trials=trials,
         workers=workers,

@@ -88,10 +88,17 @@ class Entry:
     switches: dict[str, bool] = field(default_factory=dict)
     ablation: bool = False
 
-    def problems(self, file: StudyFile, folds: Mapping[str, Task]) -> list[Problem]:
+    def problems(self, file: StudyFile, folds: Mapping[str, Task], seeds: int = 1) -> list[Problem]:
+        """Seed by seed, and then fold by fold. An untuned baseline has no luck, and runs once."""
+        check_seeds(seeds, "model")
+        seeds = 1 if self.sampler is None and self.model in BASELINES else seeds
+        return [each for step in range(seeds) for each in self._problems(file, folds, step)]
+
+    def _problems(self, file: StudyFile, folds: Mapping[str, Task], step: int) -> list[Problem]:
         search, model = file.search, model_class(file, self.model)
         changes = EQUAL_BUDGETS | {
             "model": self.model,
+            "seed": search.seed + step,
             "space": search.space if search.space in model.spaces else "default",
             "ranges": (BARE if self.ablation else {}) | self._ranges(file) | self.switches,
         }
@@ -104,6 +111,9 @@ class Entry:
             start = search.start_from_defaults and not self.ablation
             changes |= {"sampler": self.sampler, "start_from_defaults": start}
         label += [f"no-{switch}" for switch, on in self.switches.items() if not on]
+        if step and search.training_seed is not None:
+            changes["training_seed"] = search.training_seed + step
+            label.append(f"training{changes['training_seed']}")
         return [
             local_problem(
                 file, "-".join(label) + suffix, task=task.settings, sequential=True, **changes

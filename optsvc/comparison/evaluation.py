@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +12,8 @@ import pandas as pd
 from objectives.errors import InputError
 from objectives.metrics import Scores
 from objectives.task import Task
-from optsvc.comparison.bootstrap import BlockBootstrap
 from optsvc.comparison.designs import BASELINES, FULL_MODEL
+from optsvc.comparison.intervals import Intervals
 from optsvc.comparison.significance import holm
 from optsvc.comparison.winners import Winner, winner_of
 from optsvc.config.plugins import LocalCode
@@ -21,12 +22,12 @@ from optsvc.storage.store import StoredStudy
 
 @dataclass(frozen=True)
 class ModelResult:
-    """One model. Each sequence has an item per fold."""
+    """One model. Each sequence goes seed by seed, and then fold by fold."""
 
     studies: Sequence[StoredStudy]
     winners: Sequence[Winner]
     predicted: np.ndarray
-    """[day, point] over all the test periods."""
+    """[seed, day, point] over all the test periods."""
 
 
 class Evaluation:
@@ -40,7 +41,7 @@ class Evaluation:
         self.folds, self.record = folds, folds[0].record
         self.period = range(folds[0].test.start, folds[-1].test.stop)
         self.measured = self.record.readings[self.period]
-        self.bootstrap = BlockBootstrap(len(self.period), folds[0].settings.horizon)
+        self.intervals = Intervals(len(self.period), folds[0].settings.horizon)
         self.results: dict[str, ModelResult] = {}
         self.missing: dict[str, str] = {}
         """Why a model has no result."""
@@ -54,8 +55,10 @@ class Evaluation:
                 else:
                     self.missing[name] = "its refit diverged" if stored.best else stored.failures()
             if name not in self.missing:
-                days = [w.predictions(task) for w, task in zip(winners, folds, strict=True)]
-                self.results[name] = ModelResult(own, winners, np.vstack(days))
+                days = np.vstack([w.predictions(task) for w, task in zip(winners, cycle(folds))])
+                self.results[name] = ModelResult(
+                    own, winners, days.reshape(-1, *self.measured.shape)
+                )
         if not self.results:
             raise InputError(f"no model has a result: {next(iter(self.missing.values()))}")
 
@@ -64,16 +67,35 @@ class Evaluation:
         """Chosen on the first validation period, the only one that is no fold's test period."""
         if FULL_MODEL in self.results:
             return FULL_MODEL
-        return max(self.results, key=lambda name: self.results[name].winners[0].validation_r2)
+        firsts = {name: own.winners[:: len(self.folds)] for name, own in self.results.items()}
+        return max(firsts, key=lambda name: np.mean([w.validation_r2 for w in firsts[name]]))
+
+    @property
+    def seeds(self) -> int:
+        return max(len(own.predicted) for own in self.results.values())
+
+    @cached_property
+    def scores_by_seed(self) -> dict[str, list[Scores]]:
+        score = self.folds[0].score
+        return {
+            name: [score(self.period, predicted) for predicted in own.predicted]
+            for name, own in self.results.items()
+        }
 
     @cached_property
     def scores(self) -> dict[str, Scores]:
-        score = self.folds[0].score
-        return {name: score(self.period, own.predicted) for name, own in self.results.items()}
+        """Means over the seeds. An RMSE is the root of the mean MSE."""
+        means = {}
+        for name, own in self.scores_by_seed.items():
+            table = pd.concat(each.per_point for each in own).groupby("point", sort=False).mean()
+            table = table.assign(rmse=np.sqrt(table["mse"])).astype({"readings": int})
+            means[name] = Scores(float(np.mean([each.pooled_r2 for each in own])), table)
+        return means
 
     def fold_r2(self, name: str) -> list[float]:
-        pairs = zip(self.results[name].winners, self.folds, strict=True)
-        return [task.score(task.test, w.predictions(task)).pooled_r2 for w, task in pairs]
+        pairs = zip(self.results[name].winners, cycle(self.folds))
+        r2 = [task.score(task.test, w.predictions(task)).pooled_r2 for w, task in pairs]
+        return np.reshape(r2, (-1, len(self.folds))).mean(axis=0).tolist()
 
     def errors(self, name: str) -> np.ndarray:
         return self.measured - self.results[name].predicted
@@ -86,9 +108,9 @@ class Evaluation:
 
     def against(self, reference: str, points: slice = slice(None)) -> pd.DataFrame:
         """Each other model's RMSE minus the reference's: estimate, low, high, p, corrected_p."""
-        base = self.errors(reference)[:, points]
+        base = self.errors(reference)[..., points]
         rows = {
-            name: asdict(self.bootstrap.difference(self.errors(name)[:, points], base))
+            name: asdict(self.intervals.difference(self.errors(name)[..., points], base))
             for name in self.results
             if name != reference
         }
@@ -98,13 +120,16 @@ class Evaluation:
         return frame.assign(corrected_p=holm(frame["p"].tolist()))
 
     def predictions(self, name: str) -> pd.DataFrame:
-        """One row per test reading."""
-        days, points = np.nonzero(~np.isnan(self.measured))
+        """One row per seed and test reading."""
+        result = self.results[name]
+        seeds = np.array([stored.spec.search.seed for stored in result.studies[:: len(self.folds)]])
+        runs, days, points = np.nonzero(~np.isnan([self.measured] * len(seeds)))
         return pd.DataFrame(
             {
                 "date": self.record.dates[self.period][days],
                 "point": np.array(self.record.roles.points)[points],
                 "measured": self.measured[days, points],
-                "predicted": self.results[name].predicted[days, points],
+                "predicted": result.predicted[runs, days, points],
+                "seed": seeds[runs],
             }
         )

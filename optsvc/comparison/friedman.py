@@ -1,6 +1,7 @@
 """Mean ranks over problems, with Friedman's test and Nemenyi's critical difference."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -32,8 +33,13 @@ def rank(merits: pd.DataFrame) -> Ranking:
     ranks = merits.rank(axis=1, ascending=False)
     problems, samplers = ranks.shape
     spread = np.sqrt(samplers * (samplers + 1) / (12 * problems))
-    critical = stats.studentized_range.isf(LEVEL, samplers, np.inf) * spread
+    critical = _critical_range(samplers) * spread
     return Ranking(ranks.mean().sort_values(kind="stable"), _p(ranks.to_numpy()), float(critical))
+
+
+@cache
+def _critical_range(samplers: int) -> float:
+    return stats.studentized_range.isf(LEVEL, samplers, np.inf)
 
 
 def _p(ranks: np.ndarray) -> float:

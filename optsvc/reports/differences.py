@@ -3,30 +3,32 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from optsvc.comparison.bootstrap import FEWEST_BLOCKS, RESAMPLES
 from optsvc.comparison.evaluation import Evaluation
+from optsvc.comparison.intervals import FEWEST_BLOCKS, FEWEST_INDEPENDENT
 from optsvc.comparison.significance import LEVEL
 from optsvc.reports.figures import BLACK, BLUE, GREY, VERMILION, Plot, legend, short_labels
 from optsvc.reports.page import Block
 from optsvc.reports.tables import ReportTable
 from optsvc.reports.wording import listed, pooling_caveat, with_unit, with_unit_column
 
-UNTOLD = "cannot be told apart"
+UNTOLD, UNTESTED = "cannot be told apart", "no verdict"
 LOOKS = {"better": (BLUE, "<"), "worse": (VERMILION, ">"), UNTOLD: (GREY, "o")}
+LOOKS[UNTESTED] = GREY, "x"
 
 
 def in_words(evaluation: Evaluation) -> list[str]:
     frame = evaluation.differences[evaluation.leader]
-    if frame["low"].isna().all():
+    if evaluation.intervals.read_blocks(evaluation.errors(evaluation.leader)) < FEWEST_BLOCKS:
         return [
             f"No difference can be tested: that takes test readings in {FEWEST_BLOCKS} blocks "
-            f"of {evaluation.bootstrap.block} days. --folds gives a longer test."
+            f"of {evaluation.intervals.block} days. --folds gives a longer test."
         ]
     verdicts = _verdicts(frame)
     phrases = {
         "worse": "It is better than {}.",
         "better": "It is worse than {}.",
         UNTOLD: "On these readings it cannot be told apart from {}.",
+        UNTESTED: "There is no verdict against {}: the errors last too long for this test period.",
     }
     found = {verdict: frame.index[verdicts == verdict] for verdict in phrases}
     return [" ".join(phrases[v].format(listed(names)) for v, names in found.items() if len(names))]
@@ -35,13 +37,19 @@ def in_words(evaluation: Evaluation) -> list[str]:
 def pooled(evaluation: Evaluation) -> list[Block]:
     if len(evaluation.results) < 2:
         return []
+    seeds = (
+        f"Each model is searched and trained with {evaluation.seeds} seeds, and the intervals "
+        "include the spread between those."
+        if evaluation.seeds > 1
+        else "Each model is searched and trained with one seed: the intervals leave out how far "
+        "another would move it. --seeds 5 includes that."
+    )
     method = (
-        f"The {1 - LEVEL:.0%} intervals come from {RESAMPLES} resamples of the test readings in "
-        f"blocks of {evaluation.bootstrap.block} days, because errors last for months. They are "
-        f"widened by Student's t for having {evaluation.bootstrap.blocks} such blocks. Verdicts "
-        "use Holm's correction over the models set against one reference, so an interval may miss "
-        "zero and still be inconclusive. Each model is searched and trained with one seed: the "
-        "intervals leave out how far another seed would move it."
+        f"Errors last for months, so each {1 - LEVEL:.0%} interval is the wider of two: from "
+        f"resampling the test readings in blocks of {evaluation.intervals.block} days, and from "
+        "the errors' covariances at all lags. There is none if the errors are worth fewer than "
+        f"{FEWEST_INDEPENDENT} independent ones. {seeds} Verdicts use Holm's correction over the "
+        "models set against one reference, so an interval may miss zero and still be inconclusive."
     )
     caption = "Pooled test RMSE minus that of a reference. Below zero, the model is better."
     table = _table("differences", caption, "Reference", evaluation.differences, evaluation)
@@ -64,7 +72,9 @@ def by_point(evaluation: Evaluation) -> list[Block]:
 
 def _verdicts(frame: pd.DataFrame) -> pd.Series:
     direction = (frame["estimate"] < 0).map({True: "better", False: "worse"})
-    return direction.where(frame["corrected_p"] <= LEVEL, UNTOLD)
+    return direction.where(frame["corrected_p"] <= LEVEL, UNTOLD).mask(
+        frame["low"].isna(), UNTESTED
+    )
 
 
 def _table(

@@ -1,5 +1,6 @@
 """The report of a comparison of models (paper 1, Tables 3 and 5 to 7)."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +10,12 @@ from objectives.models.residual import CORRECTS, TAUGHT
 from objectives.reading.notes import counted
 from optsvc.comparison.designs import FULL_MODEL
 from optsvc.comparison.evaluation import Evaluation, ModelResult
+from optsvc.comparison.intervals import rmse
 from optsvc.comparison.runs import seconds_of
 from optsvc.reports import differences, prediction_plots
 from optsvc.reports.page import Block, Page, Section
+from optsvc.reports.record_plots import time_histories
+from optsvc.reports.score_plots import ScoreBars
 from optsvc.reports.tables import ReportTable, shown
 from optsvc.reports.wording import describe_task, period, pooling_caveat, score_table, with_unit
 from optsvc.results.csv_files import write_csv
@@ -19,6 +23,7 @@ from optsvc.results.objects import EvaluateResult
 from samplers.portfolio import FAMILY
 
 USE_OF_KALMAN = "Uses kalman"
+SPREAD = "SD over seeds"
 
 
 def write_evaluate_report(folder: Path, evaluation: Evaluation, command: str) -> EvaluateResult:
@@ -29,6 +34,10 @@ def write_evaluate_report(folder: Path, evaluation: Evaluation, command: str) ->
     summary = _summary(evaluation)
     per_point = evaluation.scores[leader].per_point
     points, note = prediction_plots.drawn_points(per_point["r2"][per_point["readings"] > 0])
+    drawn = {name: own[own["seed"] == own["seed"].min()] for name, own in predictions.items()}
+    drawn_note = note + (" These are the first seed's." if evaluation.seeds > 1 else "")
+    bars = ScoreBars(evaluation.scores, points, record, note)
+    history = time_histories(evaluation.folds[-1], points, note + _which_fold(evaluation))
     spec = evaluation.results[leader].studies[0].spec
     task = describe_task(evaluation.folds[-1])
     page = Page(
@@ -41,20 +50,25 @@ def write_evaluate_report(folder: Path, evaluation: Evaluation, command: str) ->
                 "Point by point",
                 [
                     prediction_plots.measured_and_predicted(
-                        predictions[leader], points, record, leader, note
+                        drawn[leader], points, record, leader, drawn_note, drawn
                     ),
-                    prediction_plots.residuals(predictions, points, record, note),
-                    score_table(evaluation.scores, record),
+                    prediction_plots.residuals(drawn, points, record, drawn_note),
+                    prediction_plots.residual_histograms(drawn, points, record, drawn_note),
+                    bars.by_metric(),
+                    bars.radial(),
+                    _scores(evaluation),
                     *differences.by_point(evaluation),
                 ],
             ),
             Section("What each model saw and chose", [_choices(evaluation)]),
+            Section("The record", [history]),
         ],
         command,
         record,
         settings={
             "Task" if len(evaluation.folds) == 1 else "Last fold": task,
-            "Seeds": f"sampler {spec.search.seed}, training {spec.search.training_seed}",
+            "Seeds": f"sampler {spec.search.seed}, training {spec.search.training_seed}"
+            + (f", and the next {evaluation.seeds - 1} of each" if evaluation.seeds > 1 else ""),
         },
     )
     page.write(folder)
@@ -88,7 +102,7 @@ def _verdict(evaluation: Evaluation) -> list[str]:
 
 
 def _summary(evaluation: Evaluation) -> ReportTable:
-    rmse = with_unit("Test RMSE", evaluation.record.shared_unit)
+    error = with_unit("Test RMSE", evaluation.record.shared_unit)
     rows = []
     for name, result in evaluation.results.items():
         trials = [trial for stored in result.studies for trial in stored.evaluated]
@@ -98,7 +112,8 @@ def _summary(evaluation: Evaluation) -> ReportTable:
                 USE_OF_KALMAN: _use_of_kalman(result),
                 "Validation R²": np.mean([winner.validation_r2 for winner in result.winners]),
                 "Test R²": evaluation.scores[name].pooled_r2,
-                rmse: np.sqrt(np.nanmean(evaluation.errors(name) ** 2)),
+                SPREAD: pd.Series([s.pooled_r2 for s in evaluation.scores_by_seed[name]]).std(),
+                error: rmse(evaluation.errors(name)),
                 "Trials": len(trials),
                 "Failed": sum(stored.progress.failed for stored in result.studies),
                 "Tuning time (s)": sum(map(seconds_of, trials)),
@@ -111,8 +126,16 @@ def _summary(evaluation: Evaluation) -> ReportTable:
             "and trials and times are totals."
         )
     caption += pooling_caveat(evaluation.record)
-    formats = {"Validation R²": ".3f", "Test R²": ".3f", rmse: "#.3g", "Tuning time (s)": ".1f"}
+    formats = {"Validation R²": ".3f", "Test R²": ".3f", error: "#.3g", "Tuning time (s)": ".1f"}
+    formats[SPREAD] = "#.2g"
     frame = pd.DataFrame(rows)
+    if evaluation.seeds > 1:
+        caption += (
+            f" Scores are means over {evaluation.seeds} seeds, and an RMSE is the root of the mean "
+            "MSE. Trials and times are totals. The untuned baselines have no luck, and ran once."
+        )
+    else:
+        del frame[SPREAD]
     if frame[USE_OF_KALMAN].any():
         caption += " A network that uses kalman owes some of its score to that regression."
     else:
@@ -158,13 +181,32 @@ def _folds(evaluation: Evaluation) -> list[Block]:
     ]
 
 
+def _scores(evaluation: Evaluation) -> ReportTable:
+    """With the largest residual of paper 1's Fig. 11, as a mean over the seeds."""
+    table = score_table(evaluation.scores, evaluation.record)
+    points = evaluation.record.roles.points
+    largest = {
+        name: np.fmax.reduce(np.abs(evaluation.errors(name)), axis=1).mean(axis=0)
+        for name in evaluation.results
+    }
+    rows = table.frame[["Point", "Model"]].itertuples(index=False)
+    heading = with_unit("Largest residual", evaluation.record.shared_unit)
+    frame = table.frame.assign(**{heading: [largest[m][points.index(p)] for p, m in rows]})
+    return replace(table, frame=frame, formats={**table.formats, heading: "#.3g"})
+
+
+def _which_fold(evaluation: Evaluation) -> str:
+    return " The periods are the last fold's." if len(evaluation.folds) > 1 else ""
+
+
 def _choices(evaluation: Evaluation) -> ReportTable:
-    rows = []
+    rows, last = [], len(evaluation.folds) - 1
     for name, result in evaluation.results.items():
-        stored, winner = result.studies[-1], result.winners[-1]
+        stored, winner = result.studies[last], result.winners[last]
         sampler = stored.spec.search.sampler if len(stored.evaluated) > 1 else "none"
         chosen = ", ".join(f"{key} = {shown(value)}" for key, value in winner.params.items())
         rows.append((name, winner.inputs, sampler, chosen))
     frame = pd.DataFrame(rows, columns=["Model", "Inputs", "Sampler", "Parameters"])
     which = ", in the last fold" if len(evaluation.folds) > 1 else ""
+    which += ", with the first seed" if evaluation.seeds > 1 else ""
     return ReportTable("choices", f"Each model's inputs and its winning parameters{which}.", frame)

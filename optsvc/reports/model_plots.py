@@ -1,6 +1,8 @@
 """Draws what a model shows of itself, whichever model it is."""
 
+import itertools
 import math
+import re
 from collections.abc import Sequence
 from functools import partial
 
@@ -18,18 +20,31 @@ from optsvc.reports.tables import ReportTable, shown
 MOST_LABELS = 24
 MOST_PANELS = 10
 MOST_PICTURES = 18
+LONGEST_FILE_NAME = 80
 
 
 def picture_blocks(given: Sequence[pictures.Picture]) -> list[Block]:
     """A model may have several for each of 50 points."""
-    blocks: list[Block] = [_block(*each) for each in enumerate(given[:MOST_PICTURES], 1)]
+    drawn = given[:MOST_PICTURES]
+    blocks: list[Block] = list(map(_block, _file_names(drawn), drawn))
     if len(given) > MOST_PICTURES:
         blocks.append(f"These are the first {MOST_PICTURES} of the model's {len(given)} pictures.")
     return blocks
 
 
-def _block(number: int, picture: pictures.Picture) -> Plot | ReportTable:
-    name, caption = f"model-{number}", f"{picture.title}. {picture.caption}"
+def _file_names(given: Sequence[pictures.Picture]) -> list[str]:
+    """From their titles. The prefix keeps them apart from the report's own figures and tables."""
+    names: list[str] = []
+    for picture in given:
+        words = re.findall(r"[^\W_]+", picture.title.casefold())
+        stem = "-".join(["model", *words]).encode()[:LONGEST_FILE_NAME].decode(errors="ignore")
+        options = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
+        names.append(next(name for name in options if name not in names))
+    return names
+
+
+def _block(name: str, picture: pictures.Picture) -> Plot | ReportTable:
+    caption = f"{picture.title}. {picture.caption}"
     data = picture.data
     if isinstance(picture, pictures.Heatmap):
         height = 1.5 + 0.16 * min(len(data), MOST_LABELS)

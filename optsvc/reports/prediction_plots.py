@@ -1,4 +1,4 @@
-"""Predictions against the test readings (paper 1, Figs. 11 and 13)."""
+"""Predictions against the test readings (paper 1, Figs. 11 and 13; paper 2, Figs. 7 to 9)."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -11,10 +11,12 @@ from matplotlib.figure import Figure
 
 from objectives.forecasting.bands import DEFAULT_LEVEL
 from objectives.record import Record
-from optsvc.reports.figures import BLACK, BLUE, GREY, Plot, date_axis, legend
+from optsvc.reports.figures import BLACK, BLUE, GREY, Plot, date_axis, legend, legend_shape
+from optsvc.reports.sampler_looks import model_looks
 from optsvc.reports.wording import with_unit
 
 MOST_POINTS = 6
+BINS = 24
 
 
 def drawn_points(r2: pd.Series) -> tuple[list[str], str]:
@@ -27,8 +29,20 @@ def drawn_points(r2: pd.Series) -> tuple[list[str], str]:
 
 
 def measured_and_predicted(
-    predictions: pd.DataFrame, points: Sequence[str], record: Record, model: str, note: str
+    predictions: pd.DataFrame,
+    points: Sequence[str],
+    record: Record,
+    model: str,
+    note: str,
+    compared: Mapping[str, pd.DataFrame] | None = None,
 ) -> Plot:
+    """`compared` has the predictions of all the models, where there are several."""
+    looks = model_looks(compared or [model])
+    rivals = {name: own for name, own in (compared or {}).items() if name != model}
+    colour = looks[model].colour
+    rival_labels = [looks[name].label for name in rivals]
+    columns, extra_height = legend_shape([f"Predicted by {model}", "", *rival_labels], 4)
+
     def draw(figure: Figure) -> None:
         grid = figure.subplots(len(points), 2, width_ratios=[3.3, 1], squeeze=False)
         for series in grid[1:, 0]:
@@ -37,12 +51,20 @@ def measured_and_predicted(
             rows, unit = predictions[predictions["point"] == point], record.unit_of(point)
             size = 2.8 if len(rows) < 200 else 1.4
             series.plot("date", "measured", "o", data=rows, color=BLACK, mew=0, ms=size, zorder=3)
-            series.plot("date", "predicted", data=rows, color=BLUE, lw=1)
+            series.plot("date", "predicted", data=rows, color=colour, lw=1.2, zorder=2.5)
+            for name, frame in rivals.items():
+                own = frame[frame["point"] == point]
+                series.plot("date", "predicted", data=own, color=looks[name].colour, lw=0.6)
             if "lower" in rows:
                 series.fill_between("date", "lower", "upper", data=rows, fc=BLUE, alpha=0.2)
             series.set(title=point, ylabel=with_unit("Reading", unit))
             date_axis(series)
-            scatter.plot("measured", "predicted", "o", data=rows, mew=0, ms=size, alpha=0.7)
+            scatter.plot(
+                "measured", "predicted", "o", data=rows, c=colour, mew=0, ms=size, alpha=0.7
+            )
+            scatter.set_title(
+                f"Largest error {(rows['measured'] - rows['predicted']).abs().max():.3g}"
+            )
             ends = np.array([scatter.get_xlim(), scatter.get_ylim()])
             span = ends.min(), ends.max()
             scatter.plot(span, span, color=GREY, lw=0.6, zorder=1)
@@ -50,13 +72,12 @@ def measured_and_predicted(
             scatter.locator_params(nbins=4)
         scatter.set_xlabel(with_unit("Measured", record.shared_unit))
         handles = [*series.lines, *series.collections]
-        labels = ["Measured", f"Predicted by {model}", f"{DEFAULT_LEVEL:.0%} band"]
-        legend(figure, handles, labels[: len(handles)])
+        labels = ["Measured", f"Predicted by {model}", *rival_labels, f"{DEFAULT_LEVEL:.0%} band"]
+        legend(figure, handles, labels[: len(handles)], columns)
 
     caption = f"Test readings and their predictions, over time and against each other.{note}"
-    return Plot(
-        "predictions", caption, draw, 0.5 + max(1.35, 1.9 - 0.1 * len(points)) * len(points)
-    )
+    height = 0.5 + extra_height + max(1.35, 1.9 - 0.1 * len(points)) * len(points)
+    return Plot("predictions", caption, draw, height)
 
 
 def residuals(
@@ -82,6 +103,33 @@ def residuals(
 
     caption = f"Test residuals: their density, their quartiles and median, and each reading.{note}"
     return Plot("residuals", caption, draw, min(rows * (0.7 + 0.42 * len(predictions)), 9.3))
+
+
+def residual_histograms(
+    predictions: Mapping[str, pd.DataFrame], points: Sequence[str], record: Record, note: str
+) -> Plot:
+    columns = min(len(points), 3 if len(points) > 4 else 2)
+    rows, looks = math.ceil(len(points) / columns), model_looks(predictions)
+    labels = [looks[name].label for name in predictions]
+    legend_columns, extra_height = legend_shape(labels, most_columns=6)
+
+    def draw(figure: Figure) -> None:
+        for place, point in enumerate(points, 1):
+            axes = figure.add_subplot(rows, columns, place)
+            errors = {
+                name: (frame["measured"] - frame["predicted"])[frame["point"] == point]
+                for name, frame in predictions.items()
+            }
+            edges = np.histogram_bin_edges(pd.concat(errors), BINS)
+            for name, own in errors.items():
+                axes.stairs(np.histogram(own, edges)[0], edges, color=looks[name].colour, lw=1)
+            axes.locator_params(nbins=5)
+            axes.set(title=point, ylabel="Readings")
+            axes.set_xlabel(with_unit("Measured − predicted", record.unit_of(point)))
+        legend(figure, list(axes.patches), labels, legend_columns)
+
+    caption = f"The same residuals as histograms.{note}"
+    return Plot("residual-histograms", caption, draw, 0.4 + 1.9 * rows + extra_height)
 
 
 def _raincloud(axes: Axes, place: int, errors: np.ndarray) -> None:

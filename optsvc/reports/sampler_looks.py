@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import cycle, product
+from itertools import chain, cycle, product
 
 import numpy as np
 from matplotlib.colors import to_hex, to_rgb
@@ -49,6 +49,14 @@ def sampler_looks(samplers: Iterable[str]) -> dict[str, SamplerLook]:
     labels = short_labels(names)
     markers = dict(zip(colours, cycle(_MARKERS), strict=False))
     return {name: SamplerLook(labels[name], colours[name], markers[name]) for name in colours}
+
+
+def model_looks(models: Iterable[str]) -> dict[str, SamplerLook]:
+    """In the order given. Black is kept for the readings."""
+    labels = short_labels(models)
+    usual = [colour for colour in _USUAL_COLOURS.values() if colour != BLACK]
+    looks = zip(labels.items(), chain(usual, _unlike(usual)), cycle(_MARKERS))
+    return {name: SamplerLook(label, colour, marker) for (name, label), colour, marker in looks}
 
 
 def _unlike(taken: list[str]) -> Iterator[str]:

@@ -11,7 +11,7 @@ from optsvc.comparison.designs import (
     sampler_runs,
 )
 from optsvc.events import Reporter
-from optsvc.results.comparison_folder import ComparisonFolder
+from optsvc.results.comparison_folder import ComparisonFolder, identities
 from tests.optsvc.studies import dam_study, user_study
 
 
@@ -108,7 +108,9 @@ def test_only_a_grown_comparison_replaces_a_report(tmp_path):
     file, out = user_study(tmp_path), tmp_path / "out"
 
     def folder(command, samplers, seeds):
-        return ComparisonFolder(out, "name", command, sampler_runs(file, samplers, seeds))
+        return ComparisonFolder(
+            out, "name", command, identities(sampler_runs(file, samplers, seeds))
+        )
 
     def write(folder, text):
         with folder.writing(Reporter()) as stage:

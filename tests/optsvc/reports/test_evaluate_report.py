@@ -23,10 +23,11 @@ temperatures = {temperatures}
 """
 
 
-def searched(db, file, models, folds=None):
+def searched(db, file, models, folds=None, seeds=1):
     tasks = fold_tasks(file, folds)
     problems = {
-        entry.name: entry.problems(file, tasks) for entry in model_entries(file, models, False)
+        entry.name: entry.problems(file, tasks, seeds)
+        for entry in model_entries(file, models, False)
     }
     submit(db, [problem for own in problems.values() for problem in own], Reporter())
     work(db)
@@ -58,6 +59,12 @@ def test_the_command_scores_each_fold_beside_the_baselines(awkward_dam, tmp_path
     last = rows[rows["date"] >= start]
     spread = last["measured"] - last.groupby("point")["measured"].transform("mean")
     r2 = 1 - ((last["measured"] - last["predicted"]) ** 2).sum() / (spread**2).sum()
+    drawn = {"monitoring-record", "scores-by-metric", "scores-radial", "residual-histograms"}
+    assert drawn <= {path.stem for path in (out / "figures").iterdir()}
+    assert "persistence" in (out / "figures/predictions.svg").read_text(encoding="utf-8")
+    largest = (rows["measured"] - rows["predicted"]).abs().groupby(rows["point"]).max()
+    scores = pd.read_csv(out / "tables/scores.csv").query("Model == 'hstt'").set_index("Point")
+    assert scores["Largest residual (mm)"].to_dict() == pytest.approx(largest.to_dict())
     folds = pd.read_csv(out / "tables/folds.csv", index_col="Model")
     assert folds.loc["hstt", "Fold 2"] == pytest.approx(r2)
     differences = pd.read_csv(out / "tables/differences.csv", index_col=["Reference", "Model"])
@@ -76,6 +83,22 @@ def test_the_leader_is_not_chosen_by_its_test_score(small_dam, sqlite, tmp_path)
     r2 = {name: scores.pooled_r2 for name, scores in evaluation.scores.items()}
     assert max(r2, key=r2.get) == "persistence" != evaluation.leader
     assert evaluation.leader == max(studies, key=lambda name: studies[name][0].best.value)
+
+
+def test_seeds_are_searched_apart_and_scored_together(small_dam, sqlite, tmp_path):
+    file = dam_study(small_dam, trials=2, start_from_defaults=False, training_seed=7)
+    folds, studies = searched(sqlite, file, ["hstt"], folds=2, seeds=2)
+    seeds = [(s.spec.search.seed, s.spec.search.training_seed) for s in studies["hstt"]]
+    assert seeds == [(0, 7), (0, 7), (1, 8), (1, 8)] and len(studies["persistence"]) == 2
+    evaluation = Evaluation(folds, studies, LocalCode(), tmp_path)
+    rows = evaluation.predictions("hstt")
+    squares = (rows["measured"] - rows["predicted"]) ** 2
+    assert squares.groupby(rows["seed"]).mean().nunique() == 2
+    by_point = squares.groupby(rows["point"]).mean() ** 0.5
+    assert evaluation.scores["hstt"].per_point["rmse"].to_dict() == pytest.approx(dict(by_point))
+    found = evaluation.against("persistence").loc["hstt", "estimate"]
+    expected = squares.mean() ** 0.5 - np.nanmean(evaluation.errors("persistence") ** 2) ** 0.5
+    assert found == pytest.approx(expected)
 
 
 def test_a_model_short_of_its_budget_is_named_and_left_out(small_dam, sqlite, tmp_path):

@@ -105,9 +105,9 @@ def test_every_kind_of_picture_is_drawn(tmp_path):
         pictures.PlainTable("Families", "", grid),
     ]
     Page("", [], [Section("", picture_blocks(kinds))], "").write(tmp_path)
-    assert {"_a", "$b^$", "From", "Weight"} <= set(svg_text(tmp_path, "model-1"))
-    assert {"Mode 2", "_raw", "mm"} <= set(svg_text(tmp_path, "model-2"))
-    assert list(pd.read_csv(tmp_path / "tables/model-3.csv")) == ["From", "x", "y"]
+    assert {"_a", "$b^$", "From", "Weight"} <= set(svg_text(tmp_path, "model-attention"))
+    assert {"Mode 2", "_raw", "mm"} <= set(svg_text(tmp_path, "model-modes"))
+    assert list(pd.read_csv(tmp_path / "tables/model-families.csv")) == ["From", "x", "y"]
 
 
 def test_a_point_that_leaves_its_bands_and_loses_to_a_baseline_is_named(small_dam):
