@@ -17,7 +17,9 @@ LONG_SEARCH_SECONDS = 3 * 3600
 
 
 def as_stored(store: Store, problems: Sequence[Problem], reporter: Reporter) -> list[Problem]:
-    """The problems, under the defaults that the stored ones among them began with."""
+    """The problems, with the stored ones' present names and the defaults that they began with."""
+    renamed = {study.spec.first_name: study.name for study in store.progress()}
+    problems = [p.renamed(renamed[p.spec.name]) if p.spec.name in renamed else p for p in problems]
     stored = {s.name: s for s in store.named([problem.spec.name for problem in problems])}
     begun = [study.spec for study in stored.values() if study.has_results or study.running]
 

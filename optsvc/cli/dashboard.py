@@ -1,5 +1,6 @@
 import os
 from contextlib import suppress
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -14,23 +15,24 @@ def dashboard(
     ] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")] = 8080,
     writable: Annotated[
-        bool, Option("--writable", help="Let visitors edit and delete studies.")
+        bool, Option("--writable", help="Let visitors rename, annotate and delete studies.")
     ] = False,
 ) -> None:
-    """Watch the studies in a browser, with optuna-dashboard."""
+    """Watch the comparisons, workers and studies in a browser, beside optuna-dashboard."""
     from optsvc.dashboard.server import PASSWORD_VARIABLE, open_server
     from optsvc.display.console import say
     from optsvc.display.reporters import LogReporter
-    from optsvc.storage.address import parse_address
+    from optsvc.storage.address import parse_address, without_password
     from optsvc.storage.store import Store
 
-    # On a server it may start before the first study. A missing SQLite file is a wrong path.
-    is_server = parse_address(storage).get_backend_name() != "sqlite"
-    store = Store(storage, create=is_server, reporter=LogReporter())
-    with open_server(store, host, port, os.environ.get(PASSWORD_VARIABLE), writable) as server:
+    url, password = parse_address(storage), os.environ.get(PASSWORD_VARIABLE)
+    shown = without_password(url)
+    is_file = url.get_backend_name() == "sqlite"
+    database = Path(shown) if is_file else Store(storage, create=True, reporter=LogReporter())
+    with open_server(database, host, port, password, writable) as server:
         address = f"http://{f'[{host}]' if ':' in host else host}:{server.server_port}/"
-        say(
-            f"{'Writable' if writable else 'Read-only'} dashboard of {store.shown_url} at {address}"
-        )
+        say(f"{'Writable' if writable else 'Read-only'} dashboard of {shown} at {address}")
+        if is_file and not Path(shown).exists():
+            say("Waiting for a study: that file does not exist yet. --storage names another.")
         with suppress(KeyboardInterrupt):
             server.serve_forever()

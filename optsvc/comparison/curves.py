@@ -3,6 +3,8 @@
 A merit is a value turned so that higher is better. Having no value yet is the worst, -inf.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from optuna.trial import FrozenTrial
 
@@ -35,3 +37,24 @@ def quartiles(merits: np.ndarray, sign: int) -> np.ndarray:
     share = ((len(merits) - 1) * QUARTILES) % 1
     low, high = np.where(np.isinf(ends), np.nan, ends)
     return sign * (low + ((high - low).T * share).T)[::sign]
+
+
+def common_budget(reached: np.ndarray) -> int:
+    """Where to cut runs that have `reached` different counts, to keep the most evaluations."""
+    return int(max(reached, key=lambda cut: (cut * (reached >= cut).sum(), cut)))
+
+
+def worth_seeing(
+    bands: Sequence[np.ndarray], sign: int, whole: bool = False
+) -> tuple[float, float] | None:
+    """The best and the worst value to show of these samplers' `quartiles`, if they have any.
+
+    It is from where a typical sampler stands a tenth of the way in. Before that, values differ so
+    widely that they would flatten the rest.
+    """
+    seen = [band.ravel() if whole else band[:, -1] for band in bands]
+    early = np.array([band[1, band.shape[1] // 10] for band in bands])
+    typical = [np.median(early[np.isfinite(early)])] if np.isfinite(early).any() else []
+    merits = sign * np.concatenate([*seen, typical])
+    merits = merits[np.isfinite(merits)]
+    return (sign * merits.max(), sign * merits.min()) if len(merits) else None

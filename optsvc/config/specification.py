@@ -114,6 +114,8 @@ class StudySpec(Settings):
     name: str
     group: str
     """The study file's name, which its studies of other models, samplers and seeds share."""
+    first_name: str | None = None
+    """What it was called before it was renamed, and still is by the command that began it."""
     search: SearchSettings
     task: TaskSettings | None = None
     data: str | None = None
@@ -177,7 +179,7 @@ class StudySpec(Settings):
         return self.model_copy(update={"search": self.search.model_copy(update=changes)})
 
     def is_called(self, name: str) -> bool:
-        return name in (self.name, self.group)
+        return name in (self.name, self.group, self.first_name)
 
     def other_modules(self, label: str, digests: dict[str, str]) -> list[str]:
         """The helpers of a plug-in or the objective that these digests add, lack or change."""

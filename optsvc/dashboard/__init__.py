@@ -1,1 +1,1 @@
-"""The Optuna dashboard, behind a gate."""
+"""The live pages and the Optuna dashboard, behind one gate."""

@@ -17,7 +17,7 @@ def add_constraints(app: Bottle, storage: BaseStorage) -> None:
 
     def constrain(study: dict[str, Any], study_id: int) -> None:
         trials = get_trials(app._inmemory_cache, storage, study_id)
-        constraints = {trial.number: list(trial.constraints.values()) for trial in trials}
+        constraints = {trial.number: trial.constraints for trial in trials}
         if not any(constraints.values()):
             return
         attributes = storage.get_study_system_attrs(study_id)
@@ -25,8 +25,10 @@ def add_constraints(app: Bottle, storage: BaseStorage) -> None:
         study["best_trials"] = [serialize_frozen_trial(study_id, t, attributes) for t in front]
         for trial in (*study["trials"], *study["best_trials"]):
             # The page cannot parse an infinity.
-            own = constraints.get(trial["number"], ())
-            trial["constraints"] = [min(max(excess, -1e308), 1e308) for excess in own]
+            own = constraints.get(trial["number"], {})
+            trial["constraints"] = [min(max(excess, -1e308), 1e308) for excess in own.values()]
+            if broken := [f"{name} by {excess:.4g}" for name, excess in own.items() if excess > 0]:
+                trial["user_attrs"].append({"key": "infeasible", "value": ", ".join(broken)})
 
     def constrained(view: View) -> View:
         @wraps(view)

@@ -9,7 +9,7 @@ from bottle import Bottle
 from optsvc.dashboard.routes import STUDY_ROUTE, View, wrap_route
 from samplers.portfolio import FAMILY
 
-_ATTRIBUTE_COLUMNS = ("seconds", "failure")
+_ATTRIBUTE_COLUMNS = ("generation", "group", "seconds", "failure")
 
 
 def narrow_families(app: Bottle) -> None:

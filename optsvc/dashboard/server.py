@@ -1,4 +1,4 @@
-"""optuna-dashboard behind a gate. On its own it has no login and lets anyone delete a study."""
+"""The gate. On its own optuna-dashboard has no login, and lets anyone delete a study."""
 
 import base64
 import hmac
@@ -7,23 +7,33 @@ import logging
 import socket
 import sys
 from collections.abc import Callable, Iterable
+from functools import partial
 from http import HTTPStatus
+from pathlib import Path
 from socketserver import ThreadingMixIn
 from typing import Any
 from urllib.parse import urlsplit
 from wsgiref.simple_server import WSGIRequestHandler, WSGIServer
 
 import optuna_dashboard
+from bottle import Bottle
 
 from objectives.errors import InputError
 from optsvc.dashboard.artifacts import add_artifacts
+from optsvc.dashboard.beside import add_script, order_attributes
 from optsvc.dashboard.constraints import add_constraints
+from optsvc.dashboard.editing import add_editing
 from optsvc.dashboard.families import narrow_families
 from optsvc.dashboard.logs import add_logs
+from optsvc.dashboard.pages import with_pages
+from optsvc.dashboard.sqlite_file import FollowedFile
+from optsvc.dashboard.study_cache import keep_studies_fresh
 from optsvc.display.console import say
 from optsvc.storage.store import Store, cause_of
 
 PASSWORD_VARIABLE = "OPTSVC_DASHBOARD_PASSWORD"
+READ_ONLY = "This dashboard is read-only. To allow changes, start it with --writable."
+_LONGEST_DRAINED = 2**20
 
 
 class Gate:
@@ -34,6 +44,9 @@ class Gate:
         if not (refusal := self._refusal(request)):
             return self.app(request, respond)
         status, reason = refusal
+        # A connection that closes on an unread request is reset, and the reason is lost.
+        if (length := request.get("CONTENT_LENGTH", "")).isdecimal():
+            request["wsgi.input"].read(min(int(length), _LONGEST_DRAINED))
         headers = [("Content-Type", "application/json")]
         if status == HTTPStatus.UNAUTHORIZED:
             headers.append(("WWW-Authenticate", 'Basic realm="optsvc", charset="UTF-8"'))
@@ -51,7 +64,7 @@ class Gate:
         if request["REQUEST_METHOD"] in ("GET", "HEAD"):
             return None
         if not self.writable:
-            return HTTPStatus.FORBIDDEN, "This dashboard is read-only."
+            return HTTPStatus.FORBIDDEN, READ_ONLY
         if "HTTP_ORIGIN" in request and urlsplit(request["HTTP_ORIGIN"]).netloc != host:
             return HTTPStatus.FORBIDDEN, "Another site may not write to this dashboard."
         return None
@@ -88,25 +101,38 @@ def is_loopback(host: str) -> bool:
 
 
 def open_server(
-    store: Store, host: str, port: int, password: str | None, writable: bool
+    database: Store | Path, host: str, port: int, password: str | None, writable: bool
 ) -> WSGIServer:
+    """A path is a SQLite file, which need not exist yet."""
     if not password and not is_loopback(host):
         raise InputError(
             f"others can reach a dashboard on '{host}'. Set {PASSWORD_VARIABLE} first."
         )
+    app_of = partial(_app_of, writable=writable)
+    app = (
+        FollowedFile(database, app_of, writable) if isinstance(database, Path) else app_of(database)
+    )
     try:
         server = (_Server6 if ":" in host else _Server)((host, port), _QuietHandler)
     except OSError as error:
         raise InputError(f"cannot listen on {host}:{port}: {error.strerror}.") from None
     logging.getLogger("optuna_dashboard").handlers = [_OneLine(logging.WARNING)]
+    server.set_app(Gate(app, password, writable))
+    return server
+
+
+def _app_of(store: Store, writable: bool) -> Bottle:
     storage = store.optuna_storage()
     app = optuna_dashboard.wsgi(storage)
     add_constraints(app, storage)
     add_logs(app, store, storage)
     add_artifacts(app, store, storage)
     narrow_families(app)
-    server.set_app(Gate(app, password, writable))
-    return server
+    order_attributes(app)
+    keep_studies_fresh(app, store, storage)
+    add_editing(app, store, storage)
+    add_script(app, writable)
+    return with_pages(app, store, writable)
 
 
 def _password_in(request: dict[str, Any]) -> bytes:

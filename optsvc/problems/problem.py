@@ -144,6 +144,10 @@ class Problem(ABC):
         fields = {"helpers": helpers, "scoring": self.scoring, "version": VERSION}
         return type(self)(self.spec.model_copy(update=fields), self.code, self.read_data)
 
+    def renamed(self, name: str) -> Self:
+        names = {"name": name, "first_name": self.spec.name}
+        return type(self)(self.spec.model_copy(update=names), self.code, self.read_data)
+
     def continuing(self, earlier: Sequence[StudySpec]) -> Self:
         """The problem under the defaults that these stored studies of its command began with."""
         return self

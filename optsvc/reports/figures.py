@@ -152,7 +152,8 @@ def value_span(best: float, worst: float) -> tuple[float, float, bool]:
     """The ends of an axis from the best value to the worst one worth seeing, and whether it is
     logarithmic, as for a loss that falls by orders of magnitude."""
     if 0 < 30 * best < worst:
-        return best / 1.5, worst * 1.5, True
+        margin = min(max(1.5, worst**0.05 / best**0.05), 10)
+        return best / margin, worst * margin, True
     margin = 0.06 * abs(best - worst)
     return min(best, worst) - margin, max(best, worst) + margin, False
 

@@ -22,7 +22,7 @@ _USUAL_COLOURS = {
     "random": GREY,
 }
 _MARKERS = "osD^vPX.<>*p"
-_LIGHTNESS = 0.35, 0.8
+_LIGHTNESS = 0.45, 0.8
 """Darker colours all look black, and a lighter line fades into the page."""
 _LEAST_CHROMA = 0.08
 # Ottosson's Oklab, in which distance is about the difference that one sees.

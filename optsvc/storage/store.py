@@ -36,15 +36,18 @@ from optsvc.storage.attachments import (
 from optsvc.storage.checkpoints import StoredCheckpoint
 from optsvc.storage.database import Database, DatabaseError, cause_of
 from optsvc.storage.deleting import delete_study
+from optsvc.storage.format_version import read_version
 from optsvc.storage.fronts import Front, front_of
 from optsvc.storage.gains import blank_trial, id_of, snapshot
 from optsvc.storage.grace import grace_seconds
 from optsvc.storage.history import History
 from optsvc.storage.leases import Lease
+from optsvc.storage.outlines import FailureCount, read_failures, read_outlines
 from optsvc.storage.progress import Progress, read_named, read_ongoing, read_progress
 from optsvc.storage.queueing import Enqueued
 from optsvc.storage.records import read_record
 from optsvc.storage.refusals import Refusal, read_refusals
+from optsvc.storage.renaming import rename_study
 from optsvc.storage.sending import Saved, Unsent
 from optsvc.storage.study_rows import Requests
 from samplers.core.ranking import best_trial
@@ -56,6 +59,7 @@ __all__ = [
     "ARTIFACT",
     "DatabaseError",
     "Enqueued",
+    "FailureCount",
     "Front",
     "History",
     "Lease",
@@ -107,6 +111,10 @@ class Store:
     def optuna_storage(self) -> optuna.storages.RDBStorage:
         """The same database for stock Optuna and its dashboard."""
         return self._db.optuna_storage()
+
+    def answers(self, seconds: float) -> bool:
+        """Whether one attempt reaches the database in that time."""
+        return self._db.try_read(read_version, silence=seconds) is not None
 
     # Studies
 
@@ -169,6 +177,23 @@ class Store:
         front = known or Front(study.uid, study.spec)
         front.catch_up(self._db.try_read if known else self._db.read)
         return front
+
+    def outlines(self, uids: Sequence[str]) -> dict[str, list[FrozenTrial]]:
+        """Each study's finished trials, with only their constraints, whether they were abandoned,
+        and their first value, which is NaN unless it is finite."""
+        return self._db.read(read_outlines, uids)
+
+    def failure_counts(self, study_ids: Sequence[int], most: int) -> list[FailureCount]:
+        """The latest first."""
+        return self._db.read(read_failures, study_ids, most)
+
+    def study_of_trial(self, trial_id: int) -> int | None:
+        """Optuna's id of it."""
+        return self._db.read(study_rows.read_study_of_trial, trial_id)
+
+    def rename(self, study: Progress, name: str) -> None:
+        """Its first name goes on standing for it, so the command that began it continues it."""
+        rename_study(self._db, study.uid, name)
 
     def stop(self, uid: str) -> None:
         """Start no more trials of a study until it is submitted again."""

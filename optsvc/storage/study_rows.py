@@ -21,6 +21,7 @@ _LOCK_STUDY_OF_TRIAL = lock_study(TRIAL.is_not(None))
 _ATTRIBUTES = select(*study_user_attributes.c["key", "value_json"]).where(
     study_user_attributes.c.study_id == bindparam("study")
 )
+_OF_TRIAL = select(trials.c.study_id).where(trials.c.trial_id == bindparam("trial"))
 _BEGUN = select(func.count()).where(
     trials.c.study_id == studies.c.study_id, trials.c.state != "WAITING"
 )
@@ -59,6 +60,10 @@ def stop_study(db: Database, uid: str) -> None:
 def read_attributes(connection: Connection, study_id: int) -> dict[str, Any]:
     rows = connection.execute(_ATTRIBUTES, {"study": study_id})
     return {key: json.loads(text) for key, text in rows}
+
+
+def read_study_of_trial(connection: Connection, trial_id: int) -> int | None:
+    return connection.scalar(_OF_TRIAL, {"trial": trial_id})
 
 
 def count_foreign_trials(connection: Connection, uid: str) -> int:

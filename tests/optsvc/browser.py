@@ -13,7 +13,8 @@ from tests.optsvc.needs import missing
 
 FLAGS = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync --disable-dev-shm-usage --window-size=1280,1000"
+    "--disable-component-update --disable-sync --disable-dev-shm-usage --window-size=1280,1000 "
+    "--disable-3d-apis"
 )
 PHONE_WIDTH = 390
 _TWO_FRAMES = "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))"

@@ -1,27 +1,14 @@
 import base64
 import http.client
 import json
-import threading
-from contextlib import contextmanager
 from urllib.request import Request, urlopen
 
 import pytest
 
 from objectives.errors import InputError
 from optsvc.dashboard.server import open_server
-from tests.optsvc.browser import browser
-from tests.optsvc.cli import wait_for
-from tests.optsvc.studies import complete, dam_study, open_study, states, user_study
-
-
-@contextmanager
-def dashboard(db, password=None, writable=False):
-    with open_server(db, "127.0.0.1", 0, password, writable) as server:
-        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-        try:
-            yield server.server_port
-        finally:
-            server.shutdown()
+from tests.optsvc.dashboard.serving import dashboard
+from tests.optsvc.studies import complete, dam_study, open_study, user_study
 
 
 def ask(port, method, path, **headers):
@@ -29,32 +16,6 @@ def ask(port, method, path, **headers):
     body = None if method == "GET" else json.dumps({"state": "Complete", "values": [0]})
     connection.request(method, path, body, headers | {"Content-Type": "application/json"})
     return connection.getresponse().status
-
-
-def test_chromium_sees_a_running_study_and_cannot_write(db, small_dam):
-    file = dam_study(small_dam)
-    complete(db, file)
-    study = open_study(db, file, trials=9)
-    lease, _ = db.claim(study.uid, "a worker")
-    db.attach(lease, {"log": b"<script>document.write('run')</script>"})
-    with dashboard(db) as port, browser() as page:
-        origin = f"http://127.0.0.1:{port}"
-        page.open(f"{origin}/dashboard/studies/{study.study_id}/trials?numbers=1")
-        wait_for(lambda: "generation" in page.text)
-        for expected in study.name, "Trial 4", "Running", "group", small_dam.roles.points[0]:
-            assert expected in page.text
-        assert all(url.startswith(origin) for url in page.requests())
-        script = "return fetch(arguments[0], {method: arguments[1]}).then(answer => answer.status)"
-        writes = {
-            f"/api/studies/{study.study_id}": "DELETE",
-            f"/api/trials/{lease.trial_id}/tell": "POST",
-        }
-        assert [page.driver.execute_script(script, *write) for write in writes.items()] == [403] * 2
-        page.open(f"{origin}/dashboard/studies/{study.study_id}/trials?numbers=4")
-        [link] = wait_for(lambda: page.driver.find_elements("link text", "Output and traceback"))
-        page.open(link.get_attribute("href"))
-        assert page.text == "<script>document.write('run')</script>"
-    assert states(db.load(study.name).trials) == ["COMPLETE"] * 4 + ["RUNNING"]
 
 
 def test_the_link_to_a_log_is_not_saved_with_a_note(sqlite, tmp_path):
@@ -112,7 +73,8 @@ def test_the_password_is_checked_and_gives_no_right_to_write(sqlite):
         for wrong in login("pä"), login(""), "Basic %%%é":
             assert ask(port, "GET", "/api/studies", Authorization=wrong) == 401
         assert ask(port, "GET", "/api/studies", Authorization=login("pä:ss")) == 200
-        assert ask(port, "GET", "/logs/1/0") == 401
+        for path in "/logs/1/0", "/", "/comparisons", "/comparison", "/study", "/optsvc/live.js":
+            assert ask(port, "GET", path) == 401
         assert ask(port, "GET", "/logs/1/0", Authorization=login("pä:ss")) == 404
         assert ask(port, "DELETE", "/api/studies/1", Authorization=login("pä:ss")) == 403
 
@@ -121,7 +83,8 @@ def test_another_site_can_neither_read_nor_write(sqlite, tmp_path):
     lease, _ = sqlite.claim(open_study(sqlite, user_study(tmp_path)).uid, "a worker")
     tell = f"/api/trials/{lease.trial_id}/tell"
     with dashboard(sqlite, writable=True) as port:
-        assert ask(port, "GET", "/api/studies", Host="site.invalid") == 403
+        for path in "/api/studies", "/":
+            assert ask(port, "GET", path, Host="site.invalid") == 403
         assert ask(port, "POST", tell, Origin="http://site.invalid") == 403
         assert ask(port, "POST", tell, Origin=f"http://127.0.0.1:{port}") == 204
         with pytest.raises(InputError, match="cannot listen"):
@@ -137,6 +100,6 @@ def test_auto_shows_the_best_familys_parameters_and_no_warning(sqlite, small_dam
         assert json.load(urlopen(f"{address}/param_importances"))["param_importances"][0]
     first, *others = (each["name"] for each in study["union_search_space"])
     assert first == "family" and {"family", *others} == stored.best.params.keys()
-    assert [each["key"] for each in study["union_user_attrs"]] == ["seconds"]
+    assert [each["key"] for each in study["union_user_attrs"]] == ["generation", "group", "seconds"]
     assert len(study["trials"][0]["params"]) == len(stored.trials[0].params)
     assert not [each for each in recwarn if "regimes" in str(each.message)]

@@ -1,0 +1,158 @@
+"""What optuna-dashboard's own pages say is so."""
+
+import json
+
+import pytest
+
+from objectives.errors import InputError
+from optsvc.dashboard.server import READ_ONLY
+from tests.optsvc.cli import wait_for
+from tests.optsvc.dashboard.serving import text_at, visited
+from tests.optsvc.studies import (
+    complete,
+    dam_study,
+    open_study,
+    result,
+    states,
+    stock,
+    take,
+    user_study,
+)
+
+IN_VIEW = """
+    const found = [...document.querySelectorAll(arguments[0])]
+        .find(e => e.textContent.startsWith(arguments[1]))
+    if (found?.tagName == "TH") scrollBy(0, found.getBoundingClientRect().top - 200)
+    const box = found?.getBoundingClientRect()
+    return found?.contains(document.elementFromPoint(box.right - 5, box.bottom - 5))
+"""
+
+
+def go(page, path):
+    """Within the page, whose script takes seconds to load."""
+    script = "history.pushState({}, '', arguments[0]); dispatchEvent(new PopStateEvent('popstate'))"
+    page.run(script, f"/dashboard{path}")
+
+
+def press(page, label):
+    path = f'//button[text()="{label}" or @aria-label="{label}"]'
+    button = wait_for(lambda: page.driver.find_elements("xpath", path))[-1]
+    page.run("document.querySelector('#optsvc p').click(); arguments[0].click()", button)
+
+
+def refusal(page):
+    return wait_for(lambda: page.driver.find_element("css selector", "#optsvc [role=alert]").text)
+
+
+def rename(page, name):
+    wait_for(lambda: not page.driver.find_elements("css selector", "[role=dialog]"))
+    press(page, "rename study")
+    [field] = wait_for(lambda: page.driver.find_elements("css selector", "[role=dialog] input"))
+    field.send_keys(name)
+    page.driver.execute_async_script("setTimeout(arguments[0], 600)")  # after the field's own delay
+    assert "keeps its id" in page.text
+    press(page, "Rename")
+
+
+def delete(page):
+    press(page, "delete study")
+    press(page, "Yes")
+
+
+def test_chromium_sees_a_running_study_and_why_each_write_is_refused(db, small_dam, page):
+    file = dam_study(small_dam)
+    complete(db, file)
+    study = open_study(db, file, trials=9)
+    db.attach(take(db, study, "a worker"), {"log": b"<script>document.write('run')</script>"})
+    with visited(page, db) as origin:
+        page.open(f"{origin}/dashboard")
+        assert "Read-only" in page.text
+        for write in delete, lambda page: rename(page, "other"):
+            write(page)
+            assert refusal(page) == f"Refused: {READ_ONLY}"
+        go(page, f"/studies/{study.study_id}/trials?numbers=1,4")
+        press(page, "Fail Trial")
+        assert refusal(page) == f"Refused: {READ_ONLY}"
+        for expected in study.name, "Trial 4", "Running", "group", small_dam.roles.points[0]:
+            assert expected in page.text
+        assert all(url.startswith(origin) for url in page.requests())
+        [link] = page.driver.find_elements("link text", "Output and traceback")
+        page.open(link.get_attribute("href"))
+        assert page.text == "<script>document.write('run')</script>"
+    assert states(db.load(study.name).trials) == ["COMPLETE"] * 4 + ["RUNNING"]
+
+
+def test_chromium_renames_fails_and_deletes_through_the_store(db, tmp_path, page):
+    study = open_study(db, user_study(tmp_path))
+    db.beat([("busy", 1, None)])
+    lease = take(db, study, "busy")
+    with visited(page, db, writable=True) as origin:
+        page.open(f"{origin}/dashboard")
+        rename(page, "spaced ")
+        assert "no space at either end" in refusal(page)
+        rename(page, "<b>测点</b>")
+        wait_for(lambda: "Renamed the study" in page.text)
+        assert db.load("<b>测点</b>").progress.uid == study.uid
+        delete(page)
+        assert "'<b>测点</b>' is running. 'optsvc stop' it" in refusal(page)
+        go(page, f"/studies/{study.study_id}/trials")
+        press(page, "Fail Trial")
+        wait_for(lambda: "Successfully updated trial" in page.text)
+        assert not db.finish(lease, result(lease, 1)) and db.progress()[0].failed == 1
+        go(page, "")
+        delete(page)
+        wait_for(lambda: "Success to delete" in page.text)
+    assert db.progress() == []
+
+
+def test_an_open_page_follows_a_study_that_starts_afresh(db, tmp_path, page):
+    old = complete(db, user_study(tmp_path, 'trial.suggest_int("old", 0, 9) / 0', trials=3))
+    with visited(page, db) as origin:
+        page.open(f"{origin}/dashboard/studies/{old.progress.study_id}/trials")
+        wait_for(lambda: "3 Trials" in page.text)
+        new = complete(db, user_study(tmp_path, trials=1)).progress
+        study = json.loads(text_at(f"{origin}/api/studies/{new.study_id}"))
+        assert [trial["state"] for trial in study["trials"]] == ["Complete"]
+        assert [each["name"] for each in study["union_search_space"]] == ["x"]
+        wait_for(lambda: "1 Trials" in page.text)
+        assert f"/studies/{new.study_id}/trials" in page.driver.current_url
+
+
+def test_a_renamed_study_goes_on_under_both_names(db, tmp_path):
+    file = user_study(tmp_path, trials=2)
+    first, other = complete(db, file).progress, open_study(db, file, seed=1)
+    db.rename(first, "once")
+    db.rename(first, "twice")
+    for taken in "twice", first.name, first.spec.group:
+        with pytest.raises(InputError, match=r"is called|already stands for"):
+            db.rename(other, taken)
+    assert states(complete(db, file, trials=3).trials) == ["COMPLETE"] * 3
+    assert db.load(first.name).progress.uid == db.load("twice").progress.uid == first.uid
+    assert [each.name for each in db.progress()] == ["twice", other.name]
+    assert len(stock(db, "twice").trials) == 3
+    db.rename(first, first.name)
+    assert db.load(first.name).spec.first_name is None
+
+
+def test_generation_group_and_a_broken_constraint_are_in_view(sqlite, tmp_path, page):
+    body = """
+    values = [trial.suggest_float(f"a_long_parameter_{n}", 0, 1) for n in range(6)]
+    trial.set_constraint("size", 0.5 if trial.number else 0)
+    for step in range(9):
+        trial.report(step, step)
+    return -trial.number
+    """
+    study = complete(sqlite, user_study(tmp_path, body, trials=8, population_size=4)).progress
+    with visited(page, sqlite) as origin:
+        answer = json.loads(text_at(f"{origin}/api/studies/{study.study_id}"))
+        assert [trial["number"] for trial in answer["best_trials"]] == [0]
+        page.resize(1280, 600)
+        page.open(f"{origin}/dashboard/studies/{study.study_id}/trials?numbers=7")
+        wait_for(lambda: "generation" in page.text)
+        for line in "infeasible size by 0.5", "generation 1", "group ex":
+            assert page.run(IN_VIEW, "main p", line)
+        assert "Best Trial\nNote" not in page.text
+        go(page, f"/studies/{study.study_id}/smartSelection")
+        wait_for(lambda: "UserAttribute generation" in page.text)
+        for header in "UserAttribute generation", "UserAttribute group":
+            assert page.run(IN_VIEW, "th", header)
