@@ -13,7 +13,7 @@ import pandas as pd
 from optuna.trial import FrozenTrial, TrialState
 
 from objectives.errors import InputError
-from optsvc.comparison.curves import best_so_far, merits_of, quartiles, value_of
+from optsvc.comparison.curves import best_so_far, common_budget, merits_of, quartiles, value_of
 from optsvc.comparison.problem_runs import ProblemRuns, RunValues
 from optsvc.comparison.significance import Pair, compare_pairs
 from optsvc.comparison.winners import winner_of
@@ -82,8 +82,7 @@ class Comparison:
         reached = np.array(
             [len(s.evaluated) if s.progress.can_go_on else self.full_budget for s in studies]
         )
-        # While runs are under way, the cut that keeps the most evaluations.
-        self.budget = int(max(reached, key=lambda cut: (cut * (reached >= cut).sum(), cut)))
+        self.budget = common_budget(reached)
         self.unfinished = planned - int((reached >= self.full_budget).sum())
         runs: dict[str, list[Run]] = {}
         for stored, count in zip(studies, reached, strict=True):

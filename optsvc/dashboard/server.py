@@ -129,7 +129,7 @@ def _app_of(store: Store, writable: bool) -> Bottle:
     add_artifacts(app, store, storage)
     narrow_families(app)
     order_attributes(app)
-    keep_studies_fresh(app, store, storage)
+    keep_studies_fresh(app, store)
     add_editing(app, store, storage)
     add_script(app, writable)
     return with_pages(app, store, writable)

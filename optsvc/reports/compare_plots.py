@@ -8,6 +8,7 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from optsvc.comparison.curves import worth_seeing
 from optsvc.comparison.runs import Comparison
 from optsvc.reports.figures import (
     BLACK,
@@ -128,13 +129,9 @@ def draw_curve(
 def frame_curves(
     axes: Axes, counts: np.ndarray, bands: Sequence[np.ndarray], sign: int, ticks: int = 6
 ) -> None:
-    """Show from where a typical sampler stands a tenth of the way in. Before that, values differ
-    so widely that they would flatten the rest. `bands` has each one's quartiles at the `counts`."""
-    merits = sign * np.array(bands)
-    seen = np.append(merits[:, :, -1], np.median(merits[:, 1, len(counts) // 10]))
-    seen = seen[np.isfinite(seen)]
-    if len(seen):
-        value_axis(axes, sign * seen.max(), sign * seen.min())
+    """`bands` has each sampler's quartiles at the `counts`."""
+    if ends := worth_seeing(bands, sign):
+        value_axis(axes, *ends)
     axes.set_xlim(0, 1.02 * counts[-1])
     axes.xaxis.set_major_locator(ticker.MaxNLocator(ticks, integer=True))
 

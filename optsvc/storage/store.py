@@ -49,6 +49,7 @@ from optsvc.storage.records import read_record
 from optsvc.storage.refusals import Refusal, read_refusals
 from optsvc.storage.renaming import rename_study
 from optsvc.storage.sending import Saved, Unsent
+from optsvc.storage.stock_trials import read_stock_trials
 from optsvc.storage.study_rows import Requests
 from samplers.core.ranking import best_trial
 
@@ -182,6 +183,10 @@ class Store:
         """Each study's finished trials, with only their constraints, whether they were abandoned,
         and their first value, which is NaN unless it is finite."""
         return self._db.read(read_outlines, uids)
+
+    def stock_trials(self, study_id: int, known: Sequence[FrozenTrial] = ()) -> list[FrozenTrial]:
+        """All that stock Optuna would give. `known` is an earlier answer for the same study."""
+        return self._db.read(read_stock_trials, study_id, known)
 
     def failure_counts(self, study_ids: Sequence[int], most: int) -> list[FailureCount]:
         """The latest first."""

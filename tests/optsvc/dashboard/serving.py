@@ -6,13 +6,18 @@ from optsvc.dashboard.server import open_server
 
 
 @contextmanager
-def dashboard(db, password=None, writable=False):
-    with open_server(db, "127.0.0.1", 0, password, writable) as server:
+def serving(server):
+    """Its port."""
+    with server:
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         try:
             yield server.server_port
         finally:
             server.shutdown()
+
+
+def dashboard(db, password=None, writable=False):
+    return serving(open_server(db, "127.0.0.1", 0, password, writable))
 
 
 @contextmanager

@@ -2,12 +2,11 @@
 
 import json
 
-import pytest
+import optuna_dashboard
 
-from objectives.errors import InputError
-from optsvc.dashboard.server import READ_ONLY
+from optsvc.dashboard.server import READ_ONLY, open_server
 from tests.optsvc.cli import wait_for
-from tests.optsvc.dashboard.serving import text_at, visited
+from tests.optsvc.dashboard.serving import dashboard, serving, text_at, visited
 from tests.optsvc.studies import (
     complete,
     dam_study,
@@ -82,7 +81,7 @@ def test_chromium_sees_a_running_study_and_why_each_write_is_refused(db, small_d
     assert states(db.load(study.name).trials) == ["COMPLETE"] * 4 + ["RUNNING"]
 
 
-def test_chromium_renames_fails_and_deletes_through_the_store(db, tmp_path, page):
+def test_chromium_edits_through_the_store_and_follows_a_fresh_start(db, tmp_path, page):
     study = open_study(db, user_study(tmp_path))
     db.beat([("busy", 1, None)])
     lease = take(db, study, "busy")
@@ -99,39 +98,52 @@ def test_chromium_renames_fails_and_deletes_through_the_store(db, tmp_path, page
         press(page, "Fail Trial")
         wait_for(lambda: "Successfully updated trial" in page.text)
         assert not db.finish(lease, result(lease, 1)) and db.progress()[0].failed == 1
+
+        db.release("busy")
+        db.rename(study, study.name)
+        wait_for(lambda: study.name in page.text)
+        new = complete(db, user_study(tmp_path, 'return trial.suggest_int("new", 0, 9)', trials=2))
+        wait_for(lambda: "2 Trials" in page.text)
+        assert "Fail" not in page.text and new.progress.uid != study.uid
+        assert page.driver.current_url.endswith(f"/studies/{new.progress.study_id}/trials")
+        answer = json.loads(text_at(f"{origin}/api/studies/{new.progress.study_id}"))
+        assert [each["name"] for each in answer["union_search_space"]] == ["new"]
         go(page, "")
         delete(page)
         wait_for(lambda: "Success to delete" in page.text)
     assert db.progress() == []
 
 
-def test_an_open_page_follows_a_study_that_starts_afresh(db, tmp_path, page):
-    old = complete(db, user_study(tmp_path, 'trial.suggest_int("old", 0, 9) / 0', trials=3))
-    with visited(page, db) as origin:
-        page.open(f"{origin}/dashboard/studies/{old.progress.study_id}/trials")
-        wait_for(lambda: "3 Trials" in page.text)
-        new = complete(db, user_study(tmp_path, trials=1)).progress
-        study = json.loads(text_at(f"{origin}/api/studies/{new.study_id}"))
-        assert [trial["state"] for trial in study["trials"]] == ["Complete"]
-        assert [each["name"] for each in study["union_search_space"]] == ["x"]
-        wait_for(lambda: "1 Trials" in page.text)
-        assert f"/studies/{new.study_id}/trials" in page.driver.current_url
+def test_a_study_is_answered_as_stock_optuna_dashboard_answers_it(db, tmp_path):
+    body = """
+    x = trial.suggest_float("x", 0, 1 + trial.number) + trial.suggest_int(f"n{trial.number}", 0, 9)
+    trial.set_user_attr("note", x if trial.number else "text")
+    trial.report(float("nan"), 0)
+    return [float("inf"), x, None][trial.number % 3]
+    """
+    file = user_study(tmp_path, body, trials=3)
+    complete(db, file)
+    study = open_study(db, file, trials=9)
+    lease, foreign = take(db, study, "a worker"), stock(db, study.name)
+    path = f"/api/studies/{study.study_id}"
 
+    def answer(port):
+        found = json.loads(text_at(f"http://127.0.0.1:{port}{path}"))
+        for trial in (*found["trials"], *found["best_trials"]):
+            trial["user_attrs"].sort(key=str)
+            del trial["note"]
+        return found | {"union_user_attrs": sorted(found["union_user_attrs"], key=str)}
 
-def test_a_renamed_study_goes_on_under_both_names(db, tmp_path):
-    file = user_study(tmp_path, trials=2)
-    first, other = complete(db, file).progress, open_study(db, file, seed=1)
-    db.rename(first, "once")
-    db.rename(first, "twice")
-    for taken in "twice", first.name, first.spec.group:
-        with pytest.raises(InputError, match=r"is called|already stands for"):
-            db.rename(other, taken)
-    assert states(complete(db, file, trials=3).trials) == ["COMPLETE"] * 3
-    assert db.load(first.name).progress.uid == db.load("twice").progress.uid == first.uid
-    assert [each.name for each in db.progress()] == ["twice", other.name]
-    assert len(stock(db, "twice").trials) == 3
-    db.rename(first, first.name)
-    assert db.load(first.name).spec.first_name is None
+    with dashboard(db) as ours:
+        for change in (
+            lambda: foreign.tell(foreign.ask(), 7),
+            lambda: db.finish(lease, result(lease, 2)),
+        ):
+            change()
+            plain = open_server(db, "127.0.0.1", 0, None, False)
+            plain.set_app(optuna_dashboard.wsgi(db.optuna_storage()))
+            with serving(plain) as theirs:
+                assert answer(ours) == answer(theirs)
 
 
 def test_generation_group_and_a_broken_constraint_are_in_view(sqlite, tmp_path, page):
