@@ -6,14 +6,13 @@ import os
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import optuna
 from joblib import Parallel, delayed
-from optuna.trial import TrialState
 from pydantic import BaseModel, ValidationError
 from threadpoolctl import threadpool_limits
 
@@ -85,19 +84,26 @@ class SuiteRun:
     def _search(self) -> FinishedRun:
         function, run = self.function.for_seed(self.seed), FinishedRun()
         study, started = optuna.create_study(sampler=self.build_sampler()), time.perf_counter()
-        for _ in range(self.contender.spec.search.trials):
-            trial = None
-            try:
-                trial = study.ask()
-                study.tell(trial, value := function(trial))
-                run.errors.append(function.error(value))
-            except (Exception, SystemExit) as error:
-                run.errors.append(None)
-                run.failure = run.failure or one_line(error)
-                if trial:
-                    with suppress(Exception):  # a sampler's `after_trial` may raise here too
-                        study.tell(trial, state=TrialState.FAIL, skip_if_finished=True)
+        budget = self.contender.spec.search.trials
+
+        def record(error: float | None) -> None:
+            run.errors.append(error)
             run.seconds.append(round(time.perf_counter() - started, 6))
+
+        def objective(trial: optuna.Trial) -> float:
+            record(function.error(value := function(trial)))
+            return value
+
+        # Not `ask` and `tell`, which copy each trial: that is slower than the function.
+        while len(run.errors) < budget:
+            try:
+                study.optimize(objective, budget - len(run.errors))
+            except (Exception, SystemExit) as error:
+                run.failure = run.failure or one_line(error)
+                if len(study.get_trials(deepcopy=False)) == len(run.errors) > 0:
+                    run.errors[-1] = None  # the sampler failed on being told the value
+                else:
+                    record(None)
         return run
 
 

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from objectives.task import Task
 from optsvc.reports.figures import BLACK, BLUE, GREEN, ORANGE, Plot, date_axis, legend
-from optsvc.reports.wording import listed, with_unit
+from optsvc.reports.wording import listed
 
 MOST_NAMED = 3
 
@@ -34,7 +34,7 @@ def time_histories(task: Task, points: Sequence[str], note: str) -> Plot:
         for point, axes in zip(points, grid[len(loads) :], strict=True):
             readings = record.readings[:, roles.points.index(point)]
             axes.plot(record.dates, readings, "o", color=BLACK, mew=0, ms=1.4, rasterized=True)
-            axes.set(title=point, ylabel=with_unit("Reading", record.unit_of(point)))
+            axes.set(title=point, ylabel=record.unit_of(point))
         for axes in grid:
             spans = [
                 axes.axvspan(*record.dates[[rows[0], rows[-1]]], color=colour, alpha=0.15, lw=0)

@@ -28,6 +28,9 @@ class Centre(optuna.samplers.RandomSampler):
         if trial.number == 0:
             raise ValueError("no idea yet")
         return 0.0
+
+    def after_trial(self, study, trial, state, values):
+        assert trial.number != 11
 """
 
 
@@ -43,6 +46,8 @@ def test_a_suite_runs_with_variants_and_plug_ins_and_resumes(tmp_path, opened):
 
     curves = pd.read_csv(out / "curves.csv")
     assert len(curves) == 2 * 4 * 2 * 12
+    failed = pd.read_csv(out / "runs.csv").groupby("sampler")["failed"].max()
+    assert failed[failed > 0].to_dict() == {"mine.py:Centre": 2}
     finals = curves.query("evaluation == 12").set_index(["problem", "sampler", "seed"])["best"]
     rosenbrock = ioh.get_problem(8, instance=2, dimension=2)
     error = rosenbrock([0, 0]) - rosenbrock.optimum.y
