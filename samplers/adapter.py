@@ -97,7 +97,6 @@ class PopulationSampler(BaseSampler):
         return dwindling_explorers(size, progress)
 
     def before_trial(self, study: Study, trial: FrozenTrial) -> None:
-        self._refuse_several_objectives(study)
         # An enqueued trial may never be sampled, yet it takes a turn like any other.
         if given_params(trial) and not MemberState.of(trial):
             with self._lock:
@@ -117,7 +116,6 @@ class PopulationSampler(BaseSampler):
     def sample_relative(
         self, study: Study, trial: FrozenTrial, search_space: dict[str, BaseDistribution]
     ) -> dict[str, Any]:
-        self._refuse_several_objectives(study)
         with self._lock:
             if self._read_for is not trial:  # else the space was inferred just now: save a read
                 self._read(study)
@@ -151,7 +149,6 @@ class PopulationSampler(BaseSampler):
         param_distribution: BaseDistribution,
     ) -> Any:
         """Serves a parameter that no trial has used yet, or whose range has just changed."""
-        self._refuse_several_objectives(study)
         part, state = codec(param_distribution), MemberState.of(trial)
         if state and len(state.position.get(param_name, ())) == part.width:
             return part.decode(np.array(state.position[param_name]))
@@ -163,6 +160,7 @@ class PopulationSampler(BaseSampler):
         """The move to make, and whether its configuration is untried."""
         encoding = population.encoding
         if encoding.width and turn.generation and len(self._trials.ranked) >= LEAST_RANKED:
+            self._trials.choose_trade_off(rng)
             drawn = self.moves(population, turn, rng)
         else:
             drawn = self.first_moves(encoding.width, turn, rng)
@@ -218,10 +216,9 @@ class PopulationSampler(BaseSampler):
         return Turn(trial.number, size, slot, generation, progress, group)
 
     def _read(self, study: Study) -> None:
-        self._refuse_several_objectives(study)
         trials = read_trials(study)
-        if not self._trials.describes(trials, study.direction):
-            self._trials = TrialIndex(study.direction)
+        if not self._trials.describes(trials, study.directions):
+            self._trials = TrialIndex(study.directions)
         self._trials.update(trials)
 
     def _population_in(self, space: Space, size: int) -> Population:
@@ -230,16 +227,9 @@ class PopulationSampler(BaseSampler):
             self._population = Population(self._trials, Encoding(space), size)
         return self._population
 
-    def _refuse_several_objectives(self, study: Study) -> None:
-        if len(study.directions) > 1:
-            raise ValueError(
-                f"{type(self).__name__} optimizes one objective, and this study has "
-                f"{len(study.directions)}. Combine them, or use Optuna's NSGAIISampler."
-            )
-
     def _start_cache(self) -> None:
         self._lock = threading.Lock()
-        self._trials = TrialIndex(StudyDirection.MINIMIZE)
+        self._trials = TrialIndex([StudyDirection.MINIMIZE])
         self._population = Population(self._trials, self._declared, 0)
         self._read_for = None
 

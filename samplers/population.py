@@ -64,6 +64,8 @@ class Turn:
 class Population:
     """Positions of finished trials. "Best" allows for direction, constraints and pruning.
 
+    With several objectives the best are Pareto-optimal, in an order that each trial draws anew.
+
     Args:
         trials: Those of the study.
         encoding: Turns parameters into positions. Its `width` is the number of coordinates.

@@ -1,12 +1,15 @@
 """What the surrogate learns from: a bounded choice of trials, as points and scaled losses."""
 
+from collections.abc import Sequence
 from heapq import nlargest
 
 import numpy as np
 from optuna.trial import FrozenTrial
 
+from samplers.core.branches import Branches
 from samplers.core.encoding import Encoding
-from samplers.core.ranking import Standing
+from samplers.core.points import Layout, Points
+from samplers.core.ranking import Direction, Standing, losses
 from samplers.core.trial_index import FinishedTrial, TrialIndex
 
 BEST_TRIALS, RECENT_TRIALS = 70, 30
@@ -14,13 +17,8 @@ BAD_QUANTILE = 0.9
 """Where among the usable losses a trial without one is put."""
 LEAST_DISTINCT_LOSSES = 3
 """Fewer give no scale, so only their order is used."""
-LOG_OFFSET = 2
-"""In median gaps to the best loss. The logarithm is nearly straight for smaller gaps."""
 OVERFLOW_DIVISOR = 8
 """Keeps a gap plus its offset finite, even between the largest floats of either sign."""
-# Branches usually turn on a discrete parameter that every trial has, so those weigh most in
-# judging which branch a position is on.
-DISCRETE_WEIGHT, CONDITIONAL_WEIGHT = 100, 0.01
 
 
 def informative(trials: TrialIndex) -> list[FinishedTrial]:
@@ -39,61 +37,74 @@ def _is_accident(trial: FrozenTrial, trials: TrialIndex) -> bool:
     return not trial.params or trials.retried.holds(trial.params, trial.distributions)
 
 
-def warp(results: list[FinishedTrial]) -> np.ndarray:
-    """Standardized losses, with a logarithm compressing the worst. A trial without a usable
-    value stands in as a bad one, so that its neighbourhood is avoided."""
-    losses = np.array([result.rank.loss for result in results])
-    feasible = np.array([result.rank.standing == Standing.FEASIBLE for result in results])
-    usable = feasible & np.isfinite(losses)
-    if len(set(losses[usable])) < LEAST_DISTINCT_LOSSES:
-        ranks = [result.rank._replace(number=0) for result in results]
-        logs = np.array([ranks.index(rank) for rank in ranks], dtype=float)
-    else:
-        gaps = losses[usable] / OVERFLOW_DIVISOR - losses[usable].min() / OVERFLOW_DIVISOR
-        values = np.log(gaps + LOG_OFFSET * np.median(gaps[gaps > 0]))
-        logs = np.where(feasible & (losses < 0), values.min(), np.quantile(values, BAD_QUANTILE))
-        logs[usable] = values
-    return (logs - logs.mean()) / (logs.std() or 1)
-
-
 class Evidence:
-    """Trials as the objective saw them. A point is a position, rounded, with unused parameters
-    set to zero.
+    """Trials as the objective saw them.
 
     Args:
         encoding: The search space.
         results: The trials, best first.
         positions: One row for each.
+        directions: The study's.
     """
 
     def __init__(
-        self, encoding: Encoding, results: list[FinishedTrial], positions: np.ndarray
+        self,
+        encoding: Encoding,
+        results: list[FinishedTrial],
+        positions: np.ndarray,
+        directions: Sequence[Direction],
     ) -> None:
-        self._encoding, self._results, self.positions = encoding, results, positions
-        used = [[name in result.trial.params for name in encoding.space] for result in results]
-        self._used = np.array(used)[:, encoding.owners]
-        self._snapped = encoding.snap(positions)
-        self.points = self._snapped * self._used
+        self.encoding, self.results = encoding, results
+        used = np.array([[name in r.trial.params for name in encoding.space] for r in results])
+        standings = np.array([result.rank.standing for result in results])
+        self.ran = standings != Standing.FAILED
+        """Whether a trial is sure to have chosen all its parameters."""
+        self.feasible = standings == Standing.FEASIBLE
+        self.losses = np.array([losses(r.trial, directions) for r in results]) / OVERFLOW_DIVISOR
+        """A column for each objective. NaN where a trial has none that can be believed."""
+        self.losses[~self.feasible] = np.nan
+        self.doubts = np.zeros(len(results))
 
-    def losses(self) -> np.ndarray:
-        return warp(self._results)
+        snapped = encoding.snap(positions)
+        self._branches = Branches(encoding, snapped[self.ran], used[self.ran])
+        self.layout = Layout(encoding, self._branches.conditional)
+        self.points = self.layout.points(snapped, used)
+        on = used[:, encoding.owners]
+        proven = positions[on.argmax(axis=0), np.arange(encoding.width)]
+        self.positions = np.where(on, positions, proven)
+        """An unused parameter has its value in the best trial that used it, not an untested one."""
 
-    def distances(self, points: np.ndarray | None = None) -> np.ndarray:
-        """From the best trial to the given points, or else to every trial."""
-        return np.linalg.norm((self.points if points is None else points) - self.points[0], axis=1)
+    def points_of(self, positions: np.ndarray) -> Points:
+        snapped = self.encoding.snap(positions)
+        return self.layout.points(snapped, self._branches.used_by(snapped))
 
-    def nearest(self, count: int) -> "Evidence":
-        """The `count` trials nearest to the best, which is one of them."""
-        kept = sorted(self.distances().argsort(kind="stable")[:count])
-        return Evidence(self._encoding, [self._results[i] for i in kept], self.positions[kept])
+    def distances(self, points: Points, relevances: np.ndarray) -> np.ndarray:
+        """From the best trial, with each parameter weighed by its relevance."""
+        steps = points.place - self.points.place[0]
+        return np.linalg.norm(steps * relevances[self.layout.place_owners], axis=1)
 
-    def points_of(self, positions: np.ndarray) -> np.ndarray:
-        """An untried position is taken to use the parameters that the nearest trial used."""
-        snapped = self._encoding.snap(positions)
-        if self._used.all():
-            return snapped
-        weights = np.where(self._encoding.discrete[self._encoding.owners], DISCRETE_WEIGHT, 1)
-        weights = weights * np.where(self._used.all(axis=0), 1, CONDITIONAL_WEIGHT)
-        # Squared distances, less the term that is the same for every trial.
-        distances = self._snapped**2 @ weights - 2 * (snapped * weights) @ self._snapped.T
-        return snapped * self._used[distances.argmin(axis=1)]
+    def warped(self, rows: np.ndarray, offset: float, objective: int = 0) -> np.ndarray:
+        """Standardized losses, with a logarithm compressing the worst. A trial without a usable
+        value stands in as a bad one, so that its neighbourhood is avoided.
+
+        Args:
+            rows: Which trials, best first.
+            offset: The logarithm is nearly straight within so many median gaps of the best loss.
+            objective: Its index.
+        """
+        own = self.losses[rows, objective]
+        usable = np.isfinite(own)
+        if len(set(own[usable])) < LEAST_DISTINCT_LOSSES:
+            ranks = (self.results[row].rank for row in rows)
+            keys = [
+                (0, 0, loss) if rank.standing == Standing.FEASIBLE else rank[:3]
+                for rank, loss in zip(ranks, own, strict=True)
+            ]
+            logs = np.array(list(map(sorted(keys).index, keys)), dtype=float)
+        else:
+            gaps = own[usable] - own[usable].min()
+            values = np.log(gaps + offset * np.median(gaps[gaps > 0]))
+            bad = 0 if usable.all() else np.quantile(values, BAD_QUANTILE)
+            logs = np.where(own < 0, values.min(), bad)
+            logs[usable] = values
+        return (logs - logs.mean()) / (logs.std() or 1)

@@ -1,15 +1,17 @@
 """A study's trials by rank and by member. Each finished trial is read only once."""
 
 from bisect import bisect_left, insort
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 from optuna.distributions import BaseDistribution
 from optuna.trial import FrozenTrial, TrialState
 
 from samplers.core.internals import is_retry
 from samplers.core.member_state import MemberState
 from samplers.core.novelty import Configurations
-from samplers.core.ranking import Direction, Rank, Standing, rank
+from samplers.core.ranking import Direction, ParetoRanking, Rank, Standing, rank
 
 
 @dataclass(frozen=True)
@@ -24,8 +26,9 @@ class FinishedTrial:
 class TrialIndex:
     """A cache: what it holds depends on the trials alone, not on the order they were seen in."""
 
-    def __init__(self, direction: Direction) -> None:
-        self.direction = direction
+    def __init__(self, directions: Sequence[Direction]) -> None:
+        self.directions = directions
+        self._pareto = ParetoRanking(directions) if len(directions) > 1 else None
         self.results: dict[int, FinishedTrial] = {}  # by trial number
         self.ranked: list[FinishedTrial] = []  # best first, without the failed
         self.unfinished: list[FrozenTrial] = []
@@ -38,9 +41,9 @@ class TrialIndex:
         self._best: dict[int, FinishedTrial] = {}
         self._size = 0
 
-    def describes(self, trials: list[FrozenTrial], direction: Direction) -> bool:
+    def describes(self, trials: list[FrozenTrial], directions: Sequence[Direction]) -> bool:
         """False when the sampler has been handed to another study."""
-        if not self.results or direction != self.direction:
+        if not self.results or directions != self.directions:
             return False
         last_read = self.results[next(reversed(self.results))].trial
         return last_read in trials[last_read.number : last_read.number + 1]
@@ -53,13 +56,24 @@ class TrialIndex:
             if not trial.state.is_finished():
                 self.unfinished.append(trial)
                 continue
-            result = FinishedTrial(trial, MemberState.of(trial), rank(trial, self.direction))
+            place = self._pareto.add(trial) if self._pareto else rank(trial, self.directions[0])
+            result = FinishedTrial(trial, MemberState.of(trial), place)
             self.results[trial.number] = result
             if result.rank.standing != Standing.FAILED:
                 insort(self.ranked, result, key=lambda entry: entry.rank)
             self.tried.add(trial.params, trial.distributions, trial.state == TrialState.COMPLETE)
             if self._size:
                 self._assign_to_member(result)
+
+    def choose_trade_off(self, rng: np.random.Generator) -> None:
+        """With several objectives, rank the trials anew, for a random part of the front."""
+        if not self._pareto:
+            return
+        for place in self._pareto.ranks(rng.dirichlet(np.ones(len(self.directions)))):
+            known = self.results[place.number]
+            self.results[place.number] = FinishedTrial(known.trial, known.state, place)
+        renewed = (self.results[result.rank.number] for result in self.ranked)
+        self.ranked, self._size = sorted(renewed, key=lambda entry: entry.rank), 0
 
     def space(self) -> dict[str, BaseDistribution]:
         """Every parameter that any trial has used, with its latest range."""

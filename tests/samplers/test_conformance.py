@@ -90,7 +90,7 @@ def test_keeps_away_from_trouble(kind, trouble):
 
 
 def test_an_enqueued_trial_joins_the_population(kind):
-    study = optuna.create_study(sampler=kind(seed=0, n_trials=30))
+    study = optuna.create_study(sampler=kind(seed=0, n_trials=30, population_size=5))
     study.enqueue_trial({"x": 3.0, "y": -2.0})
     study.enqueue_trial({"x": -4.0})
     study.optimize(lambda trial: 0.0 if bowl(trial) == 0 else 1 + bowl(trial), 30)
@@ -208,9 +208,10 @@ def test_one_sampler_can_serve_one_study_after_another(kind):
 
 def test_a_longer_budget_keeps_the_population_size(kind):
     study = run(kind(seed=0, n_trials=25), bowl, 7)
+    size = study.sampler.default_size(25)
     study.sampler = kind(seed=0, n_trials=400)
     study.optimize(bowl, 4)
-    assert [state["slot"] for state in states(study)] == [n % 5 for n in range(11)]
+    assert [state["slot"] for state in states(study)] == [n % size for n in range(11)]
 
 
 @pytest.mark.parametrize(
@@ -238,11 +239,6 @@ def test_sao_has_two_groups_unless_it_is_told_otherwise():
     assert all("group" not in trial.user_attrs for trial in single.trials)
     with pytest.raises(ValueError, match="true or false, not 'false'"):
         SAOSampler(dual_population="false")
-
-
-def test_several_objectives_are_refused(kind):
-    with pytest.raises(ValueError, match="one objective, and this study has 2"):
-        optuna.create_study(directions=["minimize"] * 2, sampler=kind()).ask()
 
 
 @pytest.mark.parametrize("option", [{"population_size": 2}, {"n_trials": 0}, {"seed": 1.5}])

@@ -9,7 +9,7 @@ from tests.samplers.studies import ALL
 
 
 class TestOptunaCases(
-    cases.BasicSamplerTestCase, cases.RelativeSamplerTestCase, cases.SingleOnlySamplerTestCase
+    cases.BasicSamplerTestCase, cases.RelativeSamplerTestCase, cases.MultiObjectiveSamplerTestCase
 ):
     @pytest.fixture(params=ALL)
     def sampler(self, request):
