@@ -6,14 +6,16 @@
   const RENAME_TRUTH = "A study of optsvc keeps its id, its trials and its workers. Any other is copied, and gets a new id."
 
   const element = (tag, properties) => Object.assign(document.createElement(tag), properties)
+  // On a phone the page is wider than the screen, so the bar is placed from the top left.
   const style = element("style", { textContent: `
-    #optsvc { position: fixed; right: 12px; bottom: 12px; z-index: 2000; max-width: min(28rem, 100vw - 48px);
+    #optsvc { position: fixed; left: calc(100vw - 24px); top: calc(100dvh - 12px); translate: -100% -100%;
+      z-index: 2000; width: max-content; max-width: min(28rem, 100vw - 60px);
       padding: 6px 12px; border-radius: 6px; background: #1b1f23; color: #fff; box-shadow: 0 0 0 1px #fff8;
       font: 14px/1.4 system-ui, sans-serif; overflow-wrap: anywhere }
     #optsvc a { margin-left: 12px; color: #9cd3ff }
     #optsvc p { margin: 6px 0; padding: 8px; background: #a33c00; cursor: pointer }
     #optsvc p:empty { display: none }
-    @media (max-width: 900px) { #optsvc:has(p:not(:empty)) { bottom: 80px } }
+    @media (max-width: 900px) { #optsvc:has(p:not(:empty)) { top: calc(100dvh - 80px) } }
     main { padding-bottom: 48px }
     .optsvc-first { order: -1 }
     .optsvc-trials, .optsvc-trials :is(thead, tbody, tr) { display: grid !important }

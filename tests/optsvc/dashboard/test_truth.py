@@ -69,6 +69,11 @@ def test_chromium_sees_a_running_study_and_why_each_write_is_refused(db, small_d
         for write in delete, lambda page: rename(page, "other"):
             write(page)
             assert refusal(page) == f"Refused: {READ_ONLY}"
+        page.resize(390)
+        assert (
+            page.run("return document.querySelector('#optsvc').getBoundingClientRect().right") < 390
+        )
+        page.resize(1280, 1000)
         go(page, f"/studies/{study.study_id}/trials?numbers=1,4")
         press(page, "Fail Trial")
         assert refusal(page) == f"Refused: {READ_ONLY}"

@@ -50,9 +50,10 @@ def test_shortened_names_stay_apart(names):
     assert len(set(labels)) == len(names) and max(map(len, labels)) <= LONGEST_LABEL
 
 
-def cielab(colour):
+def cielab(colour, eye=None):
     rgb = np.array(to_rgb(colour))
     linear = np.where(rgb <= 0.04045, rgb / 12.92, ((rgb + 0.055) / 1.055) ** 2.4)
+    linear = linear if eye is None else np.clip(eye @ linear, 0, 1)
     to_xyz = [[0.4124, 0.3576, 0.1805], [0.2126, 0.7152, 0.0722], [0.0193, 0.1192, 0.9505]]
     x, y, z = np.cbrt(np.maximum(to_xyz @ linear / [0.9505, 1, 1.089], (4 / 29) ** 3))
     return np.array([116 * y - 16, 500 * (x - y), 200 * (y - z)])
@@ -66,3 +67,14 @@ def test_colours_stay_apart(further, least):
     assert min(np.linalg.norm(one - other) for one, other in combinations(colours, 2)) > least
     assert max(colour[0] for colour in colours) < 82
     assert looks["sao"].colour == sampler_looks(["sao"])["sao"].colour
+
+
+# Machado, Oliveira and Fernandes's simulation, at full severity.
+PROTANOPIA = [[0.152, 1.053, -0.205], [0.115, 0.786, 0.099], [-0.004, -0.048, 1.052]]
+DEUTERANOPIA = [[0.367, 0.861, -0.228], [0.280, 0.673, 0.047], [-0.012, 0.043, 0.969]]
+
+
+@pytest.mark.parametrize("eye", [PROTANOPIA, DEUTERANOPIA])
+def test_the_first_eight_stay_apart_without_red_and_green(eye):
+    colours = [cielab(look.colour, np.array(eye)) for look in sampler_looks(USUAL).values()]
+    assert min(np.linalg.norm(one - other) for one, other in combinations(colours, 2)) > 12
