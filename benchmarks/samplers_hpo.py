@@ -21,14 +21,19 @@ from threadpoolctl import threadpool_limits
 from benchmarks.cache import Cache
 from benchmarks.hpo import Search, Setting, Task, search, tasks
 from benchmarks.samplers_bbob import OPTUNA, table
-from objectives.tuning.pruning import EPOCHS, HopelessPruner
-from samplers import GuidedSAOSampler
+from objectives.tuning.pruning import HopelessPruner
+from samplers import CurvePruner, GuidedSAOSampler
+from samplers.core.curves import EPOCHS
 
 OURS = "guided-sao"
 NOISE = 0.1
 GP_SEEDS = 3
 """A run of Optuna's GP costs as much as thirty of the others'."""
+TASKSET_REPEATS = 2
+"""Times as many seeds, since its tasks are few and luck counts for much."""
 TRAININGS_WITH_CURVES = 20
+TRIALS_A_TRAINING = 3
+"""About so many pruned trials fit into the epochs of one training, which paces the sampler."""
 FAMILIES = {"lcbench": "LCBench", "rbv2_xgboost": "XGBoost", "taskset": "TaskSet"}
 
 
@@ -59,6 +64,7 @@ class HopelessOnLosses(HopelessPruner):
 
 PRUNERS: dict[str, Callable[[Task], pruners.BasePruner]] = {
     "": lambda task: pruners.NopPruner(),
+    "curves": lambda task: CurvePruner(),
     "halving": lambda task: pruners.SuccessiveHalvingPruner(),
     "hopeless": HopelessOnLosses,
 }
@@ -67,7 +73,8 @@ PRUNERS: dict[str, Callable[[Task], pruners.BasePruner]] = {
 def run(contender: str, task: Task, setting: Setting, seed: int) -> Search:
     """`contender` is a sampler's name, or that and a pruner's with a plus between them."""
     name, _, pruner = contender.partition("+")
-    ours = partial(GuidedSAOSampler, n_trials=setting.trainings)
+    trials = setting.trainings * (TRIALS_A_TRAINING if pruner else 1)
+    ours = partial(GuidedSAOSampler, n_trials=trials)
     sampler = (ours if name == OURS else OPTUNA[name])(seed=seed)
     study = optuna.create_study(sampler=sampler, pruner=PRUNERS[pruner](task))
     # Optuna's GP would draw every conditional parameter at random.
@@ -87,9 +94,10 @@ class Runs:
         key = "-".join(map(str, [contender, task.family, task.name, *setting]))
         # Each task has its own seeds, or all would share the luck of a few first generations.
         first = zlib.crc32(task.name.encode()) // 2
+        seeds = min(self.seeds, GP_SEEDS) if contender == "gp" else self.seeds
         return [
             self.cache.value(f"{key}-{seed}", run, contender, task, setting, first + seed)
-            for seed in range(min(self.seeds, GP_SEEDS) if contender == "gp" else self.seeds)
+            for seed in range(seeds * (TASKSET_REPEATS if task.family == "taskset" else 1))
         ]
 
     def curve(self, contender: str, task: Task, setting: Setting) -> np.ndarray:

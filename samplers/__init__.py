@@ -8,10 +8,12 @@ from samplers.ga import GASampler
 from samplers.guided import GuidedSAOSampler
 from samplers.gwo import GWOSampler
 from samplers.population import Move, Population, Turn
+from samplers.pruner import CurvePruner
 from samplers.pso import PSOSampler
 from samplers.sao import SAOSampler
 
 __all__ = [
+    "CurvePruner",
     "GASampler",
     "GWOSampler",
     "GuidedSAOSampler",

@@ -11,6 +11,8 @@ from samplers.population import Move, Population, Turn
 LARGEST_POPULATION = 10
 FIRST_REACH = 0.8
 """The share of each range that the first generation covers. A point near a bound tells little."""
+EXPLOITING_RISE, EARLY_EXPLOITING_SHARE = 60, 0.6
+"""Up to that share, the exploiting group grows no slower than in a study of so many trials."""
 
 
 class GuidedSAOSampler(PopulationSampler):
@@ -26,7 +28,8 @@ class GuidedSAOSampler(PopulationSampler):
         return min(max(math.isqrt(n_trials) // 2, SMALLEST_POPULATION), LARGEST_POPULATION)
 
     def explorers(self, size: int, generation: int, progress: float) -> int:
-        return round(size * (1 - progress))
+        early = min(generation * size / EXPLOITING_RISE, EARLY_EXPLOITING_SHARE)
+        return round(size * (1 - max(progress, early)))
 
     def first_moves(self, width: int, turn: Turn, rng: np.random.Generator) -> Iterator[Move]:
         """Each generation that has no results to go by is a Latin hypercube."""

@@ -124,5 +124,6 @@ def _within(space: Space, trial: FrozenTrial) -> FrozenTrial:
         params={name: trial.params[name] for name in names},
         distributions={name: trial.distributions[name] for name in names},
         system_attrs=trial.system_attrs,
+        user_attrs=trial.user_attrs,
         intermediate_values=trial.intermediate_values,
     )

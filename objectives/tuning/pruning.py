@@ -7,8 +7,8 @@ from optuna import Study
 from optuna.pruners import BasePruner
 from optuna.trial import FrozenTrial, TrialState
 
-EPOCHS = "epochs"
-"""The user attribute that holds how long a trial would train."""
+from samplers.core.curves import EPOCHS
+
 FAR_BEHIND = 10
 """A trial ends at any epoch if its 1 - R² is this many times the best rival's."""
 SETTLED_SHARE = 0.5

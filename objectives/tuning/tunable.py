@@ -16,9 +16,9 @@ from objectives.screening.screened_task import ScreenedTask
 from objectives.task import Task
 from objectives.threads import one_thread
 from objectives.tuning.definition import FIRST_REVISION, SearchDefinition, describe_space
-from objectives.tuning.pruning import EPOCHS
 from objectives.tuning.spaces import extremes, middle, nearest_inside, resolve_space
 from objectives.tuning.validation import Errors, Score, Validation
+from samplers.core.curves import EPOCHS
 
 
 class TunableModel:

@@ -3,6 +3,7 @@
 import inspect
 import warnings
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from optuna import pruners
@@ -11,6 +12,8 @@ from optuna.exceptions import ExperimentalWarning
 from objectives.errors import InputError, unknown
 from objectives.tuning.pruning import HopelessPruner
 from optsvc.config.specification import SearchSettings
+from samplers import CurvePruner
+from samplers.portfolio import FAMILY
 
 
 def _percentile(
@@ -25,6 +28,7 @@ def _patient(patience: int = 3, min_delta: float = 0.0) -> Any:
 
 PRUNERS: dict[str, Callable[..., pruners.BasePruner]] = {
     "none": pruners.NopPruner,
+    "curves": partial(CurvePruner, within=FAMILY),
     "hopeless": HopelessPruner,
     "median": pruners.MedianPruner,
     "percentile": _percentile,

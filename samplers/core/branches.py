@@ -20,7 +20,7 @@ class Branches:
 
     def __init__(self, encoding: Encoding, snapped: np.ndarray, used: np.ndarray) -> None:
         self._encoding, self._ever_used = encoding, used.any(axis=0)
-        self.conditional: np.ndarray = self._ever_used & ~used.all(axis=0)
+        self.conditional = np.asarray(self._ever_used & ~used.all(axis=0))
         self._rules: list[tuple[np.ndarray, int, np.ndarray, np.ndarray]] = []
         if not self.conditional.any():
             return

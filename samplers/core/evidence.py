@@ -7,6 +7,7 @@ import numpy as np
 from optuna.trial import FrozenTrial
 
 from samplers.core.branches import Branches
+from samplers.core.curves import Outlook
 from samplers.core.encoding import Encoding
 from samplers.core.points import Layout, Points
 from samplers.core.ranking import Direction, Standing, losses
@@ -17,6 +18,8 @@ BAD_QUANTILE = 0.9
 """Where among the usable losses a trial without one is put."""
 LEAST_DISTINCT_LOSSES = 3
 """Fewer give no scale, so only their order is used."""
+CURVE_DOUBT = 2
+"""The errors of curves that were stopped alike do not average out, so each is trusted less."""
 OVERFLOW_DIVISOR = 8
 """Keeps a gap plus its offset finite, even between the largest floats of either sign."""
 
@@ -59,11 +62,17 @@ class Evidence:
         standings = np.array([result.rank.standing for result in results])
         self.ran = standings != Standing.FAILED
         """Whether a trial is sure to have chosen all its parameters."""
-        self.feasible = standings == Standing.FEASIBLE
+        feasible = standings == Standing.FEASIBLE
         self.losses = np.array([losses(r.trial, directions) for r in results]) / OVERFLOW_DIVISOR
         """A column for each objective. NaN where a trial has none that can be believed."""
-        self.losses[~self.feasible] = np.nan
+        self.losses[~feasible] = np.nan
         self.doubts = np.zeros(len(results))
+        """The variance of a pruned trial's standardized loss, which is read from its curve."""
+        if len(directions) == 1 and (pruned := standings == Standing.PRUNED).any():
+            rows = np.flatnonzero(feasible | pruned)
+            outlook = Outlook([results[row].trial for row in rows], directions[0])
+            self.losses[pruned, 0] = outlook.lagging_losses()[pruned[rows]] / OVERFLOW_DIVISOR
+            self.doubts[rows] = CURVE_DOUBT * outlook.doubts()
 
         snapped = encoding.snap(positions)
         self._branches = Branches(encoding, snapped[self.ran], used[self.ran])

@@ -20,7 +20,7 @@ _SIGNS: dict[Direction, int] = {
     "minimize": 1,
     "maximize": -1,
 }
-_LARGEST_LOSS = 1e300
+LARGEST_LOSS = 1e300
 """Stands in for infinity where losses are subtracted."""
 
 
@@ -151,7 +151,7 @@ class ParetoRanking:
         """
         if not self._numbers:
             return []
-        table = self._losses.clip(-_LARGEST_LOSS, _LARGEST_LOSS)
+        table = self._losses.clip(-LARGEST_LOSS, LARGEST_LOSS)
         front = table[self._dominators == 0]
         spans = np.where(np.ptp(front, axis=0) > 0, np.ptp(front, axis=0), np.ptp(table, axis=0))
         with np.errstate(over="ignore"):

@@ -22,7 +22,7 @@ RIVALRY_IF_NEGLECTED, RIVALRY_IF_STALLED = 0.3, 0.4
 """Those five are shares of the trials."""
 NEGLECTED, EXHAUSTED = 1.5, 9
 """A branch's trials for each of its parameters."""
-TRIALS_FOR_NEIGHBOURHOOD = 5
+TRIALS_FOR_NEIGHBOURHOOD = 4
 """For each parameter. With fewer, the best trial has no neighbours to model."""
 STALE_SHARE = 0.3
 """With this many running trials for each finished one, half of the exploiting group explores."""

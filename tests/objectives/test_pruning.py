@@ -1,7 +1,8 @@
 import optuna
 import pytest
 
-from objectives.tuning.pruning import EPOCHS, HopelessPruner
+from objectives.tuning.pruning import HopelessPruner
+from samplers.core.curves import EPOCHS
 
 
 def train(study, curve, parameter="x", finish=True):

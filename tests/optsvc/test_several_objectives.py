@@ -49,7 +49,7 @@ def numbers(trials):
     return [trial.number for trial in trials]
 
 
-@pytest.mark.parametrize("sampler", ["nsga2", "tpe"])
+@pytest.mark.parametrize("sampler", ["guided-sao", "nsga2", "tpe"])
 def test_stock_optuna_reads_the_same_study_and_front(db, tmp_path, sampler):
     stored = complete(db, study_of(tmp_path, CONFLICT, sampler=sampler, trials=14))
     theirs = stock(db, stored.spec.name)
