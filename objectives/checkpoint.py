@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Protocol, TypeVar
 
 from objectives.errors import InputError
-from objectives.snapshots import GlobalGenerators, pack, put_back, state_of, unpack
+from objectives.snapshots import GlobalGenerators, Place, contents, pack, put_back, state_of, unpack
 
 Step = TypeVar("Step")
 
@@ -76,25 +76,28 @@ class Checkpoint:
         return Checkpoint, ()
 
     def _run(self, loop: str, steps: Sequence[Step], parts: dict[str, Any]) -> Iterator[Step]:
+        at_start = contents(parts)
         first = self._restore(loop, parts) if loop in self._loops else 0
         try:
             for taken in range(first, len(steps)):
                 if taken > first and self._keeper and self._keeper.is_due():
-                    self._capture(loop, taken, parts)
+                    self._capture(loop, taken, parts, at_start)
                     self._save()
                 self._running[loop] = taken
                 yield steps[taken]
         finally:
             self._running.pop(loop, None)
-        self._capture(loop, len(steps), parts)
+        self._capture(loop, len(steps), parts, at_start)
 
     def _restore(self, loop: str, parts: dict[str, Any]) -> int:
-        taken, states = unpack(self._loops[loop])
+        taken, states, unmoved = unpack(self._loops[loop])
         for label, part in parts.items():
-            put_back(part, states[label])
+            put_back(part, states[label], unmoved, (label,))
         return taken
 
-    def _capture(self, loop: str, taken: int, parts: dict[str, Any]) -> None:
+    def _capture(
+        self, loop: str, taken: int, parts: dict[str, Any], at_start: dict[Place, Any]
+    ) -> None:
         if not self._keeper:
             return
         for other in list(self._loops):
@@ -104,7 +107,8 @@ class Checkpoint:
         held = sum(map(len, self._loops.values()))
         try:
             states = {label: state_of(label, part) for label, part in parts.items()}
-            self._loops[loop] = pack((taken, states), self._keeper.most_bytes - held)
+            unmoved = {at for at, each in contents(parts).items() if at_start.get(at) is each}
+            self._loops[loop] = pack((taken, states, unmoved), self._keeper.most_bytes - held)
         except (InputError, TypeError, RuntimeError) as error:  # the last two for odd tensors
             self._keeper.give_up(str(error).partition("\n")[0])
             self.close()

@@ -8,7 +8,7 @@ import math
 import random
 import sys
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,9 @@ import safetensors.numpy
 
 from objectives.device import device_names, usable_device
 from objectives.errors import InputError
+
+Place = tuple[Any, ...]
+"""The keys and indices that lead to something within a part."""
 
 LAYOUT = "layout"
 _SEQUENCES: dict[str, Any] = {"list": list, "tuple": tuple, "set": set}
@@ -50,21 +53,50 @@ def state_of(name: str, part: Any) -> Any:
     )
 
 
-def put_back(part: Any, state: Any) -> None:
-    """The reverse of `state_of`."""
+def contents(part: Any, place: Place = ()) -> dict[Place, Any]:
+    """The containers and arrays within a part, at any depth."""
+    found = {}
+    for key, each in _entries(part).items():
+        if isinstance(each, dict | list | tuple | np.ndarray) or _is_tensor(each):
+            found[*place, key] = each
+            found |= contents(each, (*place, key))
+    return found
+
+
+def put_back(part: Any, state: Any, unmoved: Container[Place] = (), place: Place = ()) -> None:
+    """The reverse of `state_of`.
+
+    The `unmoved` contents were changed in place, so other names may refer to them, and they are
+    restored in place too. The rest were replaced, and what stood there first must not be touched.
+    """
     if hasattr(part, "load_state_dict"):
         part.load_state_dict(state)
     elif isinstance(part, np.random.Generator):
         part.bit_generator.state = state
     elif hasattr(part, "set_state"):
         part.set_state(state)
-    elif isinstance(part, dict):
-        part.clear()
-        part.update(state)
     elif _is_tensor(part):
         part.detach().copy_(state)
+    elif isinstance(part, np.ndarray):
+        if not np.array_equal(part, state):  # one that never changes may be read-only
+            part[...] = state
     else:
-        part[... if isinstance(part, np.ndarray) else slice(None)] = state
+        entries = _entries(state)
+        for key, each in _entries(part).items():
+            if (*place, key) in unmoved:
+                put_back(each, entries[key], unmoved, (*place, key))
+                entries[key] = each
+        if isinstance(part, dict):
+            part.clear()
+            part.update(entries)
+        elif isinstance(part, list):
+            part[:] = entries.values()
+
+
+def _entries(value: Any) -> dict[Any, Any]:
+    if isinstance(value, list | tuple):
+        return dict(enumerate(value))
+    return dict(value) if isinstance(value, dict) else {}
 
 
 class GlobalGenerators:

@@ -102,9 +102,9 @@ class Entry:
             "space": search.space if search.space in model.spaces else "default",
             "ranges": (BARE if self.ablation else {}) | self._ranges(file) | self.switches,
         }
-        label = [f"ablation{search.trials}" if self.ablation else f"evaluate{search.trials}"]
+        label = [f"bare-ablation{search.trials}" if self.ablation else f"evaluate{search.trials}"]
         if self.sampler is None:
-            label = ["ablation-untuned" if self.ablation else "untuned"]
+            label = ["bare-ablation-untuned" if self.ablation else "untuned"]
             changes |= {"sampler": "random", "trials": 1, "start_from_defaults": True}
         else:
             # Starting from the untuned row would hide what the sampler finds by itself.

@@ -144,6 +144,26 @@ def test_loops_within_loops_and_a_break_go_on_from_any_checkpoint(last):
     assert broken_and_resumed(run, last)[0] == run(Checkpoint())
 
 
+def test_what_other_names_refer_to_goes_on_as_in_an_unbroken_loop():
+    def train(shelf):
+        weight, origin = torch.zeros(1, requires_grad=True), np.ones(2)
+        optimizer, state = torch.optim.SGD([weight], 0.1), {"losses": [], "x": origin}
+        losses, best = state["losses"], {"weight": weight.detach()}
+        parts = {"weights": [weight], "state": state, "best": best}
+        for step in Checkpoint(shelf).resumable(range(5), parts):
+            optimizer.zero_grad()
+            ((weight - 1) ** 2).backward()
+            optimizer.step()
+            losses.append(weight.item())
+            state["x"] = state["x"] + origin
+            best["weight"] = best["weight"] if step else weight.detach().clone()
+        return state["losses"], state["x"].tolist(), best["weight"].item(), weight.item()
+
+    with pytest.raises(Killed):
+        train(shelf := Shelf(last=3))
+    assert train(Shelf(shelf.content)) == train(None)
+
+
 def test_a_loop_in_another_thread_just_runs():
     checkpoint = Checkpoint(shelf := Shelf())
     with ThreadPoolExecutor() as pool:
