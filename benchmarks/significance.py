@@ -91,7 +91,8 @@ def two_models(repeats: int) -> None:
         misses = (found["low"] > share - 1) | (found["high"] < share - 1)
         print(
             f"errors that last {memory} days, in the ratio {share}: the interval misses in "
-            f"{misses.mean():.1%}, and there is none in {found['low'].isna().mean():.1%}; "
+            f"{misses.sum() / found['low'].count():.1%} of those given, "
+            f"and there is none in {found['low'].isna().mean():.1%}; "
             f"called different in {(found['p'] <= LEVEL).mean():.1%}"
         )
     for seeds in 1, 2, 3, 5, 10:

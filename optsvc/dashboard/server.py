@@ -22,6 +22,7 @@ from objectives.errors import InputError
 from optsvc.dashboard.artifacts import add_artifacts
 from optsvc.dashboard.beside import add_script, order_attributes
 from optsvc.dashboard.constraints import add_constraints
+from optsvc.dashboard.downloads import defuse_csv
 from optsvc.dashboard.editing import add_editing
 from optsvc.dashboard.families import narrow_families
 from optsvc.dashboard.logs import add_logs
@@ -128,6 +129,7 @@ def _app_of(store: Store, writable: bool) -> Bottle:
     add_logs(app, store, storage)
     add_artifacts(app, store, storage)
     narrow_families(app)
+    defuse_csv(app)
     order_attributes(app)
     keep_studies_fresh(app, store)
     add_editing(app, store, storage)

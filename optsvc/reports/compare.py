@@ -143,19 +143,20 @@ def _summary(comparison: Comparison, numbers: ProblemRuns, runs: pd.DataFrame) -
     low, median, high = np.array([comparison.quartiles(m) for m in comparison.merits.values()]).T
     values = {"Median": median, "Lower quartile": low, "Upper quartile": high}
     finals = numbers.final_values()
-    values |= {"Mean": finals["mean"], "SD": finals["sd"]}
     frame = pd.DataFrame({"Runs": groups.size(), **values})
     if "test_r2" in runs:
         frame["Median test R²"] = groups["test_r2"].median()
     frame["Failed trials"] = groups["failed"].sum()
     frame["Median time (s)"] = groups["seconds"].median()
+    frame["Mean"], frame["SD"] = finals["mean"], finals["sd"]
     spec = comparison.problem.value_format
     return ReportTable(
         "final-values",
         f"{comparison.problem.value_label} after {counted(comparison.budget, 'evaluation')}. "
         "A run without a value ranks last, and leaves no mean.",
         frame.reset_index(names="Sampler"),
-        dict.fromkeys([*values, "Median test R²"], spec) | {"Median time (s)": "#.3g"},
+        dict.fromkeys([*values, "Mean", "SD", "Median test R²"], spec)
+        | {"Median time (s)": "#.3g"},
     )
 
 

@@ -122,10 +122,13 @@ def _speed(standings: Standings) -> str:
     leader, counts = standings.fastest, standings.evaluations_to_target(standings.fastest)
     if np.isinf(counts).all():
         return "No run reaches its target, so no sampler is shown to converge faster."
-    beaten, _, level = _rivals(leader, standings.speed_pairs, standings.samplers)
+    beaten, ahead, level = _rivals(leader, standings.speed_pairs, standings.samplers)
     how = f"{np.isfinite(counts).mean():.0%} of its runs reach the target"
     if np.isfinite(median := np.median(counts)):
         how += f", the median run after {counted(round(median), 'evaluation')}"
+    if ahead:
+        but = f"{leader} leads overall, but run by run it is slower than {listed(ahead)}"
+        return f"No sampler is shown to converge fastest: {but}."
     if not beaten:
         return f"No sampler is shown to converge fastest, though {leader} leads: {how}."
     if not level:

@@ -17,15 +17,15 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
     safe = frame.copy()
     for name in (name for name, kind in frame.dtypes.items() if kind.kind == "O"):
         # `map` would turn whole numbers into floats wherever a cell is empty.
-        safe[name] = np.frompyfunc(_inert, 1, 1)(frame[name].to_numpy(object))
-    text = safe.rename(columns=_inert).to_csv(index=False, lineterminator="\r\n")
+        safe[name] = np.frompyfunc(inert, 1, 1)(frame[name].to_numpy(object))
+    text = safe.rename(columns=inert).to_csv(index=False, lineterminator="\r\n")
     path.parent.mkdir(parents=True, exist_ok=True)
     # Excel reads UTF-8 only after a byte-order mark, which plain ASCII is better without.
     encoding = "utf-8" if text.isascii() else "utf-8-sig"
     path.write_text(text, encoding, errors="backslashreplace", newline="")
 
 
-def _inert(value: Any) -> Any:
+def inert(value: Any) -> Any:
     if isinstance(value, list | dict):
         return json.dumps(value, ensure_ascii=False)
     runs = isinstance(value, str) and FORMULA.match(value) and not NUMBER.fullmatch(value)

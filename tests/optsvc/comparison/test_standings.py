@@ -11,6 +11,7 @@ from optsvc.comparison.friedman import Ranking, rank
 from optsvc.comparison.problem_runs import ProblemRuns, RunValues
 from optsvc.comparison.significance import LEVEL, holm, stratified_p
 from optsvc.comparison.standings import Standings
+from optsvc.reports.standings import _speed
 
 
 def problem(tried, sign=-1, **options):
@@ -100,3 +101,12 @@ def test_evaluations_to_a_target_count_the_runs_that_fall_short():
     )
     assert runs.reaching().loc["b", ["median", "expected"]].isna().all()
     assert runs.final_values().loc["b", ["mean", "median"]].isna().all()
+
+
+def test_a_leader_that_another_outruns_is_not_called_fastest():
+    def reaching(order):
+        runs = {n: [[1] * (order.index(n) + 1) + [0] * (5 - order.index(n))] * 10 for n in "ABCDE"}
+        return problem(runs, given_target=0.5)
+
+    standings = Standings([reaching("BACDE")] * 7 + [reaching("ACDEB")] * 3, list("ABCDE"))
+    assert standings.fastest == "A" and "slower than B" in _speed(standings)

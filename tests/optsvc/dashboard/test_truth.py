@@ -173,3 +173,10 @@ def test_generation_group_and_a_broken_constraint_are_in_view(sqlite, tmp_path, 
         wait_for(lambda: "UserAttribute generation" in page.text)
         for header in "UserAttribute generation", "UserAttribute group":
             assert page.run(IN_VIEW, "th", header)
+
+
+def test_the_csv_of_a_study_holds_no_formula(sqlite, tmp_path):
+    stored = complete(sqlite, user_study(tmp_path, 'trial.set_user_attr("u", "=2+2")\nreturn -1'))
+    with dashboard(sqlite) as port:
+        text = text_at(f"http://127.0.0.1:{port}/csv/{stored.progress.study_id}")
+    assert text.count(",'=2+2") == text.count(",-1.0,") == 5
