@@ -22,6 +22,8 @@ from objectives.threads import one_thread
 from optsvc.config.study_file import read_study
 
 NHITS_STEPS, NHITS_WINDOW = 500, 90
+NHITS_BATCH = 128
+"""Windows a step. The library's 1,024 cost many times as much, which would flatter our time."""
 
 
 def ours(task: Task, seed: int, name: str, **params) -> np.ndarray:
@@ -54,6 +56,7 @@ def nhits(task: Task, seed: int, steps: int = NHITS_STEPS) -> np.ndarray:
         horizon,
         NHITS_WINDOW,
         futr_exog_list=names,
+        windows_batch_size=NHITS_BATCH,
         max_steps=steps,
         val_check_steps=steps,
         random_seed=seed,
