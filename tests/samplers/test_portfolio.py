@@ -1,8 +1,9 @@
 import optuna
+import pytest
 from optuna.distributions import CategoricalDistribution, FloatDistribution
 from optuna.trial import TrialState, create_trial
 
-from samplers import SAOSampler
+from samplers import CurvePruner, GuidedSAOSampler, SAOSampler
 from samplers.portfolio import FAMILY, Family, PortfolioSampler
 
 
@@ -30,3 +31,23 @@ def test_a_family_that_scores_by_breaking_a_constraint_is_not_favoured():
     study = optuna.create_study(sampler=sampler)
     study.optimize(objective, 14)
     assert sum(trial.params[FAMILY] == "fair" for trial in study.trials) >= 9
+
+
+def test_guided_sao_searches_each_family_through_pruned_trials():
+    spaces = {"a": {"a.x": FloatDistribution(0, 1)}, "b": {"b.x": FloatDistribution(0, 1)}}
+    families = {name: Family(space, dict.fromkeys(space, 0.1)) for name, space in spaces.items()}
+
+    def objective(trial):
+        name = trial.suggest_categorical(FAMILY, list(families))
+        final = (trial.suggest_float(f"{name}.x", 0, 1) - 0.7) ** 2 + (name == "a")
+        for epoch in range(1, 11):
+            trial.report(final + 1 / epoch, epoch)
+            if trial.should_prune():
+                raise optuna.TrialPruned
+        return final
+
+    sampler = PortfolioSampler(families, GuidedSAOSampler, n_trials=30, seed=0)
+    study = optuna.create_study(sampler=sampler, pruner=CurvePruner(within=FAMILY))
+    study.optimize(objective, 30)
+    assert study.best_params == {FAMILY: "b", "b.x": pytest.approx(0.7, abs=0.05)}
+    assert study.get_trials(states=[TrialState.PRUNED])
