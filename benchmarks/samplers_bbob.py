@@ -136,7 +136,7 @@ def mealpy(runs: Runs) -> None:
 
 
 def guided(runs: Runs) -> None:
-    ranking(runs, "Guided SAO", ["guided-sao", "tpe", "cma-es", "gp"], runs.problems(2))
+    ranking(runs, "Guided SAO", ["guided-sao", "tpe", "cma-es"], runs.problems(2))
     ranking(runs, "Without a surrogate", [*PLAIN, "tpe", "random"], runs.problems(1))
 
 
