@@ -1,6 +1,7 @@
 """What optuna-dashboard's own pages say is so."""
 
 import json
+from functools import partial
 
 import optuna_dashboard
 
@@ -167,12 +168,12 @@ def test_generation_group_and_a_broken_constraint_are_in_view(sqlite, tmp_path, 
         page.open(f"{origin}/dashboard/studies/{study.study_id}/trials?numbers=7")
         wait_for(lambda: "generation" in page.text)
         for line in "infeasible size by 0.5", "generation 1", "group ex":
-            assert page.run(IN_VIEW, "main p", line)
+            assert wait_for(partial(page.run, IN_VIEW, "main p", line))
         assert "Best Trial\nNote" not in page.text
         go(page, f"/studies/{study.study_id}/smartSelection")
         wait_for(lambda: "UserAttribute generation" in page.text)
         for header in "UserAttribute generation", "UserAttribute group":
-            assert page.run(IN_VIEW, "th", header)
+            assert wait_for(partial(page.run, IN_VIEW, "th", header))
 
 
 def test_the_csv_of_a_study_holds_no_formula(sqlite, tmp_path):
