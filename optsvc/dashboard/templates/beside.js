@@ -18,6 +18,7 @@
     @media (max-width: 900px) { #optsvc:has(p:not(:empty)) { top: calc(100dvh - 80px) } }
     main { padding-bottom: 48px }
     .optsvc-first { order: -1 }
+    .optsvc-first div p { max-width: max(20rem, 100vw - 560px) }
     .optsvc-trials, .optsvc-trials :is(thead, tbody, tr) { display: grid !important }
     .optsvc-trials :is(thead, tbody, tr) { grid-column: 1 / -1; grid-template-columns: subgrid }
     .optsvc-trials td { white-space: nowrap }

@@ -1,7 +1,6 @@
 """What optuna-dashboard's own pages say is so."""
 
 import json
-from functools import partial
 
 import optuna_dashboard
 
@@ -155,6 +154,7 @@ def test_a_study_is_answered_as_stock_optuna_dashboard_answers_it(db, tmp_path):
 def test_generation_group_and_a_broken_constraint_are_in_view(sqlite, tmp_path, page):
     body = """
     values = [trial.suggest_float(f"a_long_parameter_{n}", 0, 1) for n in range(6)]
+    trial.set_user_attr("remark", "a long one " * 20)
     trial.set_constraint("size", 0.5 if trial.number else 0)
     for step in range(9):
         trial.report(step, step)
@@ -168,12 +168,12 @@ def test_generation_group_and_a_broken_constraint_are_in_view(sqlite, tmp_path, 
         page.open(f"{origin}/dashboard/studies/{study.study_id}/trials?numbers=7")
         wait_for(lambda: "generation" in page.text)
         for line in "infeasible size by 0.5", "generation 1", "group ex":
-            assert wait_for(partial(page.run, IN_VIEW, "main p", line))
+            assert page.run(IN_VIEW, "main p", line)
         assert "Best Trial\nNote" not in page.text
         go(page, f"/studies/{study.study_id}/smartSelection")
         wait_for(lambda: "UserAttribute generation" in page.text)
         for header in "UserAttribute generation", "UserAttribute group":
-            assert wait_for(partial(page.run, IN_VIEW, "th", header))
+            assert page.run(IN_VIEW, "th", header)
 
 
 def test_the_csv_of_a_study_holds_no_formula(sqlite, tmp_path):
