@@ -29,6 +29,11 @@ def merits_of(values: np.ndarray, sign: int) -> np.ndarray:
     return np.where(np.isnan(values), -np.inf, sign * values)
 
 
+def merits_after(best: np.ndarray, sign: int, evaluations: np.ndarray) -> np.ndarray:
+    """Of a run's `best_so_far`, after each of these counts. A run that ended keeps its last."""
+    return np.append(-np.inf, merits_of(best, sign))[np.minimum(evaluations, len(best))]
+
+
 def quartiles(merits: np.ndarray, sign: int) -> np.ndarray:
     """Lower quartile, median and upper quartile of the values, over axis 0. NaN where a run
     without a value would be part of one."""

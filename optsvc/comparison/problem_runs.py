@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from optsvc.comparison.curves import best_so_far, merits_of, quartiles
+from optsvc.comparison.curves import best_so_far, merits_after, quartiles
 from optsvc.problems.suites import SOLVED
 
 
@@ -131,8 +131,8 @@ class ProblemRuns:
         return finals[np.isfinite(finals)]
 
     def _merits(self, run: RunValues) -> np.ndarray:
-        values = np.append(run.values, np.full(self.budget - len(run.values), np.nan))
-        return merits_of(best_so_far(values, self.sign > 0), self.sign)
+        best = best_so_far(run.values, self.sign > 0)
+        return merits_after(best, self.sign, np.arange(1, self.budget + 1))
 
     def _first_at_target(self, merits: np.ndarray) -> np.ndarray:
         target = max(self.target, SOLVED) if self.values_are_errors else self.target

@@ -13,7 +13,7 @@ import pandas as pd
 from optuna.trial import FrozenTrial, TrialState
 
 from objectives.errors import InputError
-from optsvc.comparison.curves import best_so_far, common_budget, merits_of, quartiles, value_of
+from optsvc.comparison.curves import best_so_far, common_budget, merits_after, quartiles, value_of
 from optsvc.comparison.problem_runs import ProblemRuns, RunValues
 from optsvc.comparison.significance import Pair, compare_pairs
 from optsvc.comparison.winners import winner_of
@@ -61,8 +61,7 @@ class Run:
 
     def merit(self, evaluations: np.ndarray) -> np.ndarray:
         """Higher is better. Having no value yet is worst, and a run that ended keeps its last."""
-        merits = np.append(-np.inf, merits_of(self.best, self.sign))
-        return merits[np.minimum(evaluations, len(self.trials))]
+        return merits_after(self.best, self.sign, evaluations)
 
 
 class Comparison:

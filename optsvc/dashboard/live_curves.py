@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from optsvc.comparison.curves import best_so_far, common_budget, merits_of, quartiles, value_of
+from optsvc.comparison.curves import best_so_far, common_budget, merits_after, quartiles, value_of
 from optsvc.comparison.designs import comparison_of
 from optsvc.storage.store import Progress, Store, StoredStudy
 
@@ -88,7 +88,7 @@ class LiveCurves:
         reached = np.array([len(best) if r.can_go_on else comparison.budget for r, best in own])
         counts = _spaced(cut := common_budget(reached))
         merits = [
-            np.append(-np.inf, merits_of(best, sign))[np.minimum(counts, len(best))]
+            merits_after(best, sign, counts)
             for best, count in zip(bests, reached, strict=True)
             if count >= cut > 0
         ]

@@ -13,7 +13,7 @@ from optuna.trial import FrozenTrial
 from objectives.errors import InputError
 from optsvc.problems.problem import Problem
 from samplers.core.internals import is_within
-from samplers.core.ranking import best_first, is_feasible, pareto_front
+from samplers.core.ranking import best_first, is_feasible, losses, pareto_front
 
 
 def inherited_points(
@@ -54,10 +54,8 @@ def _in_order(trials: Sequence[FrozenTrial], directions: Sequence[str]) -> Itera
 
 def _spread_out(front: Sequence[FrozenTrial], directions: Sequence[str]) -> Iterator[FrozenTrial]:
     """The best on each objective, and then always the farthest from those before it."""
-    losses = np.array([t.values for t in front]) * [
-        -1 if w == "maximize" else 1 for w in directions
-    ]
-    places = losses.argsort(axis=0).argsort(axis=0)  # unlike values, they share one scale
+    table = np.array([losses(trial, directions) for trial in front])
+    places = table.argsort(axis=0).argsort(axis=0)  # unlike values, they share one scale
     ends, gaps = list(dict.fromkeys(places.argmin(axis=0))), np.full(len(front), np.inf)
     for _ in front:
         chosen = int(ends.pop(0) if ends else gaps.argmax())
