@@ -1,11 +1,22 @@
 """The base of every table in a study file, and the `[task]` table."""
 
 from datetime import date
-from typing import Any
+from typing import Annotated, Any, TypeAlias, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from objectives.errors import unknown
+
+Item = TypeVar("Item")
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else (value,)
+
+
+Listed: TypeAlias = Annotated[tuple[Item, ...], BeforeValidator(_listed)]
+"""A single value may stand for a list."""
+Names: TypeAlias = Listed[str]
 
 
 class Settings(BaseModel):

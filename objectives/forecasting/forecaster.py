@@ -41,6 +41,8 @@ class Forecaster:
     """What the model is fitted without. None if its history was not screened."""
     models: ModelRegistry = field(default_factory=ModelRegistry)
     """Where `name`, and the names of a blend's members, are looked up."""
+    left_out: dict[str, str] = field(default_factory=dict)
+    """The points that have no model, each with the reason. They are not in `record`."""
 
     @classmethod
     def fit(

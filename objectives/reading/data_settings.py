@@ -5,22 +5,16 @@ from __future__ import annotations
 import datetime
 from fnmatch import fnmatch
 from pathlib import PurePath
-from typing import Annotated, Any, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from objectives.errors import InputError, unknown
 from objectives.names import name_key
+from objectives.reading.point_settings import PointSettings
 from objectives.record import Record, Roles
-from objectives.settings import Settings
-
-
-def _listed(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else (value,)
-
-
-Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+from objectives.settings import Listed, Names, Settings
 
 
 def matches(file_name: str, pattern: str) -> bool:
@@ -79,12 +73,14 @@ class DataSettings(FileForm):
     temperatures: Names = ()
     rainfall: Names = ()
     unit: str = "mm"
-    missing: Annotated[tuple[float | str, ...], BeforeValidator(_listed)] = ()
-    exclude: Annotated[tuple[Exclusion, ...], BeforeValidator(_listed)] = ()
+    missing: Listed[float | str] = ()
+    exclude: Listed[Exclusion] = ()
     repeated: Literal["mean", "last"] | None = None
     max_gap: int | None = Field(None, ge=0)
     file: dict[str, FileForm] = Field(default_factory=dict)
     """Forms of single files, by name or by a pattern such as `logger-*.txt`."""
+    point: dict[str, PointSettings] = Field(default_factory=dict)
+    """What belongs to single instruments."""
 
     @model_validator(mode="after")
     def _check_roles(self) -> Self:
@@ -109,6 +105,10 @@ class DataSettings(FileForm):
     @property
     def roles(self) -> Roles:
         return Roles(**{role: getattr(self, role) for role in Roles.model_fields})
+
+    def of_point(self, name: str) -> PointSettings:
+        tables = (own for key, own in self.point.items() if name_key(key) == name_key(name))
+        return next(tables, PointSettings())
 
     def exclusions_of(self, name: str) -> list[Exclusion]:
         return [

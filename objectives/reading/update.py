@@ -51,6 +51,8 @@ class Update:
     peaks: pd.DataFrame
     """The lowest and highest reading of each day with several: row, point, time, value, and
     usual, which is the point's robust standard deviation within a day."""
+    unmodelled: "Update | None" = None
+    """The same for the points that a model leaves out, if it has any."""
 
 
 def update_record(
