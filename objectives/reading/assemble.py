@@ -11,6 +11,7 @@ from objectives.errors import InputError
 from objectives.names import bare_key
 from objectives.reading.columns import Column
 from objectives.reading.data_settings import DataSettings, matches
+from objectives.reading.folders import table_files
 from objectives.reading.gaps import Load, check_span, complete_loads, within
 from objectives.reading.notes import Notes, counted, iso, quoted
 from objectives.reading.quantities import read_quantities
@@ -24,7 +25,7 @@ def read_record(settings: DataSettings, folder: Path) -> tuple[Record, list[str]
     """The record, and notes for the user. File names are relative to `folder`."""
     notes, roles = Notes(), settings.roles
     names = (*roles.points, *roles.loads)
-    paths = [folder / Path(name).expanduser() for name in settings.files]
+    paths = table_files(folder / Path(name).expanduser() for name in settings.files)
     columns = read_columns(paths, settings.form_of, names, notes)
     _check_form_names(settings, columns)
     found = read_quantities(columns, roles, settings, notes)

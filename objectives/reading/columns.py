@@ -10,6 +10,7 @@ import pandas as pd
 
 from objectives.errors import InputError
 from objectives.names import as_text, bare_key, name_key, split_unit, unit_of
+from objectives.reading.header import TOP
 from objectives.reading.notes import quoted
 from objectives.reading.numbers import STRAY, habits_of, is_number, read_numbers
 from objectives.reading.size_limits import check_limit
@@ -21,6 +22,11 @@ _NAME_HEADING = re.compile(
 )
 _VALUE_HEADING = re.compile(
     r"value|reading|measured|measurement|valeur|(mess)?wert|valor|[测数]?值"
+)
+_ASIDE_HEADING = re.compile(
+    r"(remark|comment|note|flag|unit)s?|(data)?(quality|status|qualifier)(code|flag)?|q[ac]|grade"
+    r"|observer|operator|readby|record|row|no\.?|nr\.?|id|#|index|bemerkung(en)?|remarques?"
+    r"|observa(tions?|ciones|ções)|备注|序号|单位"
 )
 
 
@@ -35,6 +41,8 @@ class Column:
     is_long: bool = False
     unit_cell: object = ""
     """In a long table, what its first row has in the column of units."""
+    is_alone: bool = False
+    """It holds its table's only values, and so answers to the file's or sheet's name."""
 
     @property
     def qualified_name(self) -> str:
@@ -46,8 +54,10 @@ class Column:
         return name_key(self.name)
 
     @cached_property
-    def bare_keys(self) -> tuple[str, str]:
-        return bare_key(self.name), bare_key(self.qualified_name)
+    def bare_keys(self) -> tuple[str, ...]:
+        """Of its heading, and then of the names that it has from its file or sheet."""
+        titles = [self.table.grid.title] * self.is_alone
+        return tuple(map(bare_key, (self.name, self.qualified_name, *titles)))
 
     @property
     def written_unit(self) -> str:
@@ -86,6 +96,25 @@ class Column:
 
 
 def columns_of(table: Table, wanted: Collection[str]) -> list[Column]:
+    columns = _all_columns(table, wanted)
+    headed = _headed_values(table)
+    candidates = [x for x in columns if x.is_long] or [x for x in columns if x.index in headed]
+    if not candidates:
+        candidates = [x for x in columns if not _ASIDE_HEADING.fullmatch(bare_key(x.name))]
+    if len(candidates) > 1:
+        candidates = [column for column in candidates if not _is_text(column)]
+    if len(candidates) == 1:
+        candidates[0].is_alone = True
+    return columns
+
+
+def _is_text(column: Column) -> bool:
+    """An empty column is none: it may be an instrument that was not read this month."""
+    cells = column.cells(column.rows[:: max(1, len(column.rows) // TOP)])
+    return not any(map(is_number, cells)) and STRAY in habits_of(cells)
+
+
+def _all_columns(table: Table, wanted: Collection[str]) -> list[Column]:
     names, everything = table.header.names, np.arange(len(table.rows))
     stamps = table.days * 100_000 + table.seconds
     key = _name_column(table, stamps, wanted)

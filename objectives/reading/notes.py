@@ -16,6 +16,10 @@ class Notes:
     def add(self, kind: str, item: str) -> None:
         self._found.setdefault(kind, []).append(item)
 
+    def extend(self, others: "Notes") -> None:
+        for kind, items in others._found.items():
+            self._found.setdefault(kind, []).extend(items)
+
     def lines(self) -> list[str]:
         return [f"{kind}: {listing(items)}." for kind, items in self._found.items()]
 

@@ -10,14 +10,15 @@ from objectives.errors import InputError, unknown
 from objectives.names import bare_key, name_key
 from objectives.reading.columns import Column, columns_of
 from objectives.reading.data_settings import FileForm
+from objectives.reading.folders import table_files
 from objectives.reading.garbling import encoding_advice, note_unmatched_names
 from objectives.reading.grid import Grid, frame_grid
 from objectives.reading.header import TOP, find_header
-from objectives.reading.notes import Notes, quoted
-from objectives.reading.numbers import is_number
-from objectives.reading.size_limits import check_limit
+from objectives.reading.notes import Notes, listing, quoted
+from objectives.reading.size_limits import LIMITS, check_limit
 from objectives.reading.table import read_table
 from objectives.reading.text import text_grid
+from objectives.reading.unread import Unread, holds_no_readings, refuse_faulty
 from objectives.reading.workbook import is_workbook, sheet_grids
 
 Source: TypeAlias = Path | str | pd.DataFrame
@@ -29,58 +30,125 @@ def read_columns(
     names: Iterable[str],
     notes: Notes,
     strict_sheets: bool = True,
+    unread: list[Unread] | None = None,
 ) -> list[Column]:
-    """Every column of every table. A faulty sheet is passed over if it holds none of `names`."""
+    """Every column of every table. An empty file is passed over with a note, among others.
+
+    Args:
+        sources: Files, folders, patterns and DataFrames.
+        form_of: The settings for a file's name.
+        names: Those looked for. A faulty sheet is passed over if it holds none of them.
+        notes: Gains what was passed over.
+        strict_sheets: Refuse a sheet in the settings that no workbook has.
+        unread: Gains each empty or faulty file, and the reading goes on without it, unless no
+            file is left. The caller then notes the errors, or raises them with `refuse_faulty`.
+            Without this list, one error names all faulty files.
+    """
     wanted = {bare_key(name) for name in names}
     columns: list[Column] = []
-    sheets_named: list[str] = []
+    passed: list[Unread] = []
+    sheets_named: set[str] = set()
     sheets_seen: list[str] = []
     cells = 0
-    for number, source in enumerate(sources, 1):
-        label = f"DataFrame {number}" if isinstance(source, pd.DataFrame) else Path(source).name
-        form = form_of(label)
-        sheets_named += form.sheets
-        undated, has_dates = [], False
-        for grid in _grids(source, label, form, sheets_seen):
-            header = find_header(grid, form, wanted) if len(grid.cells) else None
-            if header is None:
-                undated.append(grid)
-                continue
-            has_dates = True
-            cells += grid.cells.size
-            check_limit("the input", cells, "cells in all")
-            try:
-                columns += columns_of(read_table(grid, header, form, wanted, notes), wanted)
-            except InputError as fault:
-                if grid.label == label or form.columns or _mentions(grid, wanted):
-                    raise
-                notes.add("Sheets that the study does not use are left out", str(fault)[:-1])
-        # In a month without readings, one of several exports holds only its header.
-        is_bare = len(sources) > 1 and [len(grid.cells) for grid in undated] == [1]
-        if not has_dates and not (is_bare and not any(map(is_number, undated[0].cells[0]))):
-            raise InputError(
-                f"{label} has no column of dates. Expected is a table with one row for each "
-                "date, such as 1986-10-31, 31.10.1986 or 19861031."
-                + encoding_advice((g, cell) for g in undated for cell in g.cells[:TOP].ravel())
+    for label, source in _labelled(sources):
+        form, own_notes = form_of(label), Notes()
+        sheets_named.update(form.sheets)
+        grids: list[Grid] = []
+        found, error = None, None
+        try:
+            for grid in _grids(source, label, form, sheets_seen):
+                grids.append(grid)
+                if (cells := cells + grid.cells.size) > LIMITS["cells in all"]:
+                    break
+            else:
+                found = _columns_in(grids, label, form, wanted, own_notes)
+        except InputError as fault:
+            error = fault
+        except OSError as fault:
+            error = InputError(f"{label} cannot be opened: {fault.strerror}.")
+        check_limit("the input", cells, "cells in all")
+        if found is None:
+            passed.append(
+                Unread.of(source if isinstance(source, Path) else None, label, error, grids)
             )
-        for grid in undated:
-            notes.add("Left out for having no dated rows", grid.label)
-    for sheet in sheets_named if strict_sheets and sheets_seen else ():
+            if error is None:
+                notes.add("Files without readings are passed over", label)
+        else:
+            columns += found
+            notes.extend(own_notes)
+    if unread is None or not columns:
+        refuse_faulty(passed)
+    if unread is not None:
+        unread += passed
+    for sheet in sorted(sheets_named) if strict_sheets and sheets_seen else ():
         if name_key(sheet) not in map(name_key, sheets_seen):
             raise unknown("sheet", sheet, sheets_seen)
+    if passed and not columns:
+        empty = listing((file.label for file in passed), separator=", ")
+        raise InputError(f"{empty} {'is' if len(passed) == 1 else 'are'} empty: no row has a date.")
     if not columns:
         raise InputError("the input has no column of values beside its dates.")
     note_unmatched_names(columns, wanted, notes)
     return columns
 
 
+def _labelled(sources: Sequence[Source]) -> Iterator[tuple[str, Path | pd.DataFrame]]:
+    seen: set[Path] = set()
+    for number, source in enumerate(sources, 1):
+        if isinstance(source, pd.DataFrame):
+            yield f"DataFrame {number}", source
+            continue
+        paths = [path for path in table_files([source]) if path not in seen]
+        seen.update(paths)
+        yield from ((path.name, path) for path in paths)
+
+
+def _columns_in(
+    grids: Sequence[Grid], label: str, form: FileForm, wanted: Collection[str], notes: Notes
+) -> list[Column] | None:
+    """Those of one file. None if it is empty."""
+    columns: list[Column] = []
+    undated = []
+    for grid in grids:
+        header = find_header(grid, form, wanted) if len(grid.cells) else None
+        # The date in a title must not pass for a row of a table without a header.
+        if header is None or (header.row is None and not form.columns and holds_no_readings(grid)):
+            undated.append(grid)
+            continue
+        try:
+            columns += columns_of(read_table(grid, header, form, wanted, notes), wanted)
+        except InputError as fault:
+            if grid.label == label or form.columns or _mentions(grid, wanted):
+                raise
+            notes.add("Sheets that the study does not use are left out", str(fault)[:-1])
+    if len(undated) == len(grids):
+        if all(map(holds_no_readings, grids)):
+            return None
+        raise InputError(
+            f"{label} has no column of dates. Expected is a table with one row for each "
+            "date, such as 1986-10-31, 31.10.1986 or 19861031."
+            + encoding_advice((g, cell) for g in undated for cell in g.cells[:TOP].ravel())
+        )
+    for grid in undated:
+        notes.add("Left out for having no dated rows", grid.label)
+    return columns
+
+
 def find_columns(name: str, columns: Sequence[Column], others: Collection[str]) -> list[Column]:
-    """At most one column of each table. `others` are all the names in use, each for its own."""
-    taken = {name_key(other) for other in others} - {name_key(name)}
+    """At most one column of each table. `others` are all the names in use, each for its own.
+
+    A column that is named by its file, as `Level` of PZ-01.csv is, answers to no other name.
+    """
     found: dict[int, tuple[int, list[Column]]] = {}
     key, bare = name_key(name), bare_key(name)
+    taken = {name_key(other) for other in others} - {key}
+    taken_bare = {bare_key(other) for other in others} - {bare}
     for column in columns:
-        if bare not in column.bare_keys or column.key in taken:
+        if bare not in column.bare_keys:
+            continue
+        if bare not in column.bare_keys[1:] and (
+            column.key in taken or taken_bare.intersection(column.bare_keys[1:])
+        ):
             continue
         rank = 0 if column.name == name else 1 if column.key == key else 2
         best, rivals = found.get(id(column.table), (3, []))
@@ -98,7 +166,8 @@ def find_columns(name: str, columns: Sequence[Column], others: Collection[str]) 
 
 
 def no_such_column(name: str, columns: Sequence[Column], known: Iterable[str] = ()) -> InputError:
-    names = [*known, *(column.name for column in columns)]
+    titles = (column.table.grid.title for column in columns if column.is_alone)
+    names = list(dict.fromkeys([*known, *(column.name for column in columns), *titles]))
     message = str(unknown("column", name, [quoted(other)[1:-1] for other in names[:200]]))
     for table in (column.table for column in columns):
         if table.header.row is None and not table.form.columns:
@@ -115,12 +184,10 @@ def _grids(source: Source, label: str, form: FileForm, sheets_seen: list[str]) -
         yield frame_grid(source, label)
         return
     path = Path(source)
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Name the files in it.")
     if not path.is_file():
         raise InputError(f"there is no file {path}.")
     if not (size := path.stat().st_size):
-        raise InputError(f"{label} is empty.")
+        return
     check_limit(label, size, "bytes")
     if is_workbook(path):
         yield from sheet_grids(path, form.sheets, sheets_seen)

@@ -109,7 +109,7 @@ def test_values_before_the_record_are_left_out(stored, whole):
         (MONTH[["Date", "P1"]], "knows its loads until 2000-08-14"),
         (MONTH[["Date"]].assign(Other=1.0), "unknown column 'Level'"),
         (MONTH.assign(P1="x"), "DataFrame 1, row 0, column 'P1'"),
-        (MONTH[:0], "no column of dates"),
+        (MONTH[:0], "is empty"),
     ],
 )
 def test_new_input_that_cannot_serve(frame, message, stored):
