@@ -11,7 +11,10 @@ ISO_DATE = ["%Y-%m-%d"]
 ModelFolder = Annotated[
     Path, Argument(metavar="MODEL_DIR", help="The folder named model that tune writes.")
 ]
-Files = Annotated[list[Path], Argument(metavar="FILE...", help="New loads and readings.")]
+Files = Annotated[
+    list[Path],
+    Argument(metavar="FILE...", help="New loads and readings: files, folders or patterns."),
+]
 From = Annotated[
     datetime | None,
     Option(

@@ -25,13 +25,13 @@ def predict(
     from objectives import monitoring
     from optsvc.display.console import say
     from optsvc.results.csv_files import write_csv
-    from optsvc.results.destinations import beside, check_is_folder, check_replaceable
+    from optsvc.results.destinations import beside, check_is_folder, check_replaceable, name_of
 
     model = optsvc.load_model(model_folder, plugin)
     days = monitoring.predict(
         model, *files, start=start, level=level, day_first=day_first, notify=say
     )
-    path = out or beside(model_folder, f"predict-{files[-1].stem}")
+    path = out or beside(model_folder, f"predict-{name_of(files[-1])}")
     if path.suffix.lower() != ".csv":
         check_is_folder(path, "a .csv file or a folder")
         path /= "predictions.csv"

@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from objectives.errors import InputError
+from objectives.reading.folders import table_files
 
 _DOCUMENTS = (".csv", ".xlsx", ".xls", ".ods", ".tsv", ".txt", ".html", ".pdf")
 
@@ -12,6 +13,12 @@ _DOCUMENTS = (".csv", ".xlsx", ".xls", ".ods", ".tsv", ".txt", ".html", ".pdf")
 def beside(model_folder: Path, name: str) -> Path:
     named = model_folder if model_folder.name not in ("", "..") else model_folder.resolve()
     return named.parent / name
+
+
+def name_of(source: Path) -> str:
+    """Of an input file or folder, or of the folder that a pattern starts from."""
+    real = next(path for path in (source, *source.parents) if path.exists())
+    return real.stem if real.is_file() else real.resolve().name
 
 
 def check_is_folder(out: Path, instead: str = "a folder") -> None:
@@ -23,7 +30,7 @@ def check_replaceable(path: Path, columns: Sequence[str], inputs: Sequence[Path]
     """An earlier result is known by a header that starts with these columns. `*` is any text."""
     if not path.exists():
         return
-    if any(path.samefile(file) for file in inputs):
+    if any(file.exists() and path.samefile(file) for file in table_files(inputs)):
         raise InputError(f"{path} is one of the input files. Give another --out.")
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         header = file.readline().strip().replace('"', "").split(",")
