@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date
 from functools import cached_property
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 import safetensors.numpy
+from pydantic import FiniteFloat
 
 from objectives import units
 from objectives.errors import InputError
@@ -40,6 +43,15 @@ class Roles(Settings):
         return [self.loads.index(name) for name in names]
 
 
+class Event(Settings):
+    """From `date` on, a point's readings have another zero."""
+
+    date: date
+    kind: Literal["re-zero", "replacement"] = "re-zero"
+    size: FiniteFloat | None = None
+    """What it adds to the readings. Unless given, it is measured from them."""
+
+
 @dataclass(frozen=True, eq=False)
 class Record:
     """Never changed in place, so that what is derived from a record can be cached by identity."""
@@ -52,13 +64,17 @@ class Record:
     """[day, point] in the order of `roles.points`. NaN where nothing was read; never filled."""
     roles: Roles
     unit: str = "mm"
-    """Of the points whose names state none."""
+    """Of the points that have none of their own."""
     simulated: bool = False
     """Reports say so."""
     stand_ins: tuple[tuple[str, int, int], ...] = ()
     """Long gaps whose values are estimates: the load, and the first and last day since 1970."""
     other_read_rows: np.ndarray | None = None
     """Of the record whose points it is a part of."""
+    point_units: Mapping[str, str] = field(default_factory=dict)
+    """Those that are declared, and differ from what the point's name and `unit` would give."""
+    events: Mapping[str, tuple[Event, ...]] = field(default_factory=dict)
+    """Each point's declared re-zeros and replacements. The readings are as they were read."""
 
     def __len__(self) -> int:
         return len(self.loads)
@@ -109,8 +125,8 @@ class Record:
         return self.loads[:, self.roles.columns(*names)]
 
     def unit_of(self, point: str) -> str:
-        """The unit that its name states, or else `unit`. Empty for a flow of unknown unit."""
-        return units.point_unit(point, self.unit)
+        """Its declared unit, its name's, or else `unit`. Empty for a flow of unknown unit."""
+        return self.point_units.get(point) or units.point_unit(point, self.unit)
 
     @property
     def shared_unit(self) -> str | None:
@@ -119,7 +135,7 @@ class Record:
         return found.pop() if len(found) == 1 else None
 
     def is_flow(self, point: str) -> bool:
-        return units.is_flow(point, self.unit)
+        return units.is_flow(point, self.unit, self.point_units.get(point))
 
     def until(self, stop: int) -> Record:
         """The record as it stood before row `stop`."""
@@ -145,8 +161,9 @@ class Record:
             "unit": self.unit,
             "simulated": self.simulated,
         }
-        if self.stand_ins:  # Any other record keeps the digest that stored studies know it by.
-            header |= {"format": FORMAT_VERSION, "stand_ins": self.stand_ins}
+        # A record without these keeps the digest that stored studies know it by.
+        if later := {key: value for key, value in self._since_version_2().items() if value}:
+            header |= {"format": FORMAT_VERSION, **later}
         # One bit pattern for NaN and for zero, so that equal records have equal digests.
         readings = np.where(np.isnan(self.readings), np.nan, self.readings + 0.0)
         return safetensors.numpy.save(
@@ -156,6 +173,18 @@ class Record:
                 "readings": np.ascontiguousarray(readings),
             }
         )
+
+    def _since_version_2(self) -> dict[str, Any]:
+        points = self.roles.points
+        return {
+            "stand_ins": self.stand_ins,
+            "point_units": {x: self.point_units[x] for x in points if x in self.point_units},
+            "events": {
+                point: [event.model_dump(mode="json") for event in self.events[point]]
+                for point in points
+                if self.events.get(point)
+            },
+        }
 
     @classmethod
     def from_bytes(cls, content: bytes) -> Record:
@@ -171,6 +200,11 @@ class Record:
             header["unit"],
             header["simulated"],
             tuple(map(tuple, header.get("stand_ins", ()))),
+            point_units=header.get("point_units", {}),
+            events={
+                point: tuple(Event(**event) for event in events)
+                for point, events in header.get("events", {}).items()
+            },
         )
 
     @cached_property

@@ -1,9 +1,9 @@
-"""The unit of a point, from its name and the study's `unit`."""
+"""The unit of a point, from its own table, its name and the study's `unit`."""
 
 import re
 from functools import lru_cache
 
-from objectives.names import FLOW_UNIT, OTHER_UNIT, name_key, words_of
+from objectives.names import FLOW_UNIT, OTHER_UNIT, name_key, split_unit, words_of
 
 _LENGTH = re.compile(
     r"[μucmd]?m|in|ft|m\.?a\.?s\.?l\.?|[毫厘]?米|(micro|milli|centi)?m[eè]t(re|er)s?|inch(es)?|feet"
@@ -36,6 +36,13 @@ _SPELLINGS = {
     r"/(hr|hour)$": "/h",
     r"/day$": "/d",
     r"^(o|deg)(?=[cf]$)": "°",
+    r"^(u|micro)(?=m(?:$|[eè]))": "μ",
+    r"^(milli|毫)": "m",
+    r"^(centi|厘)": "c",
+    r"(m[eè]t(re|er)s?|米|m\.?a\.?s\.?l\.?)$": "m",
+    r"^inch(es)?$": "in",
+    r"^feet$": "ft",
+    r"^microstrain$": "με",
 }
 
 
@@ -71,12 +78,16 @@ def unit_in_name(name: str) -> str:
 def point_unit(name: str, study_unit: str) -> str:
     """Empty for a flow whose unit nobody has stated."""
     if own := unit_in_name(name):
-        return own if is_other_than_length(own) or is_other_than_length(study_unit) else study_unit
+        if is_other_than_length(own) or is_other_than_length(study_unit):
+            return own
+        # Without brackets, a length may be part of the name, as in `Pendulum 236 m`.
+        is_other_length = standard_spelling(own) != standard_spelling(study_unit)
+        return own if is_other_length and split_unit(name)[1] else study_unit
     return "" if is_length(study_unit) and _names_a_flow(name) else study_unit
 
 
-def is_flow(name: str, study_unit: str) -> bool:
-    unit = point_unit(name, study_unit)
+def is_flow(name: str, study_unit: str, declared: str | None = None) -> bool:
+    unit = declared or point_unit(name, study_unit)
     if is_length(unit) or is_other_than_length(unit):
         return bool(re.fullmatch(FLOW_UNIT, name_key(unit)))
     return _names_a_flow(name) and not unit_in_name(name)

@@ -36,14 +36,18 @@ def screened(model: Forecaster, notify: Notify) -> Forecaster:
 
 
 def lay_over(
-    model: Forecaster, sources: Sequence[Source], day_first: bool | None, bridge_gaps: bool = False
+    model: Forecaster,
+    sources: Sequence[Source],
+    day_first: bool | None,
+    bridge_gaps: bool = False,
+    skip_unreadable: bool = False,
 ) -> Update:
     if not sources:
         raise InputError("give at least one file or DataFrame with loads or readings.")
     settings = model.data or DataSettings.for_record(model.record)
     if day_first is not None:
         settings = settings.model_copy(update={"day_first": day_first})
-    return update_record(model.record, settings, sources, bridge_gaps)
+    return update_record(model.record, settings, sources, bridge_gaps, skip_unreadable)
 
 
 def unchanged(record: Record) -> Update:

@@ -1,6 +1,7 @@
 """A study's files as one record."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -13,9 +14,11 @@ from objectives.reading.columns import Column
 from objectives.reading.data_settings import DataSettings, matches
 from objectives.reading.folders import table_files
 from objectives.reading.gaps import Load, check_span, complete_loads, within
-from objectives.reading.notes import Notes, counted, iso, quoted
-from objectives.reading.quantities import read_quantities
+from objectives.reading.notes import Notes, counted, iso, listing, quoted
+from objectives.reading.obstacles import Obstacles, may_hold
+from objectives.reading.quantities import NO_VALUES, all_names, read_quantities
 from objectives.reading.sources import no_such_column, read_columns
+from objectives.reading.unread import Unread
 from objectives.record import Record, Roles
 
 LATE_START = 365  # days after the first reading of any point
@@ -26,18 +29,28 @@ def read_record(settings: DataSettings, folder: Path) -> tuple[Record, list[str]
     notes, roles = Notes(), settings.roles
     names = (*roles.points, *roles.loads)
     paths = table_files(folder / Path(name).expanduser() for name in settings.files)
-    columns = read_columns(paths, settings.form_of, names, notes)
-    _check_form_names(settings, columns)
-    found = read_quantities(columns, roles, settings, notes)
-    daily = {name: quantity.daily for name, quantity in found.items()}
-    if absent := [name for name in names if name not in daily]:
-        raise no_such_column(absent[0], columns)
+    unread: list[Unread] = []
+    columns = read_columns(
+        paths, settings.form_of, all_names(roles, settings), notes, unread=unread
+    )
+    obstacles = Obstacles()
+    for error in filter(None, (file.error for file in unread)):
+        obstacles.add("", error)
+    if not obstacles.names:
+        _check_form_names(settings, columns)
+    found = read_quantities(columns, roles, settings, notes, obstacles)
+    for name in (name for name in names if name not in found):
+        files = [file for file in unread if may_hold(file, settings.names_of(name))]
+        if not files:
+            obstacles.add(name, no_such_column(name, columns))
+    obstacles.refuse()
+    daily = {name: found[name].daily if name in found else NO_VALUES for name in names}
     roles = _usable_roles(roles, daily, notes)
-    first = min(daily[point].index[0] for point in roles.points)
-    last = max(daily[point].index[-1] for point in roles.points)
+    spans = {x: daily[x].index[[0, -1]] for x in roles.points if len(daily[x])}
+    first, last = min(x[0] for x in spans.values()), max(x[1] for x in spans.values())
     check_span(first, last, len(names))
-    for point in roles.points:
-        if (start := daily[point].index[0]) > first + LATE_START:
+    for point, (start, _) in spans.items():
+        if start > first + LATE_START:
             notes.add("Points that start late", f"{quoted(point)} on {iso(start)}")
     loads = [load_of(name, daily[name], name in roles.rainfall) for name in roles.loads]
     days, values = complete_loads(loads, first, last, settings.max_gap, settings.exclude, notes)
@@ -45,7 +58,16 @@ def read_record(settings: DataSettings, folder: Path) -> tuple[Record, list[str]
     readings = np.column_stack([daily[point].reindex(days) for point in roles.points])
     _blank_where_loads_are_unknown(readings, days, loads, settings.max_gap, notes)
     record = Record(np.datetime64(int(days[0]), "D"), values, readings, roles, settings.unit)
-    return record, notes.lines()
+    return _with_past_events(settings.applied_to(record)), notes.lines()
+
+
+def _with_past_events(record: Record) -> Record:
+    """One that no reading follows changes no score, and so must not make it another study."""
+    events = {}
+    for point, own in record.events.items():
+        read = record.dates[~np.isnan(record.readings[:, record.roles.points.index(point)])]
+        events[point] = tuple(x for x in own if len(read) and x.date <= read[-1].date())
+    return replace(record, events=events)
 
 
 def load_of(name: str, values: pd.Series, is_rain: bool) -> Load:
@@ -97,18 +119,21 @@ def _note_idle_settings(
 
 
 def _usable_roles(roles: Roles, daily: Mapping[str, pd.Series], notes: Notes) -> Roles:
-    """Without the loads that never vary. The points and the level cannot be done without."""
-    useless = set()
+    """Without the loads that never vary. Such points stay, for the task to set aside."""
+    useless, idle_points = set(), []
     for name, values in daily.items():
         if values.nunique() > 1 or (name in roles.rainfall and values.any()):
             continue
         state = f"is always {values.iloc[0]:g}" if len(values) else "has no values"
         if name in roles.points:
-            raise InputError(f"point {quoted(name)} {state}. Take it out of `points`.")
+            idle_points.append(f"{quoted(name)} {state}")
+            continue
         if name == roles.level:
             raise InputError(f"the level {quoted(name)} {state}, so its effect cannot be learnt.")
         notes.add("Loads that never vary are left out", f"{quoted(name)} {state}")
         useless.add(name)
+    if len(idle_points) == len(roles.points):
+        raise InputError(f"no point has readings that vary: {listing(idle_points)}.")
     return Roles(
         points=roles.points,
         level=roles.level,

@@ -3,23 +3,36 @@
 from __future__ import annotations
 
 import datetime
+from collections.abc import Sequence
+from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import PurePath
 from typing import Literal, Self
 
 import numpy as np
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from objectives.errors import InputError, unknown
-from objectives.names import name_key
+from objectives.names import bare_key, name_key
 from objectives.reading.point_settings import PointSettings
 from objectives.record import Record, Roles
 from objectives.settings import Listed, Names, Settings
+from objectives.units import point_unit
+
+_NO_TABLE = PointSettings()
 
 
 def matches(file_name: str, pattern: str) -> bool:
     """A name such as `dam [2021].csv` does not match itself as a pattern."""
     return file_name == PurePath(pattern).name or fnmatch(file_name, pattern)
+
+
+def point_called(name: str, points: Sequence[str]) -> str:
+    """As a column is found: letter case, spaces and a unit in brackets do not count."""
+    for key in name_key, bare_key:
+        if len(found := [point for point in points if key(point) == key(name)]) == 1:
+            return found[0]
+    raise unknown("point", name, points)
 
 
 class FileForm(Settings):
@@ -97,18 +110,67 @@ class DataSettings(FileForm):
                 raise unknown("column", name, names)
         return self
 
+    @field_validator("point")
+    @classmethod
+    def _name_tables_as_points(
+        cls, tables: dict[str, PointSettings], info: ValidationInfo
+    ) -> dict[str, PointSettings]:
+        if not (points := info.data.get("points")):
+            return tables  # `points` has an error of its own
+        named: dict[str, PointSettings] = {}
+        for key, table in tables.items():
+            if (point := point_called(key, points)) in named:
+                raise InputError(f"point '{point}' has two tables. Make them one.")
+            named[point] = table
+        return named
+
+    @model_validator(mode="after")
+    def _check_other_names(self) -> Self:
+        owners = {name_key(name): name for name in (*self.points, *self.roles.loads)}
+        for point, table in self.point.items():
+            for name in table.other_names:
+                if not name_key(name):
+                    raise InputError(f"one of the other_names of point '{point}' is empty.")
+                if (owner := owners.setdefault(name_key(name), point)) != point:
+                    raise InputError(
+                        f"'{name}' is among the other_names of point '{point}', but already names "
+                        f"'{owner}'. A column belongs to one instrument."
+                    )
+        return self
+
     @classmethod
     def for_record(cls, record: Record) -> Self:
         """For reading new files against a record that came from none."""
-        return cls(files=("record",), unit=record.unit, **record.roles.model_dump())
+        tables = {
+            point: PointSettings(
+                unit=record.point_units.get(point), events=record.events.get(point, ())
+            )
+            for point in record.roles.points
+            if point in record.point_units or point in record.events
+        }
+        return cls(files=("record",), unit=record.unit, point=tables, **record.roles.model_dump())
 
     @property
     def roles(self) -> Roles:
         return Roles(**{role: getattr(self, role) for role in Roles.model_fields})
 
     def of_point(self, name: str) -> PointSettings:
-        tables = (own for key, own in self.point.items() if name_key(key) == name_key(name))
-        return next(tables, PointSettings())
+        """`name` is spelt as in `points`."""
+        return self.point.get(name, _NO_TABLE)
+
+    def names_of(self, name: str) -> tuple[str, ...]:
+        """All that a point's or a load's columns may be called."""
+        return (name, *self.of_point(name).other_names)
+
+    def applied_to(self, record: Record) -> Record:
+        """With the units and events of the points' tables, in place of those that it had."""
+        tables = self.point.items()
+        units = {x: own.unit for x, own in tables if own.unit != point_unit(x, record.unit)}
+        return replace(
+            record,
+            point_units={point: unit for point, unit in units.items() if unit},
+            events={point: own.events for point, own in tables if own.events},
+        )
 
     def exclusions_of(self, name: str) -> list[Exclusion]:
         return [

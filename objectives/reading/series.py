@@ -13,7 +13,14 @@ from objectives.reading.columns import Column
 from objectives.reading.data_settings import Exclusion
 from objectives.reading.grid import Grid
 from objectives.reading.notes import Notes, counted, iso, quoted
-from objectives.reading.suspects import LEAST_LOAD_SPREAD, Kind, are_codes, are_spikes, bulk_of
+from objectives.reading.suspects import (
+    LEAST_LOAD_SPREAD,
+    Kind,
+    are_codes,
+    are_lone,
+    are_spikes,
+    bulk_of,
+)
 
 DECIMALS = 9  # so that a spreadsheet's 15 digits, text's 17 and a mean of equal values agree
 REPEAT_TOLERANCE = 0.05  # of a column's range
@@ -90,6 +97,15 @@ class Series:
         found = np.unique(self.values[codes]).tolist()
         self._drop(codes, "Codes for no value are read as missing", notes)
         return found
+
+    def drop_lone_wild_values(self, notes: Notes, known: np.ndarray, before: float) -> None:
+        """Of a point, before that day. What lasts may be a new zero or a movement, and stays."""
+        if not len(self.entries):
+            return
+        bulk, days = bulk_of(np.concatenate([known, self.values])), self.entries["day"]
+        wild = bulk.distance(self.values) > WILD * bulk.spread
+        why = "Lone readings far from all others are left out"
+        self._drop(are_lone(wild, days) & (days < before), why, notes)
 
     def screen(self, kind: Kind, notes: Notes, known: np.ndarray = _NOTHING) -> str | None:
         """Drops a load's spikes and reports other outliers. Returns one beyond belief, if any."""

@@ -18,6 +18,7 @@ _CODES = [sign * code for code in _NINES + _OTHER_CODES for sign in (1, -1)]
 _HUGE = 1e9
 LEAST_LOAD_SPREAD = 10.0  # metres or degrees: a steady tailwater can still flood
 LONGEST_SPIKE = 3  # days
+MOST_LONE_VALUES = 2  # in a row
 
 
 class Bulk(NamedTuple):
@@ -78,6 +79,15 @@ def is_carried_forward(readings: np.ndarray) -> bool:
     """Copies would be scored as readings and flatter a model, but a coarse gauge repeats too."""
     changes = np.diff(readings)
     return bool((changes == 0).sum() > 20 + 3 * (changes != 0).sum())
+
+
+def are_lone(detached: np.ndarray, days: np.ndarray) -> np.ndarray:
+    """A value or two, or a day's, after which the readings return. The last may not return."""
+    starts, stops = np.flatnonzero(np.diff(np.r_[False, detached, False])).reshape(-1, 2).T
+    is_short = (stops - starts <= MOST_LONE_VALUES) | (days[starts] == days[stops - 1])
+    lone = np.zeros(len(days), bool)
+    lone[detached] = np.repeat(is_short & (stops < len(days)), stops - starts)
+    return lone
 
 
 def are_spikes(detached: np.ndarray, days: np.ndarray) -> np.ndarray:

@@ -1,7 +1,8 @@
 """New files laid over a stored record."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from datetime import date
 from itertools import pairwise
 
 import numpy as np
@@ -21,11 +22,13 @@ from objectives.reading.gaps import (
     within,
 )
 from objectives.reading.notes import Notes, counted, iso, listing, quoted
+from objectives.reading.obstacles import Obstacles, has_headings, is_named_after, may_hold
 from objectives.reading.peaks import daily_peaks
-from objectives.reading.quantities import NO_VALUES, read_quantities
+from objectives.reading.quantities import NO_VALUES, Quantity, all_names, read_quantities
 from objectives.reading.renames import note_vanished, successors_of, unknown_columns
 from objectives.reading.sources import Source, no_such_column, read_columns
-from objectives.record import Record
+from objectives.reading.unread import Unread
+from objectives.record import Record, Roles
 
 LONGEST_SILENCE = 330  # days without any value; a mistyped year leaves more
 WHERE_DATA_IS = (
@@ -53,10 +56,17 @@ class Update:
     usual, which is the point's robust standard deviation within a day."""
     unmodelled: "Update | None" = None
     """The same for the points that a model leaves out, if it has any."""
+    unreadable: dict[str, str] = field(default_factory=dict)
+    """The points whose new values cannot all be read, each with the cause. The numbers around a
+    text, and the other files of a point with a damaged one, are still in `record`."""
 
 
 def update_record(
-    record: Record, settings: DataSettings, sources: Sequence[Source], bridge_gaps: bool = False
+    record: Record,
+    settings: DataSettings,
+    sources: Sequence[Source],
+    bridge_gaps: bool = False,
+    skip_unreadable: bool = False,
 ) -> Update:
     """The record with the new values in place of its own, and extended as far as they reach.
 
@@ -65,9 +75,10 @@ def update_record(
         settings: How the files are read. Its `files` are ignored.
         sources: Paths and DataFrames.
         bridge_gaps: Give stand-ins, not an error, for a load that stops early or has a long gap.
+        skip_unreadable: Name a point's fault in `unreadable`, and go on. A load's is an error.
     """
     try:
-        return _laid_over(record, settings, sources, bridge_gaps)
+        return _laid_over(record, settings, sources, bridge_gaps, skip_unreadable)
     except InputError as error:
         if "[data]" not in str(error):
             raise
@@ -75,15 +86,23 @@ def update_record(
 
 
 def _laid_over(
-    record: Record, settings: DataSettings, sources: Sequence[Source], bridge_gaps: bool
+    record: Record,
+    settings: DataSettings,
+    sources: Sequence[Source],
+    bridge_gaps: bool,
+    skip_unreadable: bool,
 ) -> Update:
     notes, roles, stored_days = Notes(), record.roles, record.days
     names = (*roles.points, *roles.loads)
     values = np.column_stack([record.readings, record.loads])
     stored = {name: pd.Series(values[:, i], stored_days).dropna() for i, name in enumerate(names)}
-    columns = read_columns(sources, settings.form_of, names, notes, strict_sheets=False)
-    earlier = {name: series.to_numpy() for name, series in stored.items()}
-    found = read_quantities(columns, roles, settings, notes, earlier)
+    unread: list[Unread] = []
+    wanted, obstacles = all_names(roles, settings), Obstacles()
+    columns = read_columns(sources, settings.form_of, wanted, notes, False, unread)
+    found = read_quantities(columns, roles, settings, notes, obstacles, stored)
+    _blame_files(unread, roles, settings, found, obstacles, notes)
+    has_values = any(len(quantity.daily) for quantity in found.values())
+    obstacles.refuse(but_for=roles.points if skip_unreadable and has_values else ())
     if not found:
         raise no_such_column(roles.level, columns)
     new = {x: found[x].daily.loc[stored_days[0] :] if x in found else NO_VALUES for x in names}
@@ -107,6 +126,8 @@ def _laid_over(
         point: new[point]
         for point in roles.points
         if not any(period.covers(new_days[-1:])[0] for period in settings.exclusions_of(point))
+        and not settings.of_point(point).is_retired_on(date.fromisoformat(iso(new_days[-1])))
+        and point not in obstacles.names
     }
     successors = successors_of(in_service, unknown)
     note_vanished(in_service, successors, notes)
@@ -146,7 +167,31 @@ def _laid_over(
         unknown_columns=tuple(unknown),
         successors=successors,
         peaks=daily_peaks(timed, days[0]),
+        unreadable={x: obstacles.cause(x) for x in roles.points if x in obstacles.names},
     )
+
+
+def _blame_files(
+    unread: Sequence[Unread],
+    roles: Roles,
+    settings: DataSettings,
+    found: Mapping[str, Quantity],
+    obstacles: Obstacles,
+    notes: Notes,
+) -> None:
+    """Lays each damaged file's fault on the points and loads that it may hold."""
+    for file in unread:
+        if file.error is None:
+            continue
+        points = [x for x in roles.points if may_hold(file, settings.names_of(x))]
+        owners = [x for x in points if is_named_after(file, settings.names_of(x))]
+        # `Level` in PZ-01.csv is that piezometer's, if the reservoir's stands elsewhere.
+        loads = [x for x in roles.loads if may_hold(file, [x]) and not (owners and x in found)]
+        if not (points or loads) and has_headings(file):
+            notes.add("Files that the model does not use are passed over", str(file.error)[:-1])
+            continue
+        for name in [*points, *loads] or [""]:
+            obstacles.add(name, file.error)
 
 
 def _known_loads(

@@ -37,7 +37,6 @@ def with_line(number, line):
         ('1999-11-17,2490.1,3,0,,"2', "line 30: a quotation mark is not closed"),
         ("Date,Air,Level,Rain,P1,P2", "line 30: a second header"),
         ("1999-11-16,2485,4.2,0,,", "'Level' on 1999-11-16 is .* line 29.* line 30.*repeated"),
-        ("1999-11-17,2490.1,3,0,,3120", "3120 at dam.csv, line 30, column 'P2'"),
     ],
 )
 def test_a_faulty_row_is_named(line, message, tmp_path):

@@ -62,7 +62,7 @@ def test_all_faulty_files_are_named_at_once_or_collected(tmp_path):
     (tmp_path / "P3.csv").write_text("Date,Radial\n2000-01-01,1\n2000-02-31,2\n")
     (tmp_path / "P4.xlsx").write_text("PK\x03\x04 cut short")
     (tmp_path / "P5.csv").touch()
-    with pytest.raises(InputError, match=r"(?s)3 files cannot.*P3\.csv, line 3.*P4\.xlsx.*P6\.csv"):
+    with pytest.raises(InputError, match=r"(?s)3 faults.*P3\.csv, line 3.*P4\.xlsx.*P6\.csv"):
         read_record(DataSettings(files=[".", "P6.csv"], **ROLES), tmp_path)
     unread = []
     columns = read_columns([tmp_path], lambda _: FileForm(), (), Notes(), unread=unread)

@@ -31,6 +31,9 @@ TABLE = synthetic_table(330)
         ("渗流量", "mm", "", True),
         ("Seepage", "L/s", "L/s", True),
         ("Seepage", "litres a minute", "litres a minute", True),
+        ("PZ1 (m)", "mm", "m", False),
+        ("P1 (MM)", "mm", "mm", False),
+        ("Pendulum 236 m", "mm", "mm", False),
         ("W1", "L/s", "L/s", True),
         ("P1 (mm)", "L/s", "mm", False),
         ("Seepage pressure", "m", "m", False),
@@ -64,7 +67,7 @@ def in_a_column(table, unit):
 @pytest.mark.parametrize("unit", ["L/min", "m³/s", "gpm", "MPa"])
 @pytest.mark.parametrize("stated", [in_the_header, in_a_units_row, in_a_column])
 def test_a_unit_that_only_the_file_states_is_refused_with_a_way_out(stated, unit, tmp_path):
-    with pytest.raises(InputError, match=rf"in {unit}, but `unit`.*'P2 \({unit}\)' in `points`"):
+    with pytest.raises(InputError, match=rf"in {unit}, but `unit`.*{unit}. under .data.point..P2"):
         read(tmp_path, stated(TABLE, unit))
     record, _ = read(tmp_path, stated(TABLE, unit), points=["P1", f"P2 ({unit})"])
     assert [record.unit_of(point) for point in record.roles.points] == ["mm", unit]

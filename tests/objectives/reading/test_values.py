@@ -157,9 +157,11 @@ def test_constant_and_empty_columns(value, table, tmp_path):
     record, notes = read(tmp_path, table.assign(Air=value))
     assert record.roles.loads == ("Level", "Rain")
     assert "left out: 'Air'" in notes
-    for name in ("P2", "Level"):
-        with pytest.raises(InputError, match=f"'{name}' (is always 4|has no values)"):
-            read(tmp_path, table.assign(**{name: value}))
+    record, _ = read(tmp_path, table.assign(P2=value))
+    np.testing.assert_array_equal(record.readings[:, 1], value)
+    for names in ["P1", "P2"], ["Level"]:
+        with pytest.raises(InputError, match=f"'{names[-1]}' (is always 4|has no values)"):
+            read(tmp_path, table.assign(**dict.fromkeys(names, value)))
 
 
 def test_a_point_that_starts_late(tmp_path):
