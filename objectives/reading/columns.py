@@ -10,15 +10,15 @@ import pandas as pd
 
 from objectives.errors import InputError
 from objectives.names import as_text, bare_key, name_key, split_unit, unit_of
-from objectives.reading.header import TOP
+from objectives.reading.grid import TOP
 from objectives.reading.notes import quoted
 from objectives.reading.numbers import STRAY, habits_of, is_number, read_numbers
 from objectives.reading.size_limits import check_limit
 from objectives.reading.table import Table
 
-_NAME_HEADING = re.compile(
-    r"(instrument|sensor|point|variable|channel|parameter|series|tag|capteur)(id|name|no)?"
-    r"|name|测点(编号|名称)?"
+NAME_HEADING = re.compile(
+    r"(instrument|sensor|point|variable|channel|parameter|series|tag|capteur|quantity)"
+    r"(id|name|no|number|code|type)?|name|测点(编号|名称)?"
 )
 _VALUE_HEADING = re.compile(
     r"value|reading|measured|measurement|valeur|(mess)?wert|valor|[测数]?值"
@@ -82,7 +82,7 @@ class Column:
 
     def place(self, position: int) -> str:
         heading = self.table.header.names[self.index]
-        return f"{self.table.grid.place(self.table.rows[position])}, column {quoted(heading)}"
+        return self.table.grid.place(self.table.rows[position], heading)
 
     def numbers(
         self, rows: np.ndarray, missing: Collection[float | str]
@@ -120,6 +120,9 @@ def _all_columns(table: Table, wanted: Collection[str]) -> list[Column]:
     key = _name_column(table, stamps, wanted)
     values = [] if key is None else _value_columns(table, key, stamps, wanted)
     wide = [i for i in table.value_columns if i not in values and not (values and i == key)]
+    # A channel's number beside its name is no reading.
+    codes = [i for i in wide if values and NAME_HEADING.fullmatch(name_key(names[i]))]
+    wide = [i for i in wide if i not in codes or bare_key(names[i]) in wanted]
     columns = [Column(names[i], table.units[i], table, i, everything) for i in wide]
     if key is None or not values:
         return columns
@@ -142,7 +145,7 @@ def _name_column(table: Table, stamps: np.ndarray, wanted: Collection[str]) -> i
     has_one_value = len(table.value_columns) == 2 or _headed_values(table)
     for i in table.value_columns:
         cells = table.cells(i)
-        headed = bool(_NAME_HEADING.fullmatch(name_key(names[i])))
+        headed = bool(NAME_HEADING.fullmatch(name_key(names[i])))
         if bare_key(names[i]) in wanted or not (headed or STRAY in habits_of(cells[:20])):
             continue
         codes, distinct = pd.factorize(cells)
@@ -153,7 +156,7 @@ def _name_column(table: Table, stamps: np.ndarray, wanted: Collection[str]) -> i
         # Remarks or observers' names beside a wide table must not pass for instruments.
         known = any(bare_key(cell) in wanted for cell in distinct)
         if parts_dates or (has_one_value and (known or headed)):
-            merits[i] = (known, headed, pairs)
+            merits[i] = (known, headed, pairs, not all(map(is_number, distinct)))
     return max(merits, key=merits.__getitem__, default=None)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from objectives.errors import InputError
 from objectives.names import as_text, bare_key, names_a_date
-from objectives.reading.dates import looks_like_date, resembles_date
+from objectives.reading.dates import FORMAT_ADVICE, looks_like_date, resembles_date
 from objectives.reading.grid import Grid
 from objectives.reading.header import Header
 from objectives.reading.notes import counted, iso, quoted
@@ -21,10 +21,11 @@ def check_undated(
 ) -> None:
     """Remarks, totals and repeats of the header may be passed over. Data may not."""
     cells = grid.cells[row]
-    column = quoted(header.names[date] or date + 1)
+    place = grid.place(row, header.names[date] or date + 1)
     if resembles_date(cells[date]):
         raise InputError(
-            f"{grid.place(row)}, column {column}: {quoted(cells[date])} is not a date."
+            f"{place}: {quoted(cells[date])} is not a date. Correct it, or if the dates are meant "
+            f"to be written so, {FORMAT_ADVICE}."
         )
     if not dated[0] < row < dated[-1]:
         return
@@ -32,7 +33,7 @@ def check_undated(
         as_text(cells[0]).startswith(("#", "//"))
     )
     if any(map(is_number, cells)) and not is_labelled:
-        raise InputError(f"{grid.place(row)}, column {column}: the row has values but no date.")
+        raise InputError(f"{place}: the row has values but no date.")
     keys, names = [bare_key(cell) for cell in cells], [bare_key(name) for name in header.names]
     familiar = sum(key in names or key in wanted for key in keys if key) + names_a_date(cells[date])
     if keys != names and familiar > 1 and not any(map(is_number, cells)):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from fnmatch import fnmatch
@@ -20,6 +21,8 @@ from objectives.settings import Listed, Names, Settings
 from objectives.units import point_unit
 
 _NO_TABLE = PointSettings()
+
+DAY_COUNTS = ("excel", "matlab", "unix", "jd", "mjd")
 
 
 def matches(file_name: str, pattern: str) -> bool:
@@ -39,6 +42,7 @@ class FileForm(Settings):
     """What a file may be unable to say about itself. Whatever is unset is found from the file."""
 
     date: str | None = None
+    date_format: str | None = None
     sheets: Names = ()
     encoding: str | None = None
     decimal: Literal[".", ","] | None = None
@@ -56,6 +60,23 @@ class FileForm(Settings):
         except LookupError:
             raise InputError(f"unknown encoding '{encoding}'. Try cp1252 or gb18030.") from None
         return encoding
+
+    @field_validator("date_format")
+    @classmethod
+    def _check_date_format(cls, codes: str | None) -> str | None:
+        if codes is None or codes.lower() in DAY_COUNTS:
+            return codes and codes.lower()
+        day = datetime.datetime(2003, 11, 1, tzinfo=datetime.UTC)
+        try:
+            read = datetime.datetime.strptime(day.strftime(codes), codes).date()
+        except (ValueError, re.error):
+            read = None
+        if read != day.date() and codes != "%s":
+            raise InputError(
+                f"date_format = {codes!r} gives no date. Write the codes of a year, a month and a "
+                f'day, as in "%d.%m.%Y %H:%M" or "%Y %j", or one of {", ".join(DAY_COUNTS)}.'
+            )
+        return codes
 
 
 class Exclusion(Settings):

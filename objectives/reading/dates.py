@@ -22,12 +22,23 @@ _MONTHS = (
     *("jan|jän|ene|gen", "f[eé][bv]", "m[aä]r|mrz", "a[pvb]r", "ma[yig]", "jun|juin|giu"),
     *("jul|juil|lug", "aug|ao[uû]|ago", "se[pt]", "o[ckut]t", "nov", "d[eéi][cz]"),
 )
+_ZONE = r" ?\(?(?:z|utc|gmt|[a-z]{1,3}[sde]t|mes?z)?\)? ?(?:[-+]\d\d?:?(?:\d\d)?)?"
 _TIME = (
     r"(?P<hour>\d\d?)[:h时時](?P<minute>\d\d?)(?:[:分](?P<second>\d\d?)(?:[.,]\d+)?)?[分秒]?"
-    r" ?(?:(?P<half>[ap])\.? ?m\.?)? ?(?:z|utc|gmt)?(?:[-+]\d\d:?(?:\d\d)?)?"
+    rf" ?(?:(?P<half>[ap])\.? ?m\.?)?{_ZONE}"
+)
+_BARE_TIME = (  # 0630, 06.30.00 or 06, which are times only after a date
+    r"(?P<hour>[01]?\d|2[0-4])(?:[-.]?(?P<minute>[0-5]\d)(?:[-.]?(?P<second>[0-5]\d))?)?"
+    rf" ?(?:(?P<half>[ap])m|h|hrs|[时時])?{_ZONE}"
 )
 _CLOCK = re.compile(_TIME)
-_STAMP = re.compile(rf"(?P<date>.+?)(?:t|,? +|_|(?<=日)){_TIME}")
+_STAMPS = (
+    re.compile(rf"(?P<date>.+?)(?:t|,? +(?:- )?|_|(?<=日)|(?<=\d{{4}}):|(?<=^\d{{8}})-?){_TIME}"),
+    re.compile(rf"(?P<date>.{{5,}}?\d)(?:t|,? |_|(?<=^\d{{8}})-|日 ?){_BARE_TIME}"),
+)
+_ISO = re.compile(r"(\d{4})-(\d\d)-(\d\d)(?:[ T](\d\d):(\d\d)(?::(\d\d))?)?")
+_READING = re.compile(r"[-+]?\d{1,7}[.,]\d+")
+FORMAT_ADVICE = "set `date_format` under [data] (for optsvc init: --date-format)"
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? |,? ?(?:星期|周).$")
 _SIGN = r"(?: ?[-/.] ?|[^\0-\x7f]{1,2} ?)"  # 年 and 月 among them
 _COMPACT = re.compile(r"((?:18|19|20|21)\d\d)([01]\d)([0-3]\d)(?:t?(\d\d)(\d\d)?(\d\d)?z?)?")
@@ -63,7 +74,7 @@ class Written(NamedTuple):
             year, day = day, year
         elif first == "month" and self.either_order:
             month, day = day, month
-        return _day_number(_full_year(year), month, day)
+        return _day_number(full_year(year), month, day)
 
 
 class Dates(NamedTuple):
@@ -79,6 +90,23 @@ class Dates(NamedTuple):
 
 def looks_like_date(cell: object) -> bool:
     return _read(cell) is not None
+
+
+def is_possible_date(cell: object) -> bool:
+    date = _read(cell)
+    return date is not None and date.number("day") is not None and date.seconds <= 86_400
+
+
+def on_same_day(first: object, second: object) -> bool:
+    one, other = _read(first), _read(second)
+    return one is not None and other is not None and one[:3] == other[:3]
+
+
+def written(day: int, seconds: int) -> str:
+    """A day since 1970 and its time, as text that is read without doubt."""
+    date = datetime.date.fromordinal(EPOCH + day).isoformat()
+    time = f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
+    return f"{date} {time}" if seconds else date
 
 
 def resembles_date(cell: object) -> bool:
@@ -102,38 +130,41 @@ def read_dates(
 ) -> Dates:
     """The day is the one written, whatever the time zone, and 24:00 ends that day."""
     codes, distinct = pd.factorize(cells)
-    written = {code: date for code, cell in enumerate(distinct) if (date := _read(cell))}
+    read = {code: date for code, cell in enumerate(distinct) if (date := _read(cell))}
 
     def describe(code: int) -> str:
         return f"{place(int(np.argmax(codes == code)))}: {quoted(distinct[code])}"
 
     year_first, day_first = None, form.day_first
-    if short := {code: date for code, date in written.items() if date.either_end}:
+    if short := {code: date for code, date in read.items() if date.either_end}:
         year_first = form.year_first
         if year_first is None:
             # 1/05/19 and 01/05/2019 cannot start with the year, and so neither do their neighbours.
-            is_mixed = any(date.either_order and not date.either_end for date in written.values())
+            is_mixed = any(date.either_order and not date.either_end for date in read.values())
             year_first = not is_mixed and _starts_with_year(short, day_first, describe, notes)
     if unordered := {
         code: date
-        for code, date in written.items()
+        for code, date in read.items()
         if date.either_order and not (year_first and date.either_end)
     }:
-        stored = [date for code, date in written.items() if not isinstance(distinct[code], str)]
+        stored = [date for code, date in read.items() if not isinstance(distinct[code], str)]
         _refuse_half_converted(stored, unordered, describe)
         if day_first is None:
             day_first = _order_shown(unordered, describe)
     days, seconds = np.zeros((2, len(distinct)), np.int64)
-    for code, date in written.items():
+    for code, date in read.items():
         is_turned = year_first and date.either_end
         if (
             number := date.number("year" if is_turned else "day" if day_first else "month")
         ) is None:
             hint = f" with day_first = {str(day_first).lower()}" if date.either_order else ""
             hint = " with the year first" if is_turned else hint
-            raise InputError(f"{describe(code)} is not a possible date{hint}.")
+            raise InputError(
+                f"{describe(code)} is not a possible date{hint}. Correct it, or if the "
+                f"dates are written in another order, {FORMAT_ADVICE}."
+            )
         days[code], seconds[code] = number, date.seconds
-    rows = np.flatnonzero(np.isin(codes, list(written)))
+    rows = np.flatnonzero(np.isin(codes, list(read)))
     return Dates(rows, days[codes[rows]], seconds[codes[rows]], year_first)
 
 
@@ -215,7 +246,7 @@ def _day_number(year: int, month: int, day: int) -> int | None:
         return None
 
 
-def _full_year(year: int) -> int:
+def full_year(year: int) -> int:
     return year if year >= 100 else year + (2000 if year < 50 else 1900)
 
 
@@ -223,7 +254,7 @@ def _seconds(match: re.Match[str]) -> int:
     hour = int(match["hour"])
     if match["half"]:
         hour = hour % 12 + 12 * (match["half"] == "p")
-    return 3600 * hour + 60 * int(match["minute"]) + int(match["second"] or 0)
+    return 3600 * hour + 60 * int(match["minute"] or 0) + int(match["second"] or 0)
 
 
 def _read(cell: object) -> Written | None:
@@ -234,20 +265,30 @@ def _read(cell: object) -> Written | None:
     if isinstance(cell, datetime.date):
         return Written(cell.year, cell.month, cell.day)
     text = as_text(cell)
-    if not 6 <= len(text) <= 60:
-        return None
+    return _read_text(text) if 6 <= len(text) <= 60 and not _READING.fullmatch(text) else None
+
+
+@lru_cache(maxsize=2**15)  # the files of one dam share their dates
+def _read_text(text: str) -> Written | None:
+    if match := _ISO.fullmatch(text):
+        return _from_numbers(match)
     text = " ".join(unicodedata.normalize("NFKC", text).casefold().split()).strip("'=\"")
-    stamp = _STAMP.fullmatch(text)
-    date = _read_day(stamp["date"] if stamp else text.removesuffix(".0"))
-    return date._replace(seconds=_seconds(stamp)) if date and stamp else date
+    for stamp in filter(None, (pattern.fullmatch(text) for pattern in _STAMPS)):
+        if date := _read_day(stamp["date"]):
+            return date._replace(seconds=_seconds(stamp))
+    return _read_day(text.removesuffix(".0"))
+
+
+def _from_numbers(match: re.Match[str]) -> Written:
+    year, month, day, hour, minute, second = map(int, match.groups("0"))
+    return Written(year, month, day, 3600 * hour + 60 * minute + second)
 
 
 @lru_cache(maxsize=4096)
 def _read_day(text: str) -> Written | None:
     text = re.sub("[‐-―−]", "-", _WEEKDAY.sub("", text))
     if match := _COMPACT.fullmatch(text):
-        year, month, day, hour, minute, second = map(int, match.groups("0"))
-        return Written(year, month, day, 3600 * hour + 60 * minute + second)
+        return _from_numbers(match)
     if match := _YEAR_FIRST.fullmatch(text) or _SHORT_YEAR_FIRST.fullmatch(text):
         return Written(int(match[1]), int(match[2]), int(match[3]))
     if match := _YEAR_MONTH.fullmatch(text):

@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from objectives.reading.dates import looks_like_date
+from objectives.reading.notes import quoted
+from objectives.reading.numbers import is_number
 from objectives.reading.size_limits import check_shape
+
+TOP = 300  # rows in which the header is looked for
 
 
 @dataclass
@@ -25,14 +32,55 @@ class Grid:
     by_spaces: bool = False
     encoding: str | None = None
     """For text, the codec that it was read with."""
+    delimiter: str | None = None
+    first_column: int = 1
+    is_turned: bool = False
+    """Its rows are the file's columns."""
+    spent: tuple[int, ...] = ()
+    """The columns that held parts of the dates, which are now in another."""
 
-    def place(self, row: int) -> str:
-        return f"{self.label}, {'row' if self.widths is None else 'line'} {self.lines[row]}"
+    def place(self, row: int, heading: object = None) -> str:
+        along, across = ("column", "row") if self.is_turned else ("row", "column")
+        place = f"{self.label}, {along if self.widths is None else 'line'} {self.lines[row]}"
+        return place if heading is None else f"{place}, {across} {quoted(heading)}"
+
+    @cached_property
+    def top_dates(self) -> np.ndarray:
+        """[row, column] of the top rows: whether the cell is a date."""
+        return each(looks_like_date, self.cells[:TOP])
+
+    @cached_property
+    def date_columns(self) -> list[int]:
+        """Those mostly filled with dates, from their first date down."""
+        counts = self.top_dates.sum(axis=0)
+        filled = ((self.cells[:TOP] != "") & (self.top_dates.cumsum(axis=0) > 0)).sum(axis=0)
+        counts[3 * counts < filled] = 0
+        return np.flatnonzero((counts > 0) & (2 * counts > counts.max(initial=0))).tolist()
+
+    def headings(self, given: Sequence[str]) -> Iterator[tuple[int, int, str]]:
+        """The row, column and text of whatever may be one. Those `given` come last, in row -1."""
+        for (row, column), cell in np.ndenumerate(self.cells[:TOP]):
+            if isinstance(cell, str) and cell and not is_number(cell):
+                yield row, column, cell
+        yield from ((-1, *named) for named in enumerate(given[: self.cells.shape[1]]))
+
+    def with_dates(self, first_row: int, columns: Sequence[int], dates: np.ndarray) -> Grid:
+        """With the dates that are not None in place of the cells that they were read from."""
+        cells, rows = self.cells.copy(), np.flatnonzero(pd.notna(dates))
+        cells[first_row + rows[:, None], list(columns)] = ""
+        cells[first_row + rows, columns[0]] = dates[rows]
+        return replace(self, cells=cells, spent=tuple(columns[1:]))
 
 
-def grid_of(label: str, title: str, cells: np.ndarray, first_line: int) -> Grid:
+def each(test: Callable[[object], bool], cells: np.ndarray) -> np.ndarray:
+    return np.vectorize(test, otypes=[bool])(cells)
+
+
+def grid_of(
+    label: str, title: str, cells: np.ndarray, first_line: int, first_column: int = 1
+) -> Grid:
     filled = np.flatnonzero((cells != "").any(axis=1))
-    return Grid(label, title, cells[filled], filled + first_line)
+    return Grid(label, title, cells[filled], filled + first_line, first_column=first_column)
 
 
 def frame_grid(frame: pd.DataFrame, label: str) -> Grid:

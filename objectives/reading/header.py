@@ -1,27 +1,18 @@
 """Where a table starts among titles and units, and which column holds its dates."""
 
-import datetime
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 
 from objectives.errors import InputError
-from objectives.names import as_text, bare_key, name_key, names_a_date, unit_of
+from objectives.names import as_text, bare_key, names_a_date, unit_of
 from objectives.reading.data_settings import FileForm
-from objectives.reading.dates import looks_like_date, resembles_date
-from objectives.reading.grid import Grid
+from objectives.reading.dates import on_same_day, resembles_date
+from objectives.reading.grid import TOP, Grid, each
 from objectives.reading.notes import listing, quoted
 from objectives.reading.numbers import is_number
-
-TOP = 300  # rows in which the header is looked for
-_DATE_PARTS = (
-    "year|yyyy|年份?|jahr|année|año",
-    "month|mm|月份?|monat|mois|mes",
-    "day|dd|日|tag|jour|día",
-)
-_SPREADSHEET_EPOCH = datetime.datetime(1899, 12, 30)
 
 
 @dataclass
@@ -35,15 +26,26 @@ class Header:
 
 def find_header(grid: Grid, form: FileForm, wanted: Collection[str]) -> Header | None:
     """`wanted` holds the bare keys of the names looked for. None if no column holds dates."""
-    dated = _each(looks_like_date, grid.cells[:TOP])
-    if not _date_columns(grid, dated):
-        _spell_out_dates(grid, form)
-        dated = _each(looks_like_date, grid.cells[:TOP])
-    if not (columns := _date_columns(grid, dated)):
+    if not len(grid.cells) or not (columns := grid.date_columns):
         return None
-    top = grid.cells[:TOP]
+    header = _header_above(grid, columns, form, wanted)
+    header.names = ["" if i in grid.spent else name for i, name in enumerate(header.names)]
+    return header
+
+
+def is_count_line(cells: np.ndarray) -> bool:
+    """Such as `59, 3`, for the rows and columns that follow."""
+    filled = cells[cells != ""]
+    are_counts = all(re.fullmatch(r"\d{1,7}", as_text(cell)) for cell in filled)
+    return are_counts and len(filled) <= 3 and cells[0] != ""
+
+
+def _header_above(
+    grid: Grid, columns: list[int], form: FileForm, wanted: Collection[str]
+) -> Header:
+    top, dated = grid.cells[:TOP], grid.top_dates
     has_date = np.asarray(dated[:, columns].any(axis=1))
-    data = np.flatnonzero(has_date & (_each(is_number, top) & ~dated).any(axis=1))
+    data = np.flatnonzero(has_date & (each(is_number, top) & ~dated).any(axis=1))
     data = data if len(data) else np.flatnonzero(has_date)
     in_use = (top[data] != "").any(axis=0)
 
@@ -56,6 +58,7 @@ def find_header(grid: Grid, form: FileForm, wanted: Collection[str]) -> Header |
         row: len({cell for cell in top[row, in_use] if cell != "" and not unit_of(cell)})
         for row in range(data[:3][-1])
         if not has_date[row]
+        and not is_count_line(top[row])
         and not any(map(resembles_date, top[row, columns]))
         and (top[row, in_use] != "").sum()
         >= max(in_use.sum() / 2, 1 + (top[row, columns[0]] != ""))
@@ -65,7 +68,9 @@ def find_header(grid: Grid, form: FileForm, wanted: Collection[str]) -> Header |
         row for row, size in sizes.items() if clues(row)[0] or size >= max(sizes.values()) * 0.7
     ]
     row = max(full, key=lambda row: (*clues(row), sizes[row]), default=None)
-    if row is None or (form.columns and not any(clues(row))):
+    if row is None or (
+        form.columns and not any(clues(row)) and not _names_all(top[row], in_use, columns)
+    ):
         return Header(None, _given_names(grid, form, data), columns, int(data[0]))
     names = [" ".join(as_text(cell).split()) for cell in top[row]]
     names[0] = names[0].removeprefix("# ")
@@ -76,6 +81,15 @@ def find_header(grid: Grid, form: FileForm, wanted: Collection[str]) -> Header |
     if (incomplete or not names[columns[0]]) and row and (top[row - 1] != "").sum() > 1:
         names = _two_rows([as_text(cell) for cell in top[row - 1]], top[row], groups_only=False)
     return Header(row, names, columns, row + 1)
+
+
+def _names_all(cells: np.ndarray, in_use: np.ndarray, date_columns: list[int]) -> bool:
+    """Whether a row gives each column of values a name, as a title or a row of units does not."""
+    names = np.delete(cells, date_columns)[np.delete(in_use, date_columns)]
+    is_title = as_text(cells[0]).endswith((":", "="))
+    if is_title or (cells[date_columns[0]] != "" and any(map(is_number, names))):
+        return False
+    return all(name != "" and not unit_of(name) for name in names)
 
 
 def _two_rows(upper: list[str], lower: np.ndarray, groups_only: bool) -> list[str]:
@@ -97,25 +111,14 @@ def choose_date_column(grid: Grid, header: Header, form: FileForm) -> int:
     named = [i for i in columns if form.date and bare_key(header.names[i]) == bare_key(form.date)]
     first, *others = named or [i for i in columns if names_a_date(header.names[i])] or columns
     body = grid.cells[header.body :]
-    if any((body[:, i] != body[:, first]).any() for i in others):
+    rivals = (row for i in others for row in body[body[:, i] != body[:, first]][:, [first, i]])
+    if any(other != "" and not on_same_day(own, other) for own, other in rivals):
         names = listing((quoted(header.names[i]) for i in (first, *others)), separator=", ")
         raise InputError(
             f"{grid.label} has {len(others) + 1} different columns of dates ({names}). Name one "
             "with `date` under [data], or put tables that stand side by side on their own sheets."
         )
     return first
-
-
-def _each(test: Callable[[object], bool], cells: np.ndarray) -> np.ndarray:
-    return np.vectorize(test, otypes=[bool])(cells)
-
-
-def _date_columns(grid: Grid, dated: np.ndarray) -> list[int]:
-    """Those mostly filled with dates, from their first date down."""
-    counts = dated.sum(axis=0)
-    filled = ((grid.cells[:TOP] != "") & (dated.cumsum(axis=0) > 0)).sum(axis=0)
-    counts[3 * counts < filled] = 0
-    return np.flatnonzero((counts > 0) & (2 * counts > counts.max(initial=0))).tolist()
 
 
 def _given_names(grid: Grid, form: FileForm, data: np.ndarray) -> list[str]:
@@ -129,24 +132,3 @@ def _given_names(grid: Grid, form: FileForm, data: np.ndarray) -> list[str]:
         )
     names = list(form.columns) or [f"{grid.title} {number + 1}" for number in range(width)]
     return names + [""] * (total - len(names))
-
-
-def _spell_out_dates(grid: Grid, form: FileForm) -> None:
-    """Year, month and day columns and a spreadsheet's day numbers are dates by their names."""
-    for row, cells in enumerate(grid.cells[:TOP]):
-        keys = [name_key(cell) for cell in cells]
-        parts = [[i for i, key in enumerate(keys) if re.fullmatch(p, key)] for p in _DATE_PARTS]
-        if all(parts):
-            year, month, day = (found[0] for found in parts)
-            for below in grid.cells[row + 1 :]:
-                if is_number(below[year]):
-                    below[year] = "-".join(as_text(below[i]) for i in (year, month, day))
-                    below[[month, day]] = ""
-            cells[[year, month, day]] = form.date or "Date", "", ""
-            return
-        for column, cell in enumerate(cells):
-            if names_a_date(cell) or (form.date and keys[column] == name_key(form.date)):
-                for below in grid.cells[row + 1 :]:
-                    text = as_text(below[column]).replace(",", ".")
-                    if re.fullmatch(r"[1-6]\d{4}(\.\d*)?", text):
-                        below[column] = _SPREADSHEET_EPOCH + datetime.timedelta(float(text))

@@ -10,10 +10,11 @@ from objectives.errors import InputError, unknown
 from objectives.names import bare_key, name_key
 from objectives.reading.columns import Column, columns_of
 from objectives.reading.data_settings import FileForm
+from objectives.reading.dating import no_dates, with_plain_dates
 from objectives.reading.folders import table_files
 from objectives.reading.garbling import encoding_advice, note_unmatched_names
 from objectives.reading.grid import Grid, frame_grid
-from objectives.reading.header import TOP, find_header
+from objectives.reading.header import find_header
 from objectives.reading.notes import Notes, listing, quoted
 from objectives.reading.size_limits import LIMITS, check_limit
 from objectives.reading.table import read_table
@@ -110,13 +111,14 @@ def _columns_in(
     columns: list[Column] = []
     undated = []
     for grid in grids:
-        header = find_header(grid, form, wanted) if len(grid.cells) else None
-        # The date in a title must not pass for a row of a table without a header.
-        if header is None or (header.row is None and not form.columns and holds_no_readings(grid)):
-            undated.append(grid)
-            continue
         try:
-            columns += columns_of(read_table(grid, header, form, wanted, notes), wanted)
+            dated = with_plain_dates(grid, form, wanted, notes)
+            header = find_header(dated, form, wanted)
+            # The date in a title must not pass for a row of a table without a header.
+            if header is None or (header.row is None and holds_no_readings(dated)):
+                undated.append(grid)
+                continue
+            columns += columns_of(read_table(dated, header, form, wanted, notes), wanted)
         except InputError as fault:
             if grid.label == label or form.columns or _mentions(grid, wanted):
                 raise
@@ -124,11 +126,7 @@ def _columns_in(
     if len(undated) == len(grids):
         if all(map(holds_no_readings, grids)):
             return None
-        raise InputError(
-            f"{label} has no column of dates. Expected is a table with one row for each "
-            "date, such as 1986-10-31, 31.10.1986 or 19861031."
-            + encoding_advice((g, cell) for g in undated for cell in g.cells[:TOP].ravel())
-        )
+        raise no_dates(label, grids, form)
     for grid in undated:
         notes.add("Left out for having no dated rows", grid.label)
     return columns
@@ -174,6 +172,11 @@ def no_such_column(name: str, columns: Sequence[Column], known: Iterable[str] = 
             return InputError(
                 f"{message} {table.grid.label} has no header row: list its names in order as "
                 "`columns` under [data]. If it has one, write its dates as 1986-10-31 06:00."
+            )
+        if table.header.row is not None and bare_key(name) in map(bare_key, table.form.columns):
+            return InputError(
+                f"{message} {table.grid.label} has a header row, which outranks `columns` under "
+                "[data]. Use its names, or delete that row."
             )
     headings = ((c.table.grid, text) for c in columns for text in (c.name, *c.table.header.names))
     return InputError(message + encoding_advice(headings))

@@ -5,19 +5,17 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from objectives.errors import InputError
 from objectives.names import name_key, split_unit, unit_of
 from objectives.reading.damage import check_one_table, check_undated, check_widths, check_years
 from objectives.reading.data_settings import FileForm
-from objectives.reading.dates import read_dates, time_of_day
-from objectives.reading.grid import Grid
-from objectives.reading.header import TOP, Header, choose_date_column
+from objectives.reading.dates import read_dates
+from objectives.reading.grid import TOP, Grid
+from objectives.reading.header import Header, choose_date_column
 from objectives.reading.notes import Notes, quoted
-from objectives.reading.numbers import habits_of, rough_values
-
-_HOUR_NAMES = {"hour", "hh", "hhmm", "time", "heure", "stunde", "hora", "时", "小时"}
+from objectives.reading.numbers import DECIMAL, EITHER, habits_of
+from objectives.reading.times import find_times
 
 
 @dataclass
@@ -50,7 +48,7 @@ def read_table(
     date = choose_date_column(grid, header, form)
 
     def place(row: int) -> str:
-        return f"{grid.place(header.body + row)}, column {quoted(header.names[date] or date + 1)}"
+        return grid.place(header.body + row, header.names[date] or date + 1)
 
     rows, days, seconds, year_first = read_dates(
         grid.cells[header.body :, date], form, place, notes
@@ -71,31 +69,13 @@ def read_table(
             first = next(cell for cell in cells if cell != "")
             notes.add("Rows without a date are left out", f"{grid.place(row)} ({quoted(first)})")
     others = [i for i, name in enumerate(header.names) if name and i not in header.date_columns]
-    for column in others:
-        if (times := _times(grid.cells[rows, column], header.names[column])) is not None:
-            seconds = seconds if seconds.any() else times
-            others.remove(column)
-            break
-    return Table(grid, form, header, date, others, units, rows, days, seconds, year_first)
-
-
-def _times(cells: np.ndarray, name: str) -> np.ndarray | None:
-    """Seconds after midnight, if this column holds the time of day."""
-    by_name = name_key(name) in _HOUR_NAMES
-    first = next((cell for cell in cells[:TOP] if cell != ""), "")
-    if time_of_day(first) is None and not by_name:
-        return None
-    codes, distinct = pd.factorize(cells)
-    if time_of_day(first) is None:
-        return _plain_hours(distinct)[codes]
-    return np.array([time_of_day(cell) or 0 for cell in distinct])[codes]
-
-
-def _plain_hours(cells: np.ndarray) -> np.ndarray:
-    """Seconds after midnight, of 6 or 0630. Anything else only tells rows apart."""
-    hours = np.nan_to_num(rough_values(cells, ()))
-    if hours.max() > 24:
-        hours = hours // 100 + hours % 100 / 60
-    if hours.min() < 0 or hours.max() > 24 or len(np.unique(hours)) < (cells != "").sum():
-        return np.arange(len(cells))
-    return np.round(3600 * hours).astype(np.int64)
+    times, time_columns = find_times(grid.cells, rows, header.names, others, date)
+    seconds = seconds if times is None or seconds.any() else times
+    others = [column for column in others if column not in time_columns]
+    table = Table(grid, form, header, date, others, units, rows, days, seconds, year_first)
+    # Semicolons usually go with decimal commas, and so with points between thousands.
+    if grid.delimiter == ";" and not form.decimal:
+        habits = table.number_habits
+        if EITHER + "." in habits and not habits & {DECIMAL + ".", DECIMAL + ","}:
+            notes.add('Numbers such as 2.100 are read as 2.1, unless decimal = ","', grid.label)
+    return table

@@ -7,6 +7,7 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
@@ -15,8 +16,8 @@ import numpy as np
 
 from objectives.errors import InputError
 from objectives.reading.dates import looks_like_date
-from objectives.reading.grid import Grid
-from objectives.reading.header import TOP
+from objectives.reading.grid import TOP, Grid
+from objectives.reading.numbers import is_number
 from objectives.reading.size_limits import check_limit, check_shape
 
 Separator = str | re.Pattern[str]
@@ -28,6 +29,7 @@ ENCODINGS = (
     *("cp1252", "gb18030"),
 )
 LONGEST_LINE = 200_000  # a longer one has too many columns, which its first piece shows
+CLEARLY = 1.5  # times as many numbers, since a date in words has spaces too
 DELIMITERS = ("\t", ";", "|", ",", "，")
 SPACES: tuple[Separator, ...] = (
     re.compile(r'"[^"]*"|\S+'),
@@ -68,7 +70,9 @@ def text_grid(path: Path, encoding: str | None) -> Grid:
         target[: len(row)] = row
     widths = np.array([len(row) for row in rows])
     codec = codecs.lookup(encoding).name
-    return Grid(label, path.stem, cells, np.array(lines), widths, separator in SPACES, codec)
+    by_spaces = separator in SPACES
+    delimiter = None if by_spaces else str(separator)
+    return Grid(label, path.stem, cells, np.array(lines), widths, by_spaces, codec, delimiter)
 
 
 def _lines(content: bytes, encoding: str) -> Iterator[str]:
@@ -131,17 +135,44 @@ def _separator(sample: list[str]) -> Separator:
     """The one that sets most dates apart. Titles and decimal commas mislead `csv.Sniffer`."""
     lines = [line[:2_000] for line in sample]
 
-    def merit(separator: Separator) -> tuple[int, int]:
-        if isinstance(separator, str):
-            rows = [next(csv.reader([line], delimiter=separator), []) for line in lines]
-        else:
-            rows = list(_spaced_rows(iter(lines), separator))
-        rows = [row for row in rows if len(row) > 1]
-        dated = sum(any(looks_like_date(cell) for cell in row) for row in rows)
-        return dated, max(Counter(map(len, rows)).values(), default=0)
+    text = "".join(lines)
+    delimiters = [delimiter for delimiter in DELIMITERS if delimiter in text] or [DELIMITERS[0]]
 
-    delimiter = max(DELIMITERS, key=merit)
-    if 2 * merit(delimiter)[0] >= len(lines):
-        return delimiter
+    @cache
+    def split(separator: Separator) -> list[list[str]]:
+        if isinstance(separator, str):
+            return [next(csv.reader([line], delimiter=separator), []) for line in lines]
+        return list(_spaced_rows(iter(lines), separator))
+
+    @cache
+    def dated(separator: Separator) -> list[int]:
+        rows = enumerate(split(separator))
+        return [i for i, row in rows if len(row) > 1 and any(map(looks_like_date, row))]
+
+    def merit(separator: Separator) -> tuple[int, int]:
+        widths = Counter(len(row) for row in split(separator) if len(row) > 1)
+        return len(dated(separator)), max(widths.values(), default=0)
+
+    best: Separator = max(delimiters, key=merit)
+    if best == "," and _are_decimal_commas(lines, dated(best)):
+        return max(SPACES, key=merit)
+    if 2 * len(dated(best)) >= len(lines):
+        return best
     spaces = max(SPACES, key=merit)
-    return spaces if merit(spaces)[0] > 2 * merit(delimiter)[0] else delimiter
+    best = spaces if len(dated(spaces)) > 2 * len(dated(best)) else best
+
+    # Where the dates are numbers, or run across, the rows below any title's date decide.
+    def numeric(separator: Separator) -> float:
+        rows = (row for row in split(separator)[max(dated(best), default=-1) + 1 :] if len(row) > 1)
+        return sum(sum(is_number(cell.strip()) for cell in row) / len(row) for row in rows)
+
+    delimiter = max(delimiters, key=numeric)
+    rival = SPACES[0] if numeric(SPACES[0]) > CLEARLY * numeric(delimiter) else delimiter
+    return rival if numeric(rival) > max(numeric(best), 2 * len(dated(best))) else best
+
+
+def _are_decimal_commas(lines: list[str], dated: list[int]) -> bool:
+    """In `2019-01-01 1204,5` the level is no time of day, unless the header has commas too."""
+    has_header = bool(dated) and dated[0] > 0 and "," in lines[dated[0] - 1]
+    spaced = (re.match(r"\s*[^\s,]+ +(0|[1-9]\d*),\d+(\s|$)", lines[i]) for i in dated)
+    return bool(dated) and not has_header and all(spaced)

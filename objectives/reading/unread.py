@@ -10,8 +10,8 @@ import numpy as np
 from objectives.errors import InputError
 from objectives.names import as_text, bare_key, names_a_date
 from objectives.reading.dates import looks_like_date, resembles_date
-from objectives.reading.grid import Grid
-from objectives.reading.header import TOP
+from objectives.reading.grid import TOP, Grid
+from objectives.reading.header import is_count_line
 from objectives.reading.notes import listing
 from objectives.reading.numbers import is_number
 
@@ -63,16 +63,12 @@ def holds_no_readings(grid: Grid) -> bool:
     body = max((i + 1 for i, row in enumerate(rows) if _is_heading(row)), default=0)
     above, below = ([row for row in x if _has_figures(row)] for x in (rows[:body], rows[body:]))
     if len(below) == 1 and not body and is_count_line(below[0]):
-        return True
+        return len(as_text(below[0][0])) < 5  # or else it may be a day number and its reading
     are_remarks = all(len(row) <= 2 and not re.search(r"\d", as_text(row[0])) for row in below)
-    are_titles = len(above) <= MOST_TITLES and not any(looks_like_date(row[0]) for row in above)
+    dated = [row for row in above if any(map(looks_like_date, row))]
+    are_titles = len(above) <= MOST_TITLES and len(dated) <= MOST_REMARKS
+    are_titles = are_titles and not any(looks_like_date(row[0]) for row in dated)
     return are_titles and are_remarks and len(below) <= MOST_REMARKS
-
-
-def is_count_line(cells: np.ndarray) -> bool:
-    """Such as `59, 3`, for the rows and columns that follow."""
-    filled = cells[cells != ""]
-    return len(filled) <= 3 and all(re.fullmatch(r"\d{1,5}", as_text(cell)) for cell in filled)
 
 
 def _is_heading(cells: np.ndarray) -> bool:

@@ -41,7 +41,7 @@ def sheet_grids(path: Path, wanted: tuple[str, ...], seen: list[str]) -> Iterato
                 check_shape(label, sheet.height, sheet.width)
                 if sheet.start:
                     cells = stripped(np.array(sheet.to_python(), object))
-                    yield grid_of(label, name, cells, sheet.start[0] + 1)
+                    yield grid_of(label, name, cells, sheet.start[0] + 1, sheet.start[1] + 1)
     except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(
             f"{path.name} cannot be opened as a workbook ({error}). "

@@ -12,6 +12,9 @@ def init(
         list[str] | None, typer.Option(help="Read only this sheet. May be repeated.")
     ] = None,
     date: Annotated[str | None, typer.Option(help="The date column, of several.")] = None,
+    date_format: Annotated[
+        str | None, typer.Option(help="Such as %y%m%d, or excel, matlab or unix, if not found.")
+    ] = None,
     day_first: Annotated[
         bool | None, typer.Option("--day-first/--month-first", help="How to read 01/02/2024.")
     ] = None,
@@ -36,6 +39,7 @@ def init(
     try:
         form = FileForm(
             date=date,
+            date_format=date_format,
             sheets=tuple(sheet or ()),
             encoding=encoding,
             decimal=None if decimal_comma is None else "," if decimal_comma else ".",
