@@ -148,6 +148,13 @@ class Record:
         readings = self.readings[:, places]
         return replace(self, readings=readings, roles=roles, other_read_rows=self.read_rows)
 
+    def only(self, points: Sequence[str]) -> Record:
+        """As in a study of these points alone."""
+        if tuple(points) == self.roles.points:
+            return self
+        part = self.of_points([self.roles.points.index(point) for point in points])
+        return replace(part, other_read_rows=None)
+
     def hide_readings_from(self, row: int) -> Record:
         readings = self.readings.copy()
         readings[row:] = np.nan

@@ -7,12 +7,12 @@ import numpy as np
 
 from objectives.cache import Cache
 from objectives.errors import InputError
+from objectives.instruments import LEAST_READINGS, why_garbled, why_worthless
 from objectives.metrics import Scores, score
 from objectives.model import Setup
 from objectives.record import Record
 from objectives.settings import TaskSettings
 
-LEAST_READINGS = {"training": 20, "validation": 5}
 SHARE_BEFORE_TEST = 0.8
 TRAINING_SHARE_OF_THAT = 0.75
 LONGEST_FOLD_DAYS = 365
@@ -22,13 +22,16 @@ SHARE_IN_FOLDS = 0.6
 class Task:
     """A record split in time. Periods are ranges of its rows.
 
+    `record` holds the points that these periods suit, and `whole` all of them. `set_aside` names
+    the others, each with the reason.
+
     Args:
         record: The loads and readings.
         settings: The `[task]` table. Dates that it leaves out split the readings 6:2:2.
     """
 
     def __init__(self, record: Record, settings: TaskSettings) -> None:
-        self.record, self.cache = record, Cache()
+        self.record, self.whole, self.cache = record, record, Cache()
         read_rows = record.read_rows
         if not len(read_rows):
             raise InputError("the record holds no readings of its points.")
@@ -48,7 +51,23 @@ class Task:
         self.settings = settings.model_copy(
             update={"validation_from": self._date(validation), "test_from": self._date(test)}
         )
-        self._check_readings()
+        reasons = dict(
+            zip(
+                record.roles.points,
+                map(self._why_unsuited, record.readings.T, record.roles.points),
+                strict=True,
+            )
+        )
+        self.set_aside = {point: reason for point, reason in reasons.items() if reason}
+        if len(self.set_aside) == len(reasons):
+            point, reason = next(iter(self.set_aside.items()))
+            raise InputError(
+                f"no point can be tuned: '{point}' {reason}. Check the readings, or move "
+                "validation_from or test_from."
+            )
+        self.record = record.only([point for point in reasons if point not in self.set_aside])
+        self.train = range(int(self.record.read_rows[0]), validation)
+        self._check_readings_vary()
 
     @cached_property
     def training_record(self) -> Record:
@@ -83,21 +102,28 @@ class Task:
             validation = first + round(TRAINING_SHARE_OF_THAT * (test - first))
         return validation, test
 
-    def _check_readings(self) -> None:
+    def _why_unsuited(self, readings: np.ndarray, point: str) -> str | None:
+        if reason := why_worthless(readings):
+            return reason
+        for name, period in ("training", self.train), ("validation", self.validation):
+            count, least = (~np.isnan(readings[period])).sum(), LEAST_READINGS[name]
+            if count < least:
+                return f"has {count} readings in {self._describe(name, period)} and needs {least}"
+        if not self.settings.screen:
+            return None
+        before_test = readings[: self.test.start]
+        return why_worthless(before_test) or why_garbled(before_test, self.whole.is_flow(point))
+
+    def _check_readings_vary(self) -> None:
         periods = {"training": self.train, "validation": self.validation, "test": self.test}
         for name, period in periods.items():
             readings = self.record.readings[period]
-            where = f"the {name} period ({self._date(period[0])} to {self._date(period[-1])})"
-            counts = (~np.isnan(readings)).sum(axis=0)
-            least = LEAST_READINGS.get(name, 0)
-            for point, count in zip(self.record.roles.points, counts, strict=True):
-                if count < least:
-                    raise InputError(
-                        f"point '{point}' has {count} readings in {where} and needs {least}. "
-                        "Move validation_from or test_from, or leave the point out."
-                    )
             if not (np.fmax.reduce(readings) > np.fmin.reduce(readings)).any():
+                where = self._describe(name, period)
                 raise InputError(f"no point's readings vary in {where}, so R² is undefined.")
+
+    def _describe(self, name: str, period: range) -> str:
+        return f"the {name} period ({self._date(period[0])} to {self._date(period[-1])})"
 
 
 def rolling_folds(task: Task, count: int) -> list[TaskSettings]:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtri, stdtrit
@@ -62,6 +62,16 @@ class Bands:
             for table, values in zip((scale, freedom), measured, strict=True):
                 table[:, point] = np.interp(every_lead, np.log(lead), values)
         return cls(scale, freedom, follows_errors=True)
+
+    @classmethod
+    def joined(cls, columns: Sequence[tuple[Bands, int]], leads: int, like: Bands) -> Bands:
+        """One point of each, by its place. A shorter table goes on as `half_widths` would."""
+        every, scale, freedom = np.arange(1, leads + 1), [], []
+        for bands, place in columns:
+            measured = np.minimum(every, len(bands.scale))
+            scale.append(bands.scale[measured - 1, place] * np.sqrt(every / measured))
+            freedom.append(bands.freedom[measured - 1, place])
+        return replace(like, scale=np.column_stack(scale), freedom=np.column_stack(freedom))
 
     def half_widths(self, leads: np.ndarray, level: float = DEFAULT_LEVEL) -> np.ndarray:
         """For leads [day, point]. A band never narrows with the lead, and past the longest

@@ -2,26 +2,36 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from datetime import date
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
 from objectives.errors import InputError
 from objectives.forecasting import model_folder, plugin_sample
+from objectives.forecasting.assembly import OWN_MODEL, Assembly
 from objectives.forecasting.bands import DEFAULT_LEVEL, Bands, stretch
-from objectives.forecasting.held_out import fit_and_measure, leads_from, leads_with_history
+from objectives.forecasting.held_out import (
+    fit_and_measure,
+    leads_from,
+    leads_with_history,
+    unmeasured,
+)
 from objectives.forecasting.load_envelope import LoadEnvelope
-from objectives.model import Model, Params, Setup, nest, unnest
-from objectives.models import MODELS, ModelRegistry, Supplied, Variant
+from objectives.model import Model, Params, Setup, State, nest, unnest
+from objectives.models import MODELS, ModelRegistry, Supplied, Variant, model_class
 from objectives.reading import DataSettings
 from objectives.record import Record
 from objectives.screening.faults import Fault, mend, offsets
 from objectives.screening.screened_task import ScreenedTask
 from objectives.task import Task
+
+_BY_POINT = ("own_periods", "own_fitted_rows", "left_out", "silent_since")
 
 
 @dataclass(frozen=True)
@@ -43,12 +53,22 @@ class Forecaster:
     """Where `name`, and the names of a blend's members, are looked up."""
     left_out: dict[str, str] = field(default_factory=dict)
     """The points that have no model, each with the reason. They are not in `record`."""
+    whole: Record | None = None
+    """`record` with those points too, if any point was set aside."""
+    own_periods: dict[str, model_folder.OwnPeriod] = field(default_factory=dict)
+    """The points that have a simple model of their own."""
+    own_fitted_rows: dict[str, int] = field(default_factory=dict)
+    """Of the points whose fit does not end with `fitted_rows`."""
+    silent_since: dict[str, date] = field(default_factory=dict)
+    """The last reading of each point that was long dead when the model was made."""
 
     @classmethod
     def fit(
         cls, model: Any, params: Params, task: Task, seed: int, models: Supplied = None
     ) -> Forecaster:
         """Bands from the validation errors of a training fit, then a refit on both periods.
+
+        The points that the task sets aside are left out. `whole_dam` gives them a model.
 
         Args:
             model: A model's name, or its class.
@@ -61,7 +81,8 @@ class Forecaster:
         unfitted = registry.build(name, params, task.setup(seed))
         faults = None if unfitted.is_naive else ScreenedTask.of(task).faults
         fitted = cls.calibrate(name, unfitted, task.record, task.validation, faults)
-        return replace(fitted, models=registry)
+        whole = task.whole if task.set_aside else None
+        return replace(fitted, models=registry, left_out=task.set_aside, whole=whole)
 
     @classmethod
     def calibrate(
@@ -75,24 +96,54 @@ class Forecaster:
         """Fit on the rows before `held_out` to measure the bands, then on those rows too."""
         fitted = mend(faults or (), record.until(held_out.stop))
         errors = fit_and_measure(model, fitted, held_out)
-        bands = load_bands = (
-            None if errors.from_loads is None else Bands.from_loads(errors.from_loads)
-        )
+        # Without errors to measure, a band spans all that the point has ever moved.
+        lacking = unmeasured(fitted, held_out)
+        extent = np.fmax.reduce(fitted.readings) - np.fmin.reduce(fitted.readings)
+        bands = load_bands = None
+        if errors.from_loads is not None:
+            bands = load_bands = Bands.from_loads(np.where(lacking, extent, errors.from_loads))
         if errors.with_history is not None:
+            errors.with_history[..., lacking] = extent[lacking]
             leads = leads_with_history(fitted, held_out, model.setup.horizon)
-            bands = Bands.with_history(errors.with_history, leads)
+            bands = Bands.with_history(errors.with_history, np.maximum(leads, lacking))
         assert bands
         envelope = LoadEnvelope.of(fitted)
         return cls(name, model, record, len(fitted), bands, load_bands, envelope, faults=faults)
 
-    def refitted(self, record: Record, stop: int, faults: tuple[Fault, ...] | None) -> Forecaster:
-        """The same parameters on the rows before `stop`, with as many days held out."""
-        fresh = self.models.build(self.name, self.model.params, self.model.setup)
-        new = self.calibrate(self.name, fresh, record, self.held_out(stop), faults)
-        return replace(new, data=self.data, models=self.models)
-
     def held_out(self, stop: int) -> range:
         return range(stop - len(self.bands.scale), stop)
+
+    def fitted_rows_of(self, point: str) -> int:
+        return self.own_fitted_rows.get(point, self.fitted_rows)
+
+    @cached_property
+    def fitted_record(self) -> Record:
+        """The readings that were fitted, as they were read."""
+        ends = np.array([self.fitted_rows_of(point) for point in self.record.roles.points])
+        record = self.record.until(max(ends.max(), self.fitted_rows))
+        is_fitted = np.arange(len(record))[:, None] < ends
+        return replace(record, readings=np.where(is_fitted, record.readings, np.nan))
+
+    @property
+    def held_points(self) -> list[str]:
+        """Those that a refit left as they were, since they were in alert."""
+        points, readings = self.record.roles.points, self.record.readings[: self.fitted_rows]
+        ends = self.own_fitted_rows.items()
+        return [p for p, end in ends if not np.isnan(readings[end:, points.index(p)]).all()]
+
+    @property
+    def whole_record(self) -> Record:
+        return self.whole or self.record
+
+    @property
+    def searched_model(self) -> Model:
+        return self.model.searched if isinstance(self.model, Assembly) else self.model
+
+    @property
+    def searched_points(self) -> tuple[str, ...]:
+        if isinstance(self.model, Assembly):
+            return self.model.searched_points
+        return self.record.roles.points
 
     @property
     def last_fitted_day(self) -> pd.Timestamp:
@@ -131,7 +182,7 @@ class Forecaster:
 
     @cached_property
     def _floors(self) -> np.ndarray:
-        return self.record.until(self.fitted_rows).floors
+        return self.fitted_record.floors
 
     def _predict(self, record: Record, period: range) -> tuple[np.ndarray, np.ndarray]:
         """The measured values and their leads, both [day, point]."""
@@ -156,15 +207,21 @@ class Forecaster:
             faults=self.faults,
             variants={name: use for name, use in used.items() if use != name},
             plugins=tuple(sorted(set(used.values()) - set(MODELS))),
+            searched_points=self.searched_points if self.whole else None,
+            **{name: getattr(self, name) for name in _BY_POINT},
         )
-        arrays = nest("model", self.model.state())
+        arrays = nest("model", self.searched_model.state())
+        for point in self.own_periods:
+            place = self.whole_record.roles.points.index(point)
+            arrays |= nest(f"own/{place}", cast(Assembly, self.model).own[point].state())
         parts = {"bands": self.bands, "load_bands": self.load_bands, "precedent": self.envelope}
         for name, part in parts.items():
             arrays |= nest(name, vars(part) if part else {})
         if description.plugins:
             fresh = self.models.build(self.name, self.model.params, self.model.setup)
-            arrays["sample"] = plugin_sample.take_sample(self.name, self.model, fresh, self.record)
-        model_folder.write(Path(folder), description, arrays, self.record)
+            searched = self.searched_model, fresh, self.record.only(self.searched_points)
+            arrays["sample"] = plugin_sample.take_sample(self.name, *searched)
+        model_folder.write(Path(folder), description, arrays, self.whole_record)
 
     @classmethod
     def load(cls, folder: Path | str, models: Supplied = None) -> Forecaster:
@@ -173,19 +230,21 @@ class Forecaster:
         registry = _registry_for(Path(folder), description, models)
         setup = Setup(**dict(description.setup))
         model = registry.build(description.model, description.params, setup)
-        state = unnest("model", arrays)
+        state, searched = unnest("model", arrays), description.searched_points
         if description.plugins:
-            saved = model_folder.saved_record(Path(folder))
+            saved = model_folder.saved_record(Path(folder)).only(searched or record.roles.points)
             plugin_sample.restore_as_sampled(
                 description.model, model, state, saved, arrays["sample"]
             )
         else:
             model.restore(state)
+        if searched:
+            model = Assembly(model, searched, dict(_own_models(description, setup, arrays, record)))
         load_bands = unnest("load_bands", arrays)
         return cls(
             description.model,
             model,
-            record,
+            record.only([p for p in record.roles.points if p not in description.left_out]),
             description.fitted_rows,
             Bands(**unnest("bands", arrays)),
             Bands(**load_bands) if load_bands else None,
@@ -193,7 +252,18 @@ class Forecaster:
             description.data,
             description.faults,
             registry,
+            whole=record if searched else None,
+            **{name: getattr(description, name) for name in _BY_POINT},
         )
+
+
+def _own_models(
+    description: model_folder.Description, setup: Setup, arrays: State, whole: Record
+) -> Iterator[tuple[str, Model]]:
+    for point, period in description.own_periods.items():
+        model = model_class(OWN_MODEL)(period.params, setup)
+        model.restore(unnest(f"own/{whole.roles.points.index(point)}", arrays))
+        yield point, model
 
 
 def _origins_of(period: range, horizon: int) -> np.ndarray:

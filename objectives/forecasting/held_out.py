@@ -16,6 +16,7 @@ from objectives.threads import one_thread
 
 CUTOFFS = 8
 """How often the readings are cut off, to measure the errors beyond the horizon."""
+LEAST_MEASURED = 3
 FITS_A_PROCESS = 20
 """Starting a process takes as long as a few fits of one point, so it must have this many."""
 
@@ -44,6 +45,11 @@ def fit_and_measure(model: Model, record: Record, period: range) -> HeldOut:
             from_loads = record.readings[period] - model.forecast(blind, period)
         model.fit(record)
         return HeldOut(with_history, from_loads)
+
+
+def unmeasured(record: Record, period: range) -> np.ndarray:
+    """[point]: whether it has too few readings in the period for a band."""
+    return np.asarray((~np.isnan(record.readings[period])).sum(axis=0) < LEAST_MEASURED)
 
 
 def leads_from(readings: np.ndarray, origins: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +25,14 @@ class StoredSetup(BaseModel, from_attributes=True):
     seed: int = 0
 
 
+class OwnPeriod(BaseModel):
+    """Of a point that has a simple model of its own."""
+
+    params: Params
+    held_out_from: int
+    """The row from which its bands were measured."""
+
+
 class Description(BaseModel):
     model: str
     params: Params
@@ -36,6 +45,12 @@ class Description(BaseModel):
     """The model that each variant uses. `params` already hold its options."""
     plugins: tuple[str, ...] = ()
     """The models in it that are not built in."""
+    searched_points: tuple[str, ...] | None = None
+    """The points that `model` was fitted on, if not all of the record's."""
+    own_periods: dict[str, OwnPeriod] = {}
+    own_fitted_rows: dict[str, int] = {}
+    left_out: dict[str, str] = {}
+    silent_since: dict[str, date] = {}
 
 
 def write(folder: Path, description: Description, arrays: State, record: Record) -> None:

@@ -61,7 +61,7 @@ class CheckBands:
 
     @cached_property
     def fitted(self) -> Record:
-        return mend(self.model.faults or (), self.model.record.until(self.model.fitted_rows))
+        return mend(self.model.faults or (), self.model.fitted_record)
 
     def terms(self, record: Record) -> Terms:
         return Terms.of(record, Factors.fit(self.fitted))
@@ -114,5 +114,5 @@ class CheckBands:
 
     @cached_property
     def _resolutions(self) -> np.ndarray:
-        readings = self.model.record.readings[: self.model.fitted_rows]
+        readings = self.model.fitted_record.readings
         return np.array([resolution(column) for column in readings.T])

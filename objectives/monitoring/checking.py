@@ -123,6 +123,8 @@ class Check:
                 record.dates[~np.isnan(readings)],
                 self.update.successors.get(point, ()) if self.update else (),
                 point in self.retired
+                or self.model.silent_since.get(point)
+                == record.dates[~np.isnan(readings)][-1].date()
                 or any(
                     each.start <= self.last_day.date() < each.end == date.max for each in excluded
                 ),

@@ -9,6 +9,7 @@ import pandas as pd
 
 from objectives.errors import InputError
 from objectives.forecasting.forecaster import Forecaster
+from objectives.forecasting.whole_dam import refitted
 from objectives.reading import DataSettings, Update, update_record
 from objectives.reading.notes import counted, listing
 from objectives.reading.sources import Source
@@ -24,7 +25,7 @@ def screened(model: Forecaster, notify: Notify) -> Forecaster:
     """The model, fitted again if its history was not screened and holds faults that blind it."""
     if model.faults is not None or not model.load_bands:
         return model
-    faults = find_faults(model.record.until(model.fitted_rows))
+    faults = find_faults(model.fitted_record)
     if not faults:
         return replace(model, faults=faults)
     named = listing(f"{f.point} has {describe(f, faults, model.record)}" for f in faults)
@@ -32,7 +33,8 @@ def screened(model: Forecaster, notify: Notify) -> Forecaster:
         f"The model was fitted on a history with faults: {named}. It is fitted again without them "
         "for this run. optsvc refit saves such a model."
     )
-    return model.refitted(model.record, model.fitted_rows, faults)
+    new = refitted(model, model.record, model.fitted_rows, faults, (), len(model.fitted_record))
+    return replace(new, whole=model.whole, left_out=model.left_out, silent_since=model.silent_since)
 
 
 def lay_over(
@@ -44,10 +46,27 @@ def lay_over(
 ) -> Update:
     if not sources:
         raise InputError("give at least one file or DataFrame with loads or readings.")
-    settings = model.data or DataSettings.for_record(model.record)
+    settings = model.data or DataSettings.for_record(model.whole_record)
     if day_first is not None:
         settings = settings.model_copy(update={"day_first": day_first})
-    return update_record(model.record, settings, sources, bridge_gaps, skip_unreadable)
+    update = update_record(model.whole_record, settings, sources, bridge_gaps, skip_unreadable)
+    if not model.left_out:
+        return update
+    unmodelled = _of_points(update, list(model.left_out))
+    return replace(
+        _of_points(update, model.record.roles.points), unmodelled=unmodelled, whole=update.record
+    )
+
+
+def _of_points(update: Update, points: Sequence[str]) -> Update:
+    places = [update.record.roles.points.index(point) for point in points]
+    return replace(
+        update,
+        record=update.record.only(points),
+        new_readings=update.new_readings[:, places],
+        absent_points=tuple(point for point in update.absent_points if point in points),
+        peaks=update.peaks[update.peaks["point"].isin(points)],
+    )
 
 
 def unchanged(record: Record) -> Update:

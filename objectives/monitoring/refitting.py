@@ -10,22 +10,28 @@ import pandas as pd
 
 from objectives.errors import InputError
 from objectives.forecasting.forecaster import Forecaster
+from objectives.forecasting.whole_dam import refitted
 from objectives.monitoring import new_data
 from objectives.monitoring.alert_spells import departures, lasting_jumps, spells
 from objectives.monitoring.check_bands import CheckBands
 from objectives.monitoring.checking import Check
 from objectives.monitoring.new_data import Day, Notify, Source
+from objectives.reading import Update
 from objectives.reading.notes import listing
 from objectives.record import Record
 from objectives.screening.faults import Fault, leave_out
 from objectives.screening.naming import describe
 from objectives.screening.search import find_faults
-from objectives.task import LEAST_READINGS
 
 MOST_WIDENING = 1.5
 MOST_SPEED_UP = 1.3
 """Creep that is faster than accepted by this factor must be accepted again."""
-_WAYS_OUT = "Stop before that with --until DATE or, once the cause is known, pass --accept-alerts."
+MOST_HELD_SHARE = 0.1
+"""Of the points. With more in alert it may be the dam that moves, and a user must decide."""
+_WAYS_OUT = (
+    "Stop before that with --until DATE, refit the other points with --hold-alerts or, once the "
+    "cause is known, pass --accept-alerts."
+)
 
 
 def refit(
@@ -33,70 +39,120 @@ def refit(
     *sources: Source,
     until: Day | None = None,
     accept_alerts: bool = False,
+    hold_alerts: bool = False,
     day_first: bool | None = None,
     notify: Notify = warnings.warn,
 ) -> Forecaster:
     """A new model. Its bands come from its last days, as many as the validation period had.
 
     Alerts that are over are left out. One that stands is refused or, once accepted, is a step.
+    Among many points, the few in alert are held as they were, and the others refitted.
 
     Args:
         model: As for `predict`, like `sources`, `day_first` and `notify`.
         until: No reading after this day is fitted.
         accept_alerts: Take the alerts that stand as explained: steps or creep.
+        hold_alerts: Hold the points in alert however many they are.
     """
     model = new_data.screened(model, notify)
-    update = new_data.unchanged(model.record)
+    update = replace(new_data.unchanged(model.record), whole=model.whole)
     if sources:
         update = new_data.lay_over(model, sources, day_first, bridge_gaps=True)
         for note in update.notes:
             notify(note)
-    record = new_data.with_known_loads(update.record, notify)
-    read = record.read_rows
-    last = len(record) if until is None else new_data.row_of(record, until)
-    stop = int(read[read <= last].max(initial=0)) + 1
-    only_accepts = stop == model.fitted_rows and accept_alerts and _has_creep_to_accept(model)
-    if stop <= model.fitted_rows and not only_accepts:
-        raise InputError(
-            f"the model is fitted on all up to {model.last_fitted_day:%Y-%m-%d}, "
-            f"and there is no later reading to fit{' before --until' if until else ''}."
-        )
-    alerts: dict[str, list[pd.DataFrame]] = {}
-    standing: dict[str, int] = {}
-    if model.load_bands and not only_accepts:
-        judged = Check(model, update.record, range(model.fitted_rows, stop), update=update).judged
-        for point, own in judged.groupby("point", sort=False):
-            alerts[point] = spells(own)
-            if alerts[point] and alerts[point][-1].index[-1] == own.index[-1]:
-                standing[point] = record.row(alerts[point].pop()["date"].iloc[0])
-            if lasting := lasting_jumps(own):
-                standing[point] = record.row(lasting[0]["date"].iloc[0])
-    if standing and not accept_alerts:
+    whole = new_data.with_known_loads(update.whole or update.record, notify)
+    record = whole.only(model.record.roles.points)
+    stop = _last_row(model, whole, until, accept_alerts) + 1
+    alerts, standing = _alerts(model, update, stop)
+    most_held = len(record.roles.points) * (1 if hold_alerts else MOST_HELD_SHARE)
+    if len(standing) > most_held and not accept_alerts:
         since = (f"{point} since {record.dates[row]:%Y-%m-%d}" for point, row in standing.items())
         raise InputError(
             f"the last readings are in alert, or have not returned from one ({listing(since)}), "
             f"and a refit would learn them as normal. {_WAYS_OUT}"
         )
 
-    if model.model.is_naive:
-        _require_readings(record, model.held_out(stop))
-        return model.refitted(record, stop, None)
-    faults = _faults(model, record.until(stop), standing, accept_alerts)
-    if not accept_alerts:
-        faults += _alerts_left_out(alerts, faults)
-    _require_readings(leave_out(faults, record), model.held_out(stop))
+    faults, held = None, []
+    if not model.model.is_naive:
+        faults, steps = _faults(model, record.until(stop), standing, accept_alerts)
+        if not accept_alerts:
+            held = list(dict.fromkeys([*standing, *(step.point for step in steps)]))
+            if len(held) > most_held:
+                named = listing(f"{s.point} shows {describe(s, faults, record)}" for s in steps)
+                raise InputError(
+                    f"{named}, and a refit would take that as the new normal. {_WAYS_OUT}"
+                )
+            faults += _alerts_left_out(alerts, faults)
+    new = refitted(model, whole, stop, faults, held)
+    for note in _changes(model, new, held):
+        notify(note)
+    return _with_bands_held(new, model, standing.keys() - held)
+
+
+def _last_row(model: Forecaster, record: Record, until: Day | None, accept: bool) -> int:
+    read = record.read_rows
+    last = int(
+        read[read <= (new_data.row_of(record, until) if until else len(record))].max(initial=0)
+    )
+    has_more_to_accept = bool(model.held_points) or _has_creep_to_accept(model)
+    if last + 1 < model.fitted_rows + (not (accept and has_more_to_accept)):
+        raise InputError(
+            f"the model is fitted on all up to {model.last_fitted_day:%Y-%m-%d}, "
+            f"and there is no later reading to fit{' before --until' if until else ''}."
+        )
+    return last
+
+
+def _alerts(
+    model: Forecaster, update: Update, stop: int
+) -> tuple[dict[str, list[pd.DataFrame]], dict[str, int]]:
+    """Each point's spells that are over, and the row on which one that stands began."""
+    alerts: dict[str, list[pd.DataFrame]] = {}
+    standing: dict[str, int] = {}
+    record, first = update.record, min(map(model.fitted_rows_of, update.record.roles.points))
+    if not model.load_bands or stop <= first:
+        return alerts, standing
+    judged = Check(
+        model, record, range(min(model.fitted_rows, stop - 1), stop), update=update
+    ).judged
+    for point, own in judged.groupby("point", sort=False):
+        own = own[own["date"] > record.dates[model.fitted_rows_of(point) - 1]]
+        alerts[point] = spells(own) if len(own) else []
+        if alerts[point] and alerts[point][-1].index[-1] == own.index[-1]:
+            standing[point] = record.row(alerts[point].pop()["date"].iloc[0])
+        if len(own) and (lasting := lasting_jumps(own)):
+            standing[point] = record.row(lasting[0]["date"].iloc[0])
+    return alerts, standing
+
+
+def _changes(old: Forecaster, new: Forecaster, held: Sequence[str]) -> Iterator[str]:
+    faults = new.faults or ()
+    fresh: dict[str, list[str]] = {}
     for fault in faults:
-        if record.row(fault.last) >= model.fitted_rows:
-            notify(f"{fault.point} is fitted without {describe(fault, faults, record)}.")
-    return _with_bands_held(model.refitted(record, stop, faults), model, standing)
+        is_known = fault.point in old.record.roles.points
+        if not is_known or new.record.row(fault.last) >= old.fitted_rows_of(fault.point):
+            fresh.setdefault(fault.point, []).append(describe(fault, faults, new.record))
+    for point, named in fresh.items():
+        yield f"{point} is fitted without {listing(named)}."
+    if held:
+        yield (
+            "Not refitted, so that their alerts and steps are not learnt as normal: "
+            f"{', '.join(held)}. A check goes on judging them as before. Once the cause is known, "
+            "declare it under [data.point.NAME], or pass --accept-alerts."
+        )
+    if added := [point for point in old.left_out if point not in new.left_out]:
+        yield f"Now read for long enough, and given a model: {', '.join(added)}."
 
 
 def _with_bands_held(new: Forecaster, old: Forecaster, accepted: Collection[str]) -> Forecaster:
     """An accepted movement that is neither a step nor creep must not blind the check either."""
     if not (accepted and new.load_bands):
         return new
-    share = MOST_WIDENING * CheckBands(old).from_loads() / CheckBands(new).from_loads()
-    share = np.where(np.isin(new.record.roles.points, list(accepted)), np.minimum(share, 1), 1)
+    before, after = (
+        pd.Series(CheckBands(each).from_loads(), each.record.roles.points) for each in (old, new)
+    )
+    most = MOST_WIDENING * before[list(accepted)].reindex(after.index, fill_value=np.inf)
+    share = np.minimum(most / after, 1).to_numpy()
     return replace(new, load_bands=replace(new.load_bands, scale=new.load_bands.scale * share))
 
 
@@ -106,16 +162,20 @@ def _has_creep_to_accept(model: Forecaster) -> bool:
 
 def _faults(
     model: Forecaster, record: Record, standing: dict[str, int], accept: bool
-) -> tuple[Fault, ...]:
-    """The whole history is screened anew. What was accepted or left out before stays so."""
+) -> tuple[tuple[Fault, ...], list[Fault]]:
+    """All faults, and the steps among the new readings.
+
+    The whole history is screened anew. What was accepted or left out before stays so.
+    """
     before = model.faults or ()
     unlearnt = [fault for fault in before if fault.kind == "alert"]
     steps = [fault for fault in before if fault.kind == "step" and fault.accepted]
     found = find_faults(leave_out(unlearnt, record), steps, standing)
-    new = [f for f in found if f.kind == "step" and record.row(f.first) >= model.fitted_rows]
-    if new and not accept:
-        named = listing(f"{step.point} shows {describe(step, found, record)}" for step in new)
-        raise InputError(f"{named}, and a refit would take that as the new normal. {_WAYS_OUT}")
+    new = [
+        f
+        for f in found
+        if f.kind == "step" and record.row(f.first) >= model.fitted_rows_of(f.point)
+    ]
 
     def acceptance(fault: Fault) -> dict[str, date | float | None]:
         is_creep = fault.kind == "creep"
@@ -136,7 +196,7 @@ def _faults(
                 return {"accepted": old.accepted, "accepted_rate": old.accepted_rate}
         return {}
 
-    return (*(fault.model_copy(update=acceptance(fault)) for fault in found), *unlearnt)
+    return (*(fault.model_copy(update=acceptance(fault)) for fault in found), *unlearnt), new
 
 
 def _alerts_left_out(
@@ -150,15 +210,3 @@ def _alerts_left_out(
                 yield Fault(point=point, kind="alert", first=first, last=last, size=size)
 
     return tuple(fault for point in alerts for fault in uncovered(point))
-
-
-def _require_readings(record: Record, held_out: range) -> None:
-    least = LEAST_READINGS["validation"]
-    counts = (~np.isnan(record.readings[held_out])).sum(axis=0)
-    for point, count in zip(record.roles.points, counts, strict=True):
-        if count < least:
-            raise InputError(
-                f"point '{point}' has {count} readings that are not in alert since "
-                f"{record.dates[held_out.start]:%Y-%m-%d}, and its bands need {least}. "
-                "Give an earlier --until, or tune again without the point."
-            )

@@ -59,6 +59,8 @@ class Update:
     unreadable: dict[str, str] = field(default_factory=dict)
     """The points whose new values cannot all be read, each with the cause. The numbers around a
     text, and the other files of a point with a damaged one, are still in `record`."""
+    whole: Record | None = None
+    """`record` with those points too."""
 
 
 def update_record(

@@ -6,14 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from objectives.errors import InputError
 from objectives.metrics import Scores, score
 from objectives.record import Record
 from objectives.screening.faults import Fault, leave_out, mend, offsets
 from objectives.screening.search import find_faults
 from objectives.task import Task
-
-LEAST_VALIDATED = 3
 
 
 class ScreenedTask(Task):
@@ -23,7 +20,7 @@ class ScreenedTask(Task):
     def of(cls, task: Task) -> ScreenedTask:
         if isinstance(task, cls):
             return task
-        screened = cls(task.record, task.settings)
+        screened = cls(task.whole, task.settings)
         screened.cache = task.cache
         return screened
 
@@ -34,14 +31,7 @@ class ScreenedTask(Task):
 
     @cached_property
     def tuning_record(self) -> Record:
-        mended = mend(self.faults or (), self.record.until(self.test.start))
-        counts = (~np.isnan(mended.readings[self.validation])).sum(axis=0)
-        if counts.min() < LEAST_VALIDATED:
-            raise InputError(
-                f"nearly all validation readings of '{mended.roles.points[counts.argmin()]}' are "
-                "spikes or an excursion. Move validation_from earlier, or leave the point out."
-            )
-        return mended
+        return mend(self.faults or (), self.record.until(self.test.start))
 
     @cached_property
     def training_record(self) -> Record:

@@ -99,7 +99,7 @@ def _gains(ensemble: Ensemble, outcome: Outcome, tunables: Mapping[str, TunableM
         errors = validation.unpack(packed) if packed else validation.measure(lambda: model)
         model.fit(task.tuning_record)
         mended = model.forecast(mend(faults, task.record), task.test)
-    predicted = outcome.forecaster.bounded(mended + offsets(faults, task.record)[task.test])
+    predicted = outcome.searched.bounded(mended + offsets(faults, task.record)[task.test])
     maes = {
         "validation": np.exp(validation.log_maes(ensemble.unflattered_errors)),
         "untuned_validation": np.exp(validation.log_maes(errors.usual)),

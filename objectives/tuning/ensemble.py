@@ -110,7 +110,7 @@ class _Evidence:
             blocks = ([each[_inside(span, b)] for span, each in pairs] for b in validation.blocks)
             log_maes.append([validation.log_maes([np.vstack(block)]) for block in blocks])
             read = (column[~np.isnan(column)] for column in np.vstack(own).T)
-            samples.append([each[:: -(-len(each) // MOST_COMPARED)].copy() for each in read])
+            samples.append([each[:: -(-len(each) // MOST_COMPARED) or 1].copy() for each in read])
         priors = np.column_stack([novelty(np.array(point)) for point in zip(*samples, strict=True)])
         groups = [(each.family, each.is_default) for each in candidates]
         has_default = any(each.is_default for each in candidates)

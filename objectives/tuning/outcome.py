@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from objectives.forecasting.forecaster import Forecaster
+from objectives.forecasting.whole_dam import whole_dam
 from objectives.metrics import Scores
 from objectives.model import Params
 from objectives.models import Supplied, model_class
@@ -29,7 +30,8 @@ class Outcome:
     """`scores` are those of the test period, and `fit_seconds` the time of both final fits."""
 
     task: Task
-    forecaster: Forecaster
+    searched: Forecaster
+    """Of the points that were searched and scored."""
     best_params: Params
     validation_r2: float
     explanation: str
@@ -68,9 +70,14 @@ class Outcome:
         readings = days.dropna(subset="measured").reset_index(drop=True)
         return cls(task, forecaster, params, validation_r2, why, seconds, scores, readings)
 
+    @cached_property
+    def forecaster(self) -> Forecaster:
+        """The model to save, which also accounts for the points that the task sets aside."""
+        return whole_dam(self.searched, self.task.whole, self.task.test.stop)
+
     @property
     def model(self) -> str:
-        return self.forecaster.name
+        return self.searched.name
 
     @property
     def validation_label(self) -> str:
@@ -82,15 +89,15 @@ class Outcome:
 
     @property
     def inputs(self) -> str:
-        return self.forecaster.model.inputs
+        return self.searched.model.inputs
 
     @cached_property
     def baselines(self) -> dict[str, Outcome]:
         return {name: self._untuned(name) for name in BASELINES}
 
     def pictures(self) -> list[Picture]:
-        model = self.forecaster.model
-        record = mend(self.forecaster.faults or (), self.task.record)
+        model = self.searched.model
+        record = mend(self.searched.faults or (), self.task.record)
         return self.choice + model.pictures(record, model.origins(self.task.test))
 
     def _untuned(self, name: str) -> Outcome:

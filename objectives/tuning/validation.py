@@ -11,13 +11,13 @@ from typing import Literal
 import numpy as np
 import safetensors.numpy
 
+from objectives.instruments import LEAST_READINGS
 from objectives.metrics import Scores
 from objectives.model import Model, OnEpoch
 from objectives.record import Record
 from objectives.screening.changes import resolution
 from objectives.screening.faults import offsets
 from objectives.screening.screened_task import ScreenedTask
-from objectives.task import LEAST_READINGS
 
 Score = Literal["pooled", "rolling"]
 EARLIER_PERIODS = 2

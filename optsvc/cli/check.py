@@ -77,7 +77,7 @@ def check(
         report = write_check_report(stage, result, command_line())
     say(f"Report: {out / report.name}")
     if keep:
-        known = with_known_loads(result.record, say)
+        known = with_known_loads((result.update and result.update.whole) or result.record, say)
         keep_record(model_folder, known)
         say(f"Data to {known.dates[-1]:%Y-%m-%d} is kept with the model, and not fitted.")
     if result.alert:

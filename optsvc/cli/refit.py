@@ -24,6 +24,9 @@ def refit(
     accept_alerts: Annotated[
         bool, Option("--accept-alerts", help="Take standing alerts as explained: steps or creep.")
     ] = False,
+    hold_alerts: Annotated[
+        bool, Option("--hold-alerts", help="Leave the points in alert as they are, however many.")
+    ] = False,
     day_first: DayFirst = None,
     plugin: Plugins = None,
     out: Annotated[
@@ -39,7 +42,9 @@ def refit(
     from objectives.forecasting.model_folder import DESCRIPTION
     from objectives.monitoring.check_bands import CheckBands
     from optsvc.display.console import say, show, show_table
-    from optsvc.reports.band_tables import band_table, band_warnings
+    from optsvc.reports.band_tables import MOST_LISTED, band_table, band_warnings
+    from optsvc.reports.set_aside import set_aside_lines
+    from optsvc.results.csv_files import write_csv
     from optsvc.results.destinations import beside, check_is_folder
     from optsvc.results.staging import staging
 
@@ -56,6 +61,7 @@ def refit(
         *(files or ()),
         until=until,
         accept_alerts=accept_alerts,
+        hold_alerts=hold_alerts,
         day_first=day_first,
         notify=say,
     )
@@ -66,6 +72,11 @@ def refit(
     if new.load_bands:
         bands = CheckBands(new)
         table = band_table(bands, CheckBands(old))
-        show_table("Check bands (95%)", table.header, table.rows)
+        if len(table.rows) <= MOST_LISTED:
+            show_table("Check bands (95%)", table.header, table.rows)
+        else:
+            write_csv(table.frame, out / "bands.csv")
+            show([f"The old and new bands of {len(table.rows)} points are in {out / 'bands.csv'}"])
         show(f"Warning: {text}" for text in band_warnings(bands))
+    show(set_aside_lines(new))
     say(f"Fitted to {new.last_fitted_day:%Y-%m-%d}, with new bands: {out}")

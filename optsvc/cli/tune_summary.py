@@ -48,6 +48,8 @@ def _show_front(pareto: pd.DataFrame, objectives: list[str]) -> None:
 
 
 def _show_outcome(outcome: Outcome) -> None:
+    from optsvc.reports.band_tables import MOST_LISTED
+
     record, scores = outcome.task.record, outcome.scores
     headline = f"{outcome.validation_label} {outcome.validation_r2:.4f}. {outcome.explanation}"
     # An ensemble's members are too many for a terminal. The report lists them.
@@ -57,8 +59,10 @@ def _show_outcome(outcome: Outcome) -> None:
     rivals = list(outcome.baselines.values())
     headers = ["Readings", "R²", "MAE", "RMSE", *(f"{rival.model}\nRMSE" for rival in rivals)]
     unit_header = ["Unit"] if record.shared_unit is None else []
-    rows = []
-    for point, row in scores.per_point.iterrows():
+    rows, shown = [], scores.per_point
+    if len(shown) > MOST_LISTED:
+        shown = shown.nsmallest(MOST_ROWS, "r2")
+    for point, row in shown.iterrows():
         errors = [row["mae"], row["rmse"], *(r.scores.per_point["rmse"][point] for r in rivals)]
         cells = [f"{row['readings']:.0f}", f"{row['r2']:.3f}", *map(_error, errors)]
         unit = [record.unit_of(str(point))] if unit_header else []
@@ -66,21 +70,24 @@ def _show_outcome(outcome: Outcome) -> None:
     others = ", ".join(f"{rival.model} {rival.scores.pooled_r2:.4f}" for rival in rivals)
     title = f"{outcome.model} on the test period{source}, {first} to {last}"
     title += f", in {record.shared_unit}" if record.shared_unit else ""
+    if len(shown) < len(scores.per_point):
+        title += f": the {len(shown)} of {len(scores.per_point)} points with the lowest R²"
     show_table(title, ["Point", *unit_header, *headers], rows)
     show([f"Pooled test R² {scores.pooled_r2:.4f} (untuned: {others})"])
     show([outcome.gains.verdict] if outcome.gains else [])
 
 
 def _show_check(outcome: Outcome, bands: CheckBands | None) -> None:
-    from optsvc.reports.band_tables import band_table, fault_lines
+    from optsvc.reports.band_tables import MOST_LISTED, band_table, fault_summary
     from optsvc.reports.lapses import outcome_warnings
+    from optsvc.reports.set_aside import set_aside_lines
 
-    if faults := fault_lines(outcome.forecaster):
+    if faults := fault_summary(outcome.forecaster):
         show(["", "The model is fitted without these faults of its history:", *faults])
-    if bands:
+    if bands and len(bands.model.record.roles.points) <= MOST_LISTED:
         table = band_table(bands)
         show_table("Check bands (95%)", table.header, table.rows)
-    show(["", *outcome_warnings(outcome, bands)])
+    show(["", *outcome_warnings(outcome, bands), *set_aside_lines(outcome.forecaster)])
 
 
 def _error(value: float) -> str:

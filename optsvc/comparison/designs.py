@@ -137,7 +137,7 @@ def fold_tasks(file: StudyFile, count: int | None) -> dict[str, Task]:
         return {"": task}
     try:
         return {
-            f"-fold{number}of{count}": Task(task.record, settings)
+            f"-fold{number}of{count}": Task(task.whole, settings)
             for number, settings in enumerate(rolling_folds(task, count), 1)
         }
     except InputError as error:

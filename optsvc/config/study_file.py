@@ -161,12 +161,16 @@ def study_from(
         raise InputError(f"{source} has neither a [data] table nor an objective in [search].")
 
     from objectives.reading import DataSettings, read_record
+    from objectives.reading.notes import listing
     from objectives.task import Task
 
     data = _table(DataSettings, "data", {key: _paths_as_text(v) for key, v in tables.data.items()})
     task = _table(TaskSettings, "task", tables.task or {})
     record, notes = read_record(data, folder)
-    return replace(file, task=Task(record, task).settings, record=record, data=data, notes=notes)
+    split = Task(record, task)
+    if named := listing((f"{point} {why}" for point, why in split.set_aside.items()), most=3):
+        notes.append(f"Not searched or scored: {named}.")
+    return replace(file, task=split.settings, record=record, data=data, notes=notes)
 
 
 def _paths_as_text(value: Any) -> Any:

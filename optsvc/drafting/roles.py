@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from objectives.instruments import LEAST_READINGS
 from objectives.names import TEMPERATURE_UNITS, words_of
 from objectives.reading.assemble import load_of
 from objectives.reading.gaps import LongGap
 from objectives.reading.survey import Found
 from objectives.reading.suspects import Kind
-from objectives.task import LEAST_READINGS
 from objectives.units import is_flow, is_length, is_other_than_length, unit_in_name
 
 UNUSED = "unused"

@@ -137,7 +137,7 @@ class DamProblem(Problem):
     def submission(self) -> Submission:
         self.sampler()
         self.pruner()
-        search, record, definition = self.spec.search, self.task.record, self.objective.definition
+        search, record, definition = self.spec.search, self.task.whole, self.objective.definition
         source = "simulated dam" if record.simulated else "record"
         rest = definition.model_dump(mode="json", exclude={"space"})
         # `auto`'s sampler starts each family from that family's defaults.
@@ -189,7 +189,7 @@ class DamProblem(Problem):
         else:
             outcome = objective.finish(trials)
         data = DataSettings(**settings) if settings else None
-        return replace(outcome, forecaster=replace(outcome.forecaster, data=data))
+        return replace(outcome, searched=replace(outcome.searched, data=data))
 
     def remarks(self, trials: Sequence[FrozenTrial]) -> list[str]:
         changed = self.edited(_model_plugins(self.spec)) + self._revised_models()

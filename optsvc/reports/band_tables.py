@@ -1,5 +1,6 @@
 """What `tune` and `refit` say of a model's history and of the check that it allows."""
 
+from collections.abc import Iterable
 from itertools import compress
 
 import pandas as pd
@@ -8,13 +9,20 @@ from objectives.forecasting.forecaster import Forecaster
 from objectives.monitoring.alerts import WARNING_WIDTHS
 from objectives.monitoring.check_bands import CheckBands
 from objectives.monitoring.new_data import screened
+from objectives.reading.notes import listing
 from objectives.screening.naming import amount, describe
 from optsvc.reports.tables import ReportTable
 
+MOST_LISTED = 20
+"""Points in a terminal's table, or in a sentence."""
 BANDS_CAPTION = (
     f"Half-widths of the 95% bands of optsvc check. A reading {WARNING_WIDTHS:g} half-widths from "
     "either is an alert at once. The trend is what the model takes as given."
 )
+
+
+def named_points(points: Iterable[str]) -> str:
+    return listing(points, MOST_LISTED, ", ")
 
 
 def bands_of(model: Forecaster) -> CheckBands | None:
@@ -28,6 +36,18 @@ def fault_lines(model: Forecaster) -> list[str]:
     for fault in model.faults or ():
         named.setdefault(fault.point, []).append(describe(fault, model.faults or (), model.record))
     return [f"{point}: {'; '.join(faults)}." for point, faults in named.items()]
+
+
+def fault_summary(model: Forecaster) -> list[str]:
+    """For a terminal: of many faults, only the kinds and where they are."""
+    if (
+        len(faults := model.faults or ()) <= 2 * MOST_LISTED
+        and len(fault_lines(model)) <= MOST_LISTED
+    ):
+        return fault_lines(model)
+    kinds = dict.fromkeys(fault.kind for fault in faults)
+    points = {kind: [fault.point for fault in faults if fault.kind == kind] for kind in kinds}
+    return [f"{kind.capitalize()} ({len(at)}): {named_points(at)}." for kind, at in points.items()]
 
 
 def fault_table(model: Forecaster) -> ReportTable:
@@ -50,16 +70,27 @@ def band_table(bands: CheckBands, old: CheckBands | None = None) -> ReportTable:
     points = record.roles.points
     units = [record.unit_of(point) for point in points]
     shown = {"Old band": old, "New band": bands} if old else {"Band": bands}
-    widths = {f"{name} from loads": each.from_loads() for name, each in shown.items()}
-    widths |= {f"{name} for jumps": each.from_recent for name, each in shown.items()}
+    widths = {
+        f"{name} from loads": _by_point(each, each.from_loads()) for name, each in shown.items()
+    }
+    widths |= {
+        f"{name} for jumps": _by_point(each, each.from_recent) for name, each in shown.items()
+    }
     columns = {"Point": list(points)}
     for heading, values in widths.items():
-        columns[heading] = [amount(v, unit, "±") for v, unit in zip(values, units, strict=True)]
+        columns[heading] = [
+            amount(values[point], unit, "±") if point in values else "–"
+            for point, unit in zip(points, units, strict=True)
+        ]
     columns["Trend a year"] = [
         amount(trend, unit) if trend else "–"
         for trend, unit in zip(bands.trends, units, strict=True)
     ]
     return ReportTable("check-bands", BANDS_CAPTION, pd.DataFrame(columns))
+
+
+def _by_point(bands: CheckBands, values: Iterable[float]) -> dict[str, float]:
+    return dict(zip(bands.model.record.roles.points, values, strict=True))
 
 
 def band_warnings(bands: CheckBands) -> list[str]:
@@ -74,4 +105,4 @@ def band_warnings(bands: CheckBands) -> list[str]:
         ),
         "Creep that a check reports until refit --accept-alerts": creeping,
     }
-    return [f"{text}: {', '.join(named)}." for text, named in warnings.items() if named]
+    return [f"{text}: {named_points(named)}." for text, named in warnings.items() if named]

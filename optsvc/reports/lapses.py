@@ -6,7 +6,7 @@ from scipy.special import bdtr
 from objectives.forecasting.bands import DEFAULT_LEVEL
 from objectives.monitoring.check_bands import CheckBands
 from objectives.tuning.outcome import Outcome
-from optsvc.reports.band_tables import band_warnings
+from optsvc.reports.band_tables import band_warnings, named_points
 
 LEAST_COVERAGE = 0.85
 BY_CHANCE = 0.05
@@ -42,4 +42,4 @@ def _lapses(outcome: Outcome) -> list[str]:
         f"The {DEFAULT_LEVEL:.0%} bands hold far too few test readings at": uncovered,
         "An untuned baseline does better on the test period at": behind,
     }
-    return [f"{text} {', '.join(named)}." for text, named in warnings.items() if named]
+    return [f"{text} {named_points(named)}." for text, named in warnings.items() if named]

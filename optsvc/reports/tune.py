@@ -23,6 +23,7 @@ from optsvc.reports.lapses import inside, outcome_warnings
 from optsvc.reports.model_plots import picture_blocks
 from optsvc.reports.page import Block, Page, Section
 from optsvc.reports.sampler_looks import sampler_looks
+from optsvc.reports.set_aside import set_aside_lines, set_aside_table
 from optsvc.reports.tables import ReportTable, shown
 from optsvc.reports.wording import (
     describe_task,
@@ -64,6 +65,7 @@ def write_tune_report(
     shows = picture_blocks(outcome.pictures())
     headline, details = _verdict(outcome)
     bought = [outcome.gains.verdict] if outcome.gains else []
+    aside = set_aside_table(outcome.forecaster, outcome.task.set_aside)
     warnings = outcome_warnings(outcome, bands)
     if faults := fault_lines(outcome.forecaster):
         details += f" Its history has faults at {counted(len(faults), 'point')}, listed below."
@@ -74,10 +76,12 @@ def write_tune_report(
             *bought,
             *remarks,
             *warnings,
+            *set_aside_lines(outcome.forecaster),
             details,
             f"{_account(stored)} {outcome.explanation}",
         ],
         [
+            Section("Points outside the search", [aside] if aside else []),
             Section("The history and the check", _history(outcome.forecaster, bands)),
             Section("The test period", _test(outcome)),
             Section("What the search bought", ensemble_blocks(outcome)),
@@ -85,7 +89,7 @@ def write_tune_report(
             Section("The model", shows),
         ],
         command,
-        outcome.task.record,
+        outcome.task.whole,
         key_figures={
             "Test R²": f"{outcome.scores.pooled_r2:.3f}",
             outcome.validation_label: f"{outcome.validation_r2:.3f}",

@@ -76,7 +76,7 @@ def _describe_front(stored: StoredStudy) -> dict[str, Any]:
 
 
 def _describe_outcome(outcome: Outcome) -> dict[str, Any]:
-    record, faults = outcome.task.record, outcome.forecaster.faults or ()
+    record, faults = outcome.task.whole, outcome.forecaster.faults or ()
     return {
         "best_params": outcome.best_params,
         "score": outcome.score,
@@ -91,6 +91,8 @@ def _describe_outcome(outcome: Outcome) -> dict[str, Any]:
         "unit": record.shared_unit,
         "units": {point: record.unit_of(point) for point in record.roles.points},
         "faults": [fault.model_dump(exclude={"accepted"}) for fault in faults],
+        "set_aside": outcome.task.set_aside,
+        "left_out": outcome.forecaster.left_out,
         "simulated": record.simulated,
     }
 

@@ -8,6 +8,7 @@ from optuna.distributions import IntDistribution
 
 from objectives.errors import InputError
 from objectives.forecasting.forecaster import Forecaster
+from objectives.forecasting.whole_dam import refitted
 from objectives.models import ModelRegistry, Variant, model_class, registry
 from objectives.models.statistical.regression import HST
 from objectives.objective import DamObjective, objective_for
@@ -45,7 +46,7 @@ def test_a_class_is_tuned_and_its_folder_opens_only_when_it_is_supplied(task, tm
         assert loaded.forecast(task.record, task.test).equals(
             saved.forecast(task.record, task.test)
         )
-    assert type(loaded.refitted(task.record, task.test.stop, ()).model) is Own
+    assert type(refitted(loaded, task.record, task.test.stop, ()).model) is Own
 
 
 def test_a_variant_wins_over_the_ranges_and_its_folder_opens_by_itself(task, tmp_path):
