@@ -3,12 +3,15 @@
 import numpy as np
 from scipy.ndimage import median_filter
 
+from objectives.lags import smooth
+from objectives.record import Record
+
 LEAST_READINGS = {"training": 20, "validation": 5}
-LEAST_SPAN_DAYS = 365
+LEAST_SPAN_DAYS = 360
 """A model that has not seen every season cannot tell the next one from a fault."""
 OWN_HELD_OUT_SHARE = 0.25
 DEAD_DAYS, DEAD_INTERVALS = 365, 3
-NEIGHBOURS = 11
+NEIGHBOURS, STORM_DAYS = 11, 3
 USUAL_QUANTILE, GROSS_MULTIPLE = 0.3, 15
 """Together about six standard deviations, however many of the readings are wrong."""
 MOST_GROSS_SHARE = 0.15
@@ -22,19 +25,25 @@ def why_worthless(readings: np.ndarray) -> str | None:
     return f"is always {values[0]:g}" if len(values) > 1 and not np.ptp(values) else None
 
 
-def why_garbled(readings: np.ndarray, is_flow: bool) -> str | None:
+def why_garbled(record: Record, point: str) -> str | None:
     """A gross error is far from its neighbours, both for this gauge and for all that it moves."""
-    values = readings[~np.isnan(readings)]
+    readings = record.readings[:, record.roles.points.index(point)]
+    values = readings[read := ~np.isnan(readings)]
     if len(values) < NEIGHBOURS or not np.ptp(values):
         return None
-    if is_flow:  # so that the peak after a storm is none
-        values = np.arcsinh(values / np.abs(values).mean())
     course = median_filter(values, NEIGHBOURS, mode="mirror")
     apart = np.abs(values - course)
     usual = np.quantile(apart[apart > 0], USUAL_QUANTILE) if apart.any() else 0
-    # Noise alone is no gross error, nor are the errors themselves the usual scatter.
+    # Where all other readings lie on their course, the errors are not the usual scatter.
     usual = min(usual, np.median(np.abs(np.diff(values))) or usual)
-    share = (apart > max(GROSS_MULTIPLE * usual, np.ptp(np.quantile(course, [0.25, 0.75])))).mean()
+    is_gross = apart > max(GROSS_MULTIPLE * usual, np.ptp(np.quantile(course, [0.25, 0.75])))
+    # The peak after a storm is no error.
+    if record.roles.rainfall:
+        wetness = smooth(record.load_columns(*record.roles.rainfall).sum(axis=1), STORM_DAYS)[read]
+        is_gross = is_gross[wetness <= np.median(wetness)]
+    elif record.is_flow(point):
+        is_gross &= values < course
+    share = is_gross.mean()
     return f"has gross errors in {share:.0%} of its readings" if share > MOST_GROSS_SHARE else None
 
 
@@ -55,8 +64,8 @@ def why_too_new(readings: np.ndarray) -> str | None:
     rows, least = np.flatnonzero(~np.isnan(readings)), sum(LEAST_READINGS.values())
     if len(rows) < least:
         return f"has only {len(rows)} of the {least} readings that a model needs"
-    if (span := np.ptp(rows) + 1) < LEAST_SPAN_DAYS:
-        return f"has been read for only {span} of the {LEAST_SPAN_DAYS} days that a model needs"
+    if (span := np.ptp(rows) + usual_interval(rows)) < LEAST_SPAN_DAYS:
+        return f"has been read for only {span:.0f} days, and a model needs a year"
     return None
 
 

@@ -111,8 +111,8 @@ class Task:
                 return f"has {count} readings in {self._describe(name, period)} and needs {least}"
         if not self.settings.screen:
             return None
-        before_test = readings[: self.test.start]
-        return why_worthless(before_test) or why_garbled(before_test, self.whole.is_flow(point))
+        stop = self.test.start
+        return why_worthless(readings[:stop]) or why_garbled(self.whole.until(stop), point)
 
     def _check_readings_vary(self) -> None:
         periods = {"training": self.train, "validation": self.validation, "test": self.test}

@@ -74,9 +74,7 @@ def _why_no_model(record: Record, place: int) -> str | None:
         return reason
     if instruments.is_dead(readings):
         return f"has not been read since {record.dates[~np.isnan(readings)][-1]:%Y-%m-%d}"
-    return instruments.why_garbled(readings, record.is_flow(point)) or instruments.why_too_new(
-        readings
-    )
+    return instruments.why_garbled(record, point) or instruments.why_too_new(readings)
 
 
 def _own_fit(searched: Forecaster, record: Record, faults: tuple[Fault, ...] | None) -> Forecaster:

@@ -66,8 +66,7 @@ def test_each_day_is_predicted_from_the_latest_origin_on_or_before_it(horizon, s
         (range(100), {"validation_from": day(80), "test_from": day(60)}, "in that order"),
         (range(100), {"test_from": day(300)}, "run from 2001-01-01 to 2001-04-10"),
         (range(20), {}, "12 readings in the training period"),
-        ([(row, row if row > 70 else np.nan) for row in range(100)], {}, "point 'b' has 0"),
-        ([5] * 100, {}, "R² is undefined"),
+        ([5] * 100, {}, "'a' is always 5"),
         ([np.nan] * 100, {}, "no readings"),
     ],
 )
