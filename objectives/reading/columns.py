@@ -20,9 +20,7 @@ NAME_HEADING = re.compile(
     r"(instrument|sensor|point|variable|channel|parameter|series|tag|capteur|quantity)"
     r"(id|name|no|number|code|type)?|name|测点(编号|名称)?"
 )
-_VALUE_HEADING = re.compile(
-    r"value|reading|measured|measurement|valeur|(mess)?wert|valor|[测数]?值"
-)
+VALUE_HEADING = re.compile(r"value|reading|measured|measurement|valeur|(mess)?wert|valor|[测数]?值")
 _ASIDE_HEADING = re.compile(
     r"(remark|comment|note|flag|unit)s?|(data)?(quality|status|qualifier)(code|flag)?|q[ac]|grade"
     r"|observer|operator|readby|record|row|no\.?|nr\.?|id|#|index|bemerkung(en)?|remarques?"
@@ -181,7 +179,7 @@ def _headed_values(table: Table) -> list[int]:
     if (named := _named(table, table.form.value_column)) is not None:
         return [named]
     names = table.header.names
-    return [i for i in table.value_columns if _VALUE_HEADING.fullmatch(bare_key(names[i]))]
+    return [i for i in table.value_columns if VALUE_HEADING.fullmatch(bare_key(names[i]))]
 
 
 def _varies_within(cells: np.ndarray, stamps: np.ndarray) -> bool:

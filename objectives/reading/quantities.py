@@ -9,10 +9,10 @@ import pandas as pd
 from objectives.errors import InputError
 from objectives.reading.columns import Column
 from objectives.reading.data_settings import DataSettings, Exclusion
+from objectives.reading.lookup import ColumnIndex
 from objectives.reading.notes import Notes, counted, quoted
 from objectives.reading.obstacles import Obstacles
 from objectives.reading.series import Series
-from objectives.reading.sources import find_columns
 from objectives.reading.stated_units import check_load_unit, check_point_unit
 from objectives.reading.suspects import Kind, is_carried_forward, is_running_total
 from objectives.record import Roles
@@ -52,15 +52,13 @@ def read_quantities(
     With `earlier` values the input is new, and however far a reading jumps, it is for the check
     to report and not for the reader to leave out.
     """
-    kinds, names = kinds_of(roles), all_names(roles, settings)
+    kinds, index = kinds_of(roles), ColumnIndex(columns, all_names(roles, settings))
     quantities: dict[str, Quantity] = {}
     filled_until = np.inf
     for name in sorted(kinds, key=lambda name: name != roles.level):
         parts: list[Column] = []
         try:
-            found = (
-                x for own in settings.names_of(name) for x in find_columns(own, columns, names)
-            )
+            found = (x for own in settings.names_of(name) for x in index.find(own))
             if not (parts := list({id(part): part for part in found}.values())):
                 continue
             series = _in_service(name, parts, settings, notes)

@@ -1,5 +1,6 @@
-"""From files and DataFrames to their columns, and from a name to the columns that bear it."""
+"""From files and DataFrames to their columns."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeAlias
@@ -23,6 +24,7 @@ from objectives.reading.unread import Unread, holds_no_readings, refuse_faulty
 from objectives.reading.workbook import is_workbook, sheet_grids
 
 Source: TypeAlias = Path | str | pd.DataFrame
+MOST_OFFERED = 60  # names, in place of one that is unknown
 
 
 def read_columns(
@@ -51,7 +53,9 @@ def read_columns(
     sheets_named: set[str] = set()
     sheets_seen: list[str] = []
     cells = 0
-    for label, source in _labelled(sources):
+    labelled = list(_labelled(sources))
+    namesakes = Counter(label for label, _ in labelled)
+    for label, source in labelled:
         form, own_notes = form_of(label), Notes()
         sheets_named.update(form.sheets)
         grids: list[Grid] = []
@@ -68,6 +72,8 @@ def read_columns(
         except OSError as fault:
             error = InputError(f"{label} cannot be opened: {fault.strerror}.")
         check_limit("the input", cells, "cells in all")
+        if error and isinstance(source, Path) and namesakes[label] > 1:
+            error = InputError(f"in {source.parent}, {error}")
         if found is None:
             passed.append(
                 Unread.of(source if isinstance(source, Path) else None, label, error, grids)
@@ -132,41 +138,13 @@ def _columns_in(
     return columns
 
 
-def find_columns(name: str, columns: Sequence[Column], others: Collection[str]) -> list[Column]:
-    """At most one column of each table. `others` are all the names in use, each for its own.
-
-    A column that is named by its file, as `Level` of PZ-01.csv is, answers to no other name.
-    """
-    found: dict[int, tuple[int, list[Column]]] = {}
-    key, bare = name_key(name), bare_key(name)
-    taken = {name_key(other) for other in others} - {key}
-    taken_bare = {bare_key(other) for other in others} - {bare}
-    for column in columns:
-        if bare not in column.bare_keys:
-            continue
-        if bare not in column.bare_keys[1:] and (
-            column.key in taken or taken_bare.intersection(column.bare_keys[1:])
-        ):
-            continue
-        rank = 0 if column.name == name else 1 if column.key == key else 2
-        best, rivals = found.get(id(column.table), (3, []))
-        if rank <= best:
-            found[id(column.table)] = (rank, [*rivals, column] if rank == best else [column])
-    for _, (first, *rivals) in found.values():
-        if any(
-            (first.table.cells(r.index) != first.table.cells(first.index)).any() for r in rivals
-        ):
-            raise InputError(
-                f"{first.table.grid.label} has {len(rivals) + 1} different columns named "
-                f"{quoted(name)}. Give each its own name."
-            )
-    return [rivals[0] for _, rivals in found.values()]
-
-
 def no_such_column(name: str, columns: Sequence[Column], known: Iterable[str] = ()) -> InputError:
     titles = (column.table.grid.title for column in columns if column.is_alone)
     names = list(dict.fromkeys([*known, *(column.name for column in columns), *titles]))
-    message = str(unknown("column", name, [quoted(other)[1:-1] for other in names[:200]]))
+    if len(names) > MOST_OFFERED:
+        key = name_key(name)
+        names.sort(key=lambda other: -sum(map(str.__eq__, key, name_key(other))))
+    message = str(unknown("column", name, [quoted(x)[1:-1] for x in names[:MOST_OFFERED]]))
     for table in (column.table for column in columns):
         if table.header.row is None and not table.form.columns:
             return InputError(

@@ -7,8 +7,9 @@ from objectives.errors import InputError
 from objectives.reading import DataSettings, read_record, update_record
 from objectives.reading.data_settings import FileForm
 from objectives.reading.folders import table_files
+from objectives.reading.lookup import ColumnIndex
 from objectives.reading.notes import Notes
-from objectives.reading.sources import find_columns, read_columns
+from objectives.reading.sources import read_columns
 from tests.objectives.reading.forms import ROLES, csv, read, synthetic_table
 
 EMPTY = [
@@ -117,5 +118,31 @@ def test_a_sheet_s_name_gives_the_column_with_its_unit(tmp_path):
     (tmp_path / "PL-01.csv").write_text(csv(table[["Date", "P1", "P2"]].assign(P2=None)))
     columns = read_columns([tmp_path], lambda _: FileForm(), (), Notes())
     for name in ("PZ-01", "pz-01 (m)", "PZ-01 Head"):
-        assert [column.unit for column in find_columns(name, columns, [name])] == ["m"]
-    assert not find_columns("PL-01", columns, ["PL-01"])
+        assert [column.unit for column in ColumnIndex(columns, [name]).find(name)] == ["m"]
+    assert not ColumnIndex(columns, ["PL-01"]).find("PL-01")
+
+
+@pytest.mark.parametrize("heading", ["Air", "Humidity"])
+def test_a_file_s_name_does_not_take_over_another_s_heading(heading, clean, tmp_path):
+    table = synthetic_table()
+    table[["Date", "Air"]].rename(columns={"Air": heading}).to_csv(
+        tmp_path / "level.csv", index=False
+    )
+    rest = table.drop(columns=heading, errors="ignore")
+    assert read(tmp_path, rest, files=".")[0].digest == clean.digest
+
+
+def test_an_instrument_s_file_continues_its_column(clean, tmp_path):
+    table = synthetic_table()
+    later = table.loc[100:, ["Date", "P1"]].rename(columns={"P1": "Radial"})
+    later.to_csv(tmp_path / "P1.csv", index=False)
+    table[:100].to_csv(tmp_path / "old.csv", index=False)
+    assert read(tmp_path, table[100:].drop(columns="P1"), files=".")[0].digest == clean.digest
+
+
+def test_files_of_one_name_are_told_apart_by_their_folders(tmp_path):
+    for year in ("2000", "2001"):
+        write_instruments(tmp_path / year)
+    (tmp_path / "2001" / "P1.csv").write_text("Date,Value\n2000-02-31,2\n")
+    with pytest.raises(InputError, match=r"2001, P1\.csv, line 2"):
+        read_record(DataSettings(files="*/*.csv", **ROLES), tmp_path)
