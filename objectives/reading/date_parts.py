@@ -48,7 +48,7 @@ def join_date_parts(grid: Grid, form: FileForm) -> Grid | None:
             continue
         dates = np.full(len(body), None, object)
         for i in rows:
-            year, *rest = map(as_text, body[i, columns])
+            year, *rest = (re.sub(r"[.,]0*$", "", as_text(cell)) for cell in body[i, columns])
             year = str(full_year(int(year))) if year.isdecimal() else year
             if "month" in parts and columns[1] == parts["month"]:
                 dates[i] = "-".join([year, *rest, "1"][:3])

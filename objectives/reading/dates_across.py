@@ -32,6 +32,8 @@ def turned(grid: Grid, form: FileForm, wanted: Collection[str]) -> Grid | None:
     # An ordinary table may have a row of dates too, such as the days of installation.
     if not len(columns) or not columns[0] or dated[row + 1 :, columns].any():
         return None
+    if row and dated[row - 1, columns].all():
+        return None
     first, heads = int(columns[0]), grid.cells[row]
     is_data = any(map(is_number, heads[first:][~dated[row, first:]]))
     if is_data or dated[row + 1 :].any(axis=1).sum() >= len(columns):

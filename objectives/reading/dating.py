@@ -18,13 +18,17 @@ def with_plain_dates(grid: Grid, form: FileForm, wanted: Collection[str], notes:
     if not len(grid.cells):
         return grid
     grid = turned(grid, form, wanted) or grid
-    if form.date_format and (stated := spell_out_stated(grid, form)):
+    if form.date_format and (stated := spell_out_stated(grid, form, headed_only=True)):
         return stated
     dates = (cell for i in grid.date_columns for cell in grid.cells[:TOP, i][grid.top_dates[:, i]])
     # A Unix time such as 1901011200 may pass for a date with its hour.
     if any(not (len(text) == 10 and text.isdigit()) for text in map(as_text, dates)):
         return grid
-    return join_date_parts(grid, form) or spell_out_count(grid, form, notes) or grid
+    found = join_date_parts(grid, form) or spell_out_count(grid, form, notes)
+    # Last, since readings may happen to fit a format that is meant for another file.
+    if found is None and form.date_format:
+        found = spell_out_stated(grid, form, headed_only=False)
+    return found or grid
 
 
 def no_dates(label: str, grids: Collection[Grid], form: FileForm) -> InputError:

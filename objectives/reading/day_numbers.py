@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from objectives.reading.data_settings import FileForm
 from objectives.reading.dates import is_possible_date, written
 from objectives.reading.grid import TOP, Grid
 from objectives.reading.notes import Notes, quoted
-from objectives.reading.numbers import is_number
+from objectives.reading.numbers import is_number, rough_values
 
 MOST = 0.8  # of a column, so that one mistyped date does not change how the others are read
 DAY = 86_400
@@ -62,14 +63,15 @@ def spell_out_count(grid: Grid, form: FileForm, notes: Notes) -> Grid | None:
         is_plain = is_stated or bool(_PLAINLY_DATES.search(words))
         if not is_plain and (_DURATION.search(words) or not _is_in_order(numbers_of(sample))):
             continue
-        if count := _count_of(sample, words):
+        if found := _count_of(sample, words):
+            kind, count = found
             first = next(i for i, cell in enumerate(cells) if is_number(cell))
             dates = counted_dates(cells, [count])
             notes.add(
                 f"Dates are read as {count.name}",
                 f"{grid.place(row + 1 + first)}: {quoted(cells[first])} is {dates[first]}",
             )
-            return grid.with_dates(row + 1, [column], dates)
+            return replace(grid.with_dates(row + 1, [column], dates), date_format=kind)
     return None
 
 
@@ -85,11 +87,10 @@ def counted_dates(cells: np.ndarray, counts: Sequence[Count]) -> np.ndarray:
 
 
 def numbers_of(cells: Sequence[object] | np.ndarray) -> np.ndarray:
-    texts = [as_text(cell).replace(",", ".") for cell in cells]
-    return pd.to_numeric(np.array(texts, object), errors="coerce").astype(float)
+    return rough_values(np.array(cells, object), ())
 
 
-def _count_of(sample: list[str], heading: str) -> Count | None:
+def _count_of(sample: list[str], heading: str) -> tuple[str, Count] | None:
     if _are_packed_dates(sample):
         return None
     names = ["mjd"] if re.search(r"\bmjd\b|modified", heading) else ["excel", "matlab", "jd"]
@@ -97,7 +98,7 @@ def _count_of(sample: list[str], heading: str) -> Count | None:
     for name in ["unix"] + names * (not _SHORT_UNIT.search(heading)):
         for count in COUNTS[name]:
             if count.fits(numbers, count.usual_years).mean() >= MOST:
-                return count
+                return name, count
     return None
 
 

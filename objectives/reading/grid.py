@@ -38,6 +38,8 @@ class Grid:
     """Its rows are the file's columns."""
     spent: tuple[int, ...] = ()
     """The columns that held parts of the dates, which are now in another."""
+    date_format: str | None = None
+    """The kind of count that its dates were found to be, as `matlab`."""
 
     def place(self, row: int, heading: object = None) -> str:
         along, across = ("column", "row") if self.is_turned else ("row", "column")

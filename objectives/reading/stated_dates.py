@@ -27,8 +27,11 @@ _BREAK = re.compile(r"[\s,;|]+")
 _DIGITS = {"%Y": 4, "%j": 3} | dict.fromkeys(("%y", "%m", "%d", "%H", "%M", "%S"), 2)
 
 
-def spell_out_stated(grid: Grid, form: FileForm) -> Grid | None:
-    """None if no column has such dates, since a study's other files may write theirs otherwise."""
+def spell_out_stated(grid: Grid, form: FileForm, headed_only: bool) -> Grid | None:
+    """None if no column has such dates, since a study's other files may write theirs otherwise.
+
+    With `headed_only`, a column counts only if its heading or its cells show that it holds dates.
+    """
     codes = form.date_format
     assert codes
     top = grid.cells[:TOP]
@@ -42,8 +45,9 @@ def spell_out_stated(grid: Grid, form: FileForm) -> Grid | None:
         is_named = bool(form.date) and bare_key(form.date) in map(bare_key, names)
         # Readings may happen to fit the codes, beside dates that need none.
         is_rivalled = 2 * np.delete(evident, columns).max(initial=0) > count
-        if count and (is_named or evident[columns].any() or not is_rivalled):
-            own = (is_named, any(map(names_a_date, names)), count)
+        own = (is_named, any(map(names_a_date, names)), count)
+        is_sure = is_named or evident[columns].any()
+        if count and (is_sure or (not is_rivalled and (own[1] or not headed_only))):
             best, merit = (columns, own) if own > merit else (best, merit)
     if not best:
         return None

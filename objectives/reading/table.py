@@ -8,6 +8,7 @@ import numpy as np
 
 from objectives.errors import InputError
 from objectives.names import name_key, split_unit, unit_of
+from objectives.reading.cell_units import without_unit
 from objectives.reading.damage import check_one_table, check_undated, check_widths, check_years
 from objectives.reading.data_settings import FileForm
 from objectives.reading.dates import read_dates
@@ -32,6 +33,8 @@ class Table:
     seconds: np.ndarray
     year_first: bool | None
     """None unless its years have two digits and could stand at either end."""
+    cell_units: dict[int, str]
+    """By column, the unit that followed each value."""
 
     def cells(self, column: int) -> np.ndarray:
         return self.grid.cells[self.rows, column]
@@ -72,7 +75,14 @@ def read_table(
     times, time_columns = find_times(grid.cells, rows, header.names, others, date)
     seconds = seconds if times is None or seconds.any() else times
     others = [column for column in others if column not in time_columns]
-    table = Table(grid, form, header, date, others, units, rows, days, seconds, year_first)
+    cell_units = {}
+    for column in others:
+        if found := without_unit(grid.cells[rows, column], units[column]):
+            grid.cells[rows, column], cell_units[column] = found
+            units[column] = unit_of(found[1])
+    table = Table(
+        grid, form, header, date, others, units, rows, days, seconds, year_first, cell_units
+    )
     # Semicolons usually go with decimal commas, and so with points between thousands.
     if grid.delimiter == ";" and not form.decimal:
         habits = table.number_habits

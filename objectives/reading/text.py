@@ -94,7 +94,7 @@ def _rows(
         for row in reader:
             if reader.line_num > line and _swallows_rows(row, separator):
                 raise csv.Error
-            yield line, [cell.strip() for cell in row]
+            yield line, [cell.strip("\0").strip() for cell in row]
             line = reader.line_num + 1
     except csv.Error:
         raise InputError(

@@ -247,3 +247,22 @@ def test_columns_names_a_file_without_a_header(top, tmp_path):
 @pytest.mark.parametrize("names", [["Date", "P1"], ["Date", "P1", "P2"]])
 def test_a_header_outranks_columns(top, names, tmp_path):
     assert list(columns_in(tmp_path, top + rows_of("%Y-%m-%d"), columns=names)[0]) == ["Level"]
+
+
+def test_parts_of_a_date_that_were_saved_as_decimals(tmp_path):
+    text = "Year,Day,Time,Level\n" + rows_of("%Y.0,%j.0,630.0")
+    assert level_in(tmp_path, text) == (list(TIMES), list(VALUES))
+
+
+def test_levels_do_not_fit_a_format_that_is_meant_for_another_file(tmp_path):
+    text = "Year,DOY,Level\n2019,1,2490\n2019,2,2491\n"
+    days = [pd.Timestamp("2019-01-01"), pd.Timestamp("2019-01-02")]
+    assert level_in(tmp_path, text, date_format="excel") == (days, [2490, 2491])
+
+
+@pytest.mark.parametrize(("codes", "form"), [("%Y%m%d", {}), ("%y%m%d", {"date_format": "%y%m%d"})])
+def test_a_long_table_that_ends_with_its_dates_is_not_turned(codes, form, tmp_path):
+    table = synthetic_table()
+    rows = dated(table, codes).melt("Date", var_name="Sensor", value_name="Value").dropna()
+    record, _ = read(tmp_path, rows[["Sensor", "Value", "Date"]], **form)
+    assert record.digest == read(tmp_path, table)[0].digest

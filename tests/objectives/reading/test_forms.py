@@ -135,3 +135,17 @@ def test_a_daily_total_beside_its_hours_counts_once(clean, tmp_path):
     needs = FORMS["hourly_loads"](synthetic_table(), ROLES["points"], tmp_path)
     record, _ = read(tmp_path, synthetic_table(), files=[*needs["files"], "dam.csv"])
     assert record.digest == clean[0].digest
+
+
+def test_values_with_their_unit(clean, tmp_path):
+    def with_unit(unit):
+        return synthetic_table().assign(P1=lambda t: t.P1.dropna().astype(str) + unit)
+
+    for unit in (" mm", "mm"):
+        assert read(tmp_path, with_unit(unit))[0].digest == clean[0].digest
+    with pytest.raises(InputError, match="'P1' in cm"):
+        read(tmp_path, with_unit(" cm"))
+    with pytest.raises(InputError, match="text stands where a number belongs"):
+        read(tmp_path, with_unit(" cm").rename(columns={"P1": "P1 (mm)"}))
+    with pytest.raises(InputError, match=r"line 201, column 'P1': '[-.\d]+ cm'"):
+        read(tmp_path, " cm".join(csv(with_unit(" mm")).rsplit(" mm", 1)))

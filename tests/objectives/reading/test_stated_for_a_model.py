@@ -18,6 +18,7 @@ SAVED = Path(__file__).parents[1] / "saved" / "format-1"
         ("encoding", "cp932", "cp932", "%Y-%m-%d", "T01 (℃)", "1"),
         ("decimal", ",", "utf-8", "%Y-%m-%d", "T01", "1,250"),
         ("year_first", True, "utf-8", "%y/%m/%d", "T01", "1"),
+        ("date_format", "%d%m%y", "utf-8", "%d%m%y", "T01", "1"),
     ],
 )
 def test_a_form_can_be_stated_in_the_models_file(key, value, codec, date, heading, rain, tmp_path):
