@@ -9,7 +9,7 @@ from objectives.record import Record
 LEAST_READINGS = {"training": 20, "validation": 5}
 LEAST_SPAN_DAYS = 360
 """A model that has not seen every season cannot tell the next one from a fault."""
-OWN_HELD_OUT_SHARE = 0.25
+LEAST_OWN_READINGS, OWN_HELD_OUT_SHARE = 16, 0.25
 DEAD_DAYS, DEAD_INTERVALS = 365, 3
 NEIGHBOURS, STORM_DAYS = 11, 3
 USUAL_QUANTILE, GROSS_MULTIPLE = 0.3, 15
@@ -61,7 +61,7 @@ def is_dead(readings: np.ndarray) -> bool:
 
 def why_too_new(readings: np.ndarray) -> str | None:
     """For a model on periods of its own."""
-    rows, least = np.flatnonzero(~np.isnan(readings)), sum(LEAST_READINGS.values())
+    rows, least = np.flatnonzero(~np.isnan(readings)), LEAST_OWN_READINGS
     if len(rows) < least:
         return f"has only {len(rows)} of the {least} readings that a model needs"
     if (span := np.ptp(rows) + usual_interval(rows)) < LEAST_SPAN_DAYS:

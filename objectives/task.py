@@ -7,7 +7,7 @@ import numpy as np
 
 from objectives.cache import Cache
 from objectives.errors import InputError
-from objectives.instruments import LEAST_READINGS, why_garbled, why_worthless
+from objectives.instruments import LEAST_READINGS, LEAST_SPAN_DAYS, why_garbled, why_worthless
 from objectives.metrics import Scores, score
 from objectives.model import Setup
 from objectives.record import Record
@@ -111,7 +111,10 @@ class Task:
                 return f"has {count} readings in {self._describe(name, period)} and needs {least}"
         if not self.settings.screen:
             return None
-        stop = self.test.start
+        stop, first = self.test.start, int(np.argmax(~np.isnan(readings)))
+        # Its validation errors would be those of seasons that it has not seen.
+        if self.train.stop - first < min(LEAST_SPAN_DAYS, len(self.train) / 2):
+            return f"was first read on {self._date(first)}, too late in the training period"
         return why_worthless(readings[:stop]) or why_garbled(self.whole.until(stop), point)
 
     def _check_readings_vary(self) -> None:

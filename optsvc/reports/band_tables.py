@@ -35,7 +35,7 @@ def fault_lines(model: Forecaster) -> list[str]:
     named: dict[str, list[str]] = {}
     for fault in model.faults or ():
         named.setdefault(fault.point, []).append(describe(fault, model.faults or (), model.record))
-    return [f"{point}: {'; '.join(faults)}." for point, faults in named.items()]
+    return [f"{point}: {listing(faults)}." for point, faults in named.items()]
 
 
 def fault_summary(model: Forecaster) -> list[str]:

@@ -15,7 +15,7 @@ def set_aside_lines(model: Forecaster) -> list[str]:
     for point, reason in model.left_out.items():
         alike.setdefault(reason, []).append(point)
     left_out = (
-        f"{', '.join(names)}{' each' * (len(names) > 1)} {why}" for why, names in alike.items()
+        f"{'each of ' * (len(names) > 1)}{', '.join(names)} {why}" for why, names in alike.items()
     )
     groups = {
         f"Fitted on periods of their own, with untuned {OWN_MODEL}": ", ".join(
