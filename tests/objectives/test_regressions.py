@@ -6,13 +6,12 @@ from scipy.linalg import block_diag
 
 from objectives.model import Setup
 from objectives.models import model_class
+from objectives.models.statistical.kalman_filter import Belief, run_filter
 from objectives.models.statistical.state_space import (
-    Belief,
     Drift,
     Drifts,
     Estimation,
     Readings,
-    run_filter,
 )
 
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import block_diag, lapack
 
-from objectives.models.statistical.state_space import Belief, Drifts, Readings, run_filter
+from objectives.models.statistical.kalman_filter import Belief, run_filter
+from objectives.models.statistical.state_space import Drifts, Readings
 
 MOST_SAMPLES = 400
 NEW_LOADS_SHARE = 0.01
