@@ -6,6 +6,7 @@ import numpy as np
 
 from samplers.core.acquisition import Improvement, VolumeGain, anticipate
 from samplers.core.evidence import Evidence, informative
+from samplers.core.hazards import Safety
 from samplers.core.novelty import claimed_positions
 from samplers.core.points import Points
 from samplers.core.surrogate import LOCAL, WIDE, Prior, Surrogate
@@ -34,6 +35,7 @@ NEIGHBOURS_REDRAW_SHARE = 0.5
 
 SCOUTS, SCOUTING_REACH, BAD_QUANTILE = 32, 0.75, 0.7
 TERRACE_PENALTY = 100
+EVEN_ODDS = np.log(0.5)
 SCORE_DECIMALS = 9
 
 Score = Callable[[Points], np.ndarray]
@@ -116,7 +118,8 @@ class Guide:
             np.maximum(model.predict(points)[0] - np.quantile(model.fitted, BAD_QUANTILE), 0)
             for model in self._models(self._all, WIDE_OFFSET, WIDE)
         ]
-        return drawn[np.min(excesses, axis=0).argsort(kind="stable")]
+        risks = np.maximum(EVEN_ODDS - Safety(self._evidence, self._all, WIDE)(points), 0)
+        return drawn[(np.min(excesses, axis=0) + risks).argsort(kind="stable")]
 
     def _axes(self) -> Positions:
         members, score = self._aim(self._all, NARROW_OFFSET, WIDE)
@@ -156,6 +159,7 @@ class Guide:
     def _models(self, rows: np.ndarray, offset: float, prior: Prior) -> list[Surrogate]:
         """One for each objective."""
         evidence = self._evidence
+        rows = evidence.modelled(rows)
         points, doubts = evidence.points.take(rows), evidence.doubts[rows]
         return [
             Surrogate(evidence.layout, points, evidence.warped(rows, offset, axis), doubts, prior)
@@ -172,17 +176,24 @@ class Guide:
     ) -> tuple[Positions, Score]:
         """The first swarm and the score, from a model of the trials in `rows`. The trials to be
         beaten are those that `counts` is true of."""
-        models = self._models(rows, offset, prior)
-        counted = counts(self._evidence.points.take(rows))
+        evidence, running = self._evidence, self._running
+        models, safety = self._models(rows, offset, prior), Safety(evidence, rows, prior)
+        modelled, counted = evidence.modelled(rows), counts(evidence.points)
         # The best observed losses may be luck.
-        known = np.transpose([model.fitted for model in models])[counted]
-        order = known[:, 0].argsort() if len(models) == 1 else np.arange(len(known))
-        members = self._evidence.positions[rows[counted][order[:SWARM]]]
-        if len(self._running.used):
-            known = np.vstack([known, anticipate(models, self._running)[counts(self._running)]])
+        fitted = np.transpose([model.fitted for model in models])
+        if (to_beat := (counted & evidence.safe)[modelled]).any():
+            known = fitted[to_beat]
+            order = known[:, 0].argsort() if len(models) == 1 else np.arange(len(known))
+            leaders = modelled[to_beat][order]
+        else:  # any safe trial would be a gain
+            known, leaders = fitted.max(axis=0, keepdims=True), rows[counted[rows]]
+        if len(running.used):
+            to_beat = counts(running) & (safety(running) > EVEN_ODDS)
+            known = np.vstack([known, anticipate(models, running)[to_beat]])
+        members = evidence.positions[leaders[:SWARM]]
         if len(models) == 1:
-            return members, Improvement(models[0], known.min(), boldness)
-        return members, VolumeGain(models, known, self._rng)
+            return members, Improvement(models[0], known.min(), boldness, safety)
+        return members, VolumeGain(models, known, safety, self._rng)
 
     def _roam(self, swarm: Positions) -> Positions:
         rng = self._rng

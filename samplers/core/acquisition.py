@@ -5,6 +5,7 @@ import math
 import numpy as np
 from scipy.special import erfcx, ndtr
 
+from samplers.core.hazards import Safety
 from samplers.core.points import Points
 from samplers.core.ranking import dominates
 from samplers.core.surrogate import Surrogate
@@ -45,14 +46,16 @@ class Improvement:
         model: Its surrogate.
         best: The loss to beat.
         boldness: The surrogate's uncertainty is multiplied by this.
+        safety: Of a trial at each point.
     """
 
-    def __init__(self, model: Surrogate, best: float, boldness: float) -> None:
-        self._model, self._best, self._boldness = model, best, boldness
+    def __init__(self, model: Surrogate, best: float, boldness: float, safety: Safety) -> None:
+        self._model, self._best, self._boldness, self._safety = model, best, boldness, safety
 
     def __call__(self, points: Points) -> np.ndarray:
         mean, deviation = self._model.predict(points)
-        return log_expected_improvement(mean, self._boldness * deviation, self._best)
+        gain = log_expected_improvement(mean, self._boldness * deviation, self._best)
+        return gain + self._safety(points)
 
 
 class VolumeGain:
@@ -65,12 +68,14 @@ class VolumeGain:
     Args:
         models: A surrogate for each objective.
         known: The losses to beat, with a column for each.
+        safety: Of a trial at each point.
         rng: Draws the rays.
     """
 
     def __init__(
-        self, models: list[Surrogate], known: np.ndarray, rng: np.random.Generator
+        self, models: list[Surrogate], known: np.ndarray, safety: Safety, rng: np.random.Generator
     ) -> None:
+        self._safety = safety
         front = known[~dominates(known[:, None], known).any(axis=0)]
         margins = np.maximum(REFERENCE_MARGIN * np.ptp(front, axis=0), LEAST_MARGIN)
         self._models, self._reference = models, front.max(axis=0) + margins
@@ -87,5 +92,7 @@ class VolumeGain:
             reach = np.minimum(reach, (self._reference[axis] - drawn) / self._rays[axis])
         power = len(self._models)
         gains = (np.maximum(reach, self._reach) ** power - self._reach**power).mean(axis=1)
-        # Points that gain nothing rank by how nearly they do.
-        return np.where(gains > 0, gains, (reach - self._reach).max(axis=1))
+        safety = self._safety(points)
+        # Points that gain nothing, or hardly on one ray, rank by how nearly they do.
+        nearly = np.minimum((reach - self._reach).max(axis=1), 0) + safety
+        return np.where((gains > 0) & (safety > -math.log(RAYS)), gains * np.exp(safety), nearly)

@@ -1,10 +1,13 @@
 """What the surrogate learns from: a bounded choice of trials, as points and scaled losses."""
 
+import math
 from collections.abc import Sequence
+from functools import cached_property
 from heapq import nlargest
 
 import numpy as np
 from optuna.trial import FrozenTrial
+from scipy.spatial.distance import cdist
 
 from samplers.core.branches import Branches
 from samplers.core.curves import Outlook
@@ -20,6 +23,11 @@ LEAST_DISTINCT_LOSSES = 3
 """Fewer give no scale, so only their order is used."""
 CURVE_DOUBT = 2
 """The errors of curves that were stopped alike do not average out, so each is trusted less."""
+APART = 0.4
+"""Trials count as separate looks at the space beyond this distance for each parameter."""
+OUTLIER_LEAP, SOUND_LOOKS, SOUND_SHARE = 100, 3, 0.25
+"""Losses are outliers from a leap of so many times the size and the range of the lower ones,
+if those hold so many of the looks, and such a share."""
 OVERFLOW_DIVISOR = 8
 """Keeps a gap plus its offset finite, even between the largest floats of either sign."""
 
@@ -83,6 +91,27 @@ class Evidence:
         self.positions = np.where(on, positions, proven)
         """An unused parameter has its value in the best trial that used it, not an untested one."""
 
+        is_wild = (self.losses > list(map(self._highest_sound, self.losses.T))).any(axis=1)
+        self._believed = np.where(is_wild[:, None], np.nan, self.losses)
+        self.broke = ~self.ran | (feasible & is_wild)
+        """Whether a trial failed, or gave a loss so high that its size tells nothing."""
+        self.safe = ~self.broke & (standings != Standing.INFEASIBLE)
+
+    def looks(self, among: np.ndarray) -> list[int]:
+        """The rows, of those where `among` is true, that were far from the earlier looks."""
+        is_new, rows = among.copy(), []
+        for row in np.argsort([result.rank.number for result in self.results]).tolist():
+            if is_new[row]:
+                rows.append(row)
+                is_new &= ~self._is_near[row]
+        return rows
+
+    def modelled(self, rows: np.ndarray) -> np.ndarray:
+        """Those of the rows that a surrogate of the loss learns from: the safe ones, as soon as
+        their losses differ. Until then only the ranks of the others give a direction."""
+        columns = (own[np.isfinite(own)] for own in self._believed[rows].T)
+        return rows[self.safe[rows]] if any(len(set(own)) > 1 for own in columns) else rows
+
     def points_of(self, positions: np.ndarray) -> Points:
         snapped = self.encoding.snap(positions)
         return self.layout.points(snapped, self._branches.used_by(snapped))
@@ -93,21 +122,21 @@ class Evidence:
         return np.linalg.norm(steps * relevances[self.layout.place_owners], axis=1)
 
     def warped(self, rows: np.ndarray, offset: float, objective: int = 0) -> np.ndarray:
-        """Standardized losses, with a logarithm compressing the worst. A trial without a usable
-        value stands in as a bad one, so that its neighbourhood is avoided.
+        """Standardized losses, with a logarithm compressing the worst. A pruned trial without a
+        usable value stands in as a bad one, so that its neighbourhood is avoided.
 
         Args:
             rows: Which trials, best first.
             offset: The logarithm is nearly straight within so many median gaps of the best loss.
             objective: Its index.
         """
-        own = self.losses[rows, objective]
+        own = self._believed[rows, objective]
         usable = np.isfinite(own)
         if len(set(own[usable])) < LEAST_DISTINCT_LOSSES:
             ranks = (self.results[row].rank for row in rows)
             keys = [
                 (0, 0, loss) if rank.standing == Standing.FEASIBLE else rank[:3]
-                for rank, loss in zip(ranks, own, strict=True)
+                for rank, loss in zip(ranks, self.losses[rows, objective], strict=True)
             ]
             logs = np.array(list(map(sorted(keys).index, keys)), dtype=float)
         else:
@@ -117,3 +146,19 @@ class Evidence:
             logs = np.where(own < 0, values.min(), bad)
             logs[usable] = values
         return (logs - logs.mean()) / (logs.std() or 1)
+
+    @cached_property
+    def _is_near(self) -> np.ndarray:
+        place = self.points.place
+        return cdist(place, place) < APART * math.sqrt(self.layout.parameters)
+
+    def _highest_sound(self, own: np.ndarray) -> float:
+        """Above it lie infinity, and outliers such as a penalty of 1e10 or a diverged training.
+        The logarithm would leave them all of the variance."""
+        levels = np.unique(own[np.isfinite(own)])
+        sizes = np.maximum(levels - levels[:1], np.abs(levels))
+        for level in levels[:-1][np.diff(levels) / OUTLIER_LEAP > sizes[:-1]]:
+            is_lower = own[self.looks(np.isfinite(own))] <= level
+            if is_lower.sum() >= max(SOUND_LOOKS, SOUND_SHARE * len(is_lower)):
+                return float(level)
+        return float(np.finfo(float).max)

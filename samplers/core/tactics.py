@@ -10,8 +10,6 @@ from scipy.spatial.distance import cdist
 from samplers.core.evidence import Evidence
 from samplers.core.points import Points
 
-APART = 0.4
-"""Trials count as separate looks at the space beyond this distance for each parameter."""
 LEAST_LOOKS, FLAT_SHARE, FLAT_PATIENCE = 4, 0.02, 2
 PATIENCE, STALL_RISE = 8, 6
 """A stall begins after so many trials without a gain, and is complete so many later."""
@@ -99,13 +97,7 @@ class Situation:
         losses = self._evidence.losses[:, 0]
         if not self._has_one_objective or self.stalled_for < FLAT_PATIENCE:
             return False
-        place = self._evidence.points.place
-        is_near, is_new = cdist(place, place) < APART * self._reach, np.isfinite(losses)
-        looks = []
-        for row in self._numbers.argsort():
-            if is_new[row]:
-                looks.append(losses[row])
-                is_new &= ~is_near[row]
+        looks = losses[self._evidence.looks(np.isfinite(losses))]
         if len(looks) < LEAST_LOOKS:
             return False
         usual = np.median(looks)
