@@ -160,6 +160,14 @@ class Record:
         readings[row:] = np.nan
         return replace(self, readings=readings)
 
+    def without_readings_from(self, days: Mapping[str, date]) -> Record:
+        """Each of these points is unread from its day on."""
+        readings = self.readings.copy()
+        for place, point in enumerate(self.roles.points):
+            if point in days:
+                readings[max(self.row(days[point]), 0) :, place] = np.nan
+        return replace(self, readings=readings)
+
     def to_bytes(self) -> bytes:
         header = {
             "format": 1,

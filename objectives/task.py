@@ -10,6 +10,7 @@ from objectives.errors import InputError
 from objectives.instruments import LEAST_READINGS, LEAST_SPAN_DAYS, why_garbled, why_worthless
 from objectives.metrics import Scores, score
 from objectives.model import Setup
+from objectives.new_zeros import new_zeros, zero_is_unknown
 from objectives.record import Record
 from objectives.settings import TaskSettings
 
@@ -84,7 +85,12 @@ class Task:
         return Setup(self.settings.horizon, self.settings.history, seed, self.cache)
 
     def score(self, period: range, predicted: np.ndarray) -> Scores:
-        return score(self.record.readings[period], predicted, self.record.roles.points)
+        """Without the readings on a new zero that no forecast could yet know."""
+        record = self.record
+        zeros = (zero for zero in new_zeros(record) if zero.first >= period.start)
+        unknown = zero_is_unknown(zeros, record, period, self.settings.horizon)
+        measured = np.where(unknown, np.nan, record.readings[period])
+        return score(measured, predicted, record.roles.points)
 
     def _date(self, row: int) -> date:
         return (self.record.start.astype("datetime64[D]") + np.timedelta64(row, "D")).item()

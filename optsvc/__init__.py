@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from objectives.errors import InputError
     from optsvc.api.comparing import compare
+    from optsvc.api.declaring import declare
     from optsvc.api.evaluating import evaluate
     from optsvc.api.launching import launch
     from optsvc.api.saved_models import load_model
@@ -25,6 +26,7 @@ __all__ = [
     "LogReporter",
     "Reporter",
     "compare",
+    "declare",
     "delete",
     "evaluate",
     "export",
@@ -44,6 +46,7 @@ _HOMES = {
     "LogReporter": "optsvc.display.reporters",
     "Reporter": "optsvc.events",
     "compare": "optsvc.api.comparing",
+    "declare": "optsvc.api.declaring",
     "delete": "optsvc.api.stored_studies",
     "evaluate": "optsvc.api.evaluating",
     "export": "optsvc.api.stored_studies",

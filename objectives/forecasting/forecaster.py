@@ -25,9 +25,11 @@ from objectives.forecasting.held_out import (
 from objectives.forecasting.load_envelope import LoadEnvelope
 from objectives.model import Model, Params, Setup, State, nest, unnest
 from objectives.models import MODELS, ModelRegistry, Supplied, Variant, model_class
+from objectives.new_zeros import NewZero, new_zeros, origins_of, zero_is_unknown
 from objectives.reading import DataSettings
 from objectives.record import Record
-from objectives.screening.faults import Fault, mend, offsets
+from objectives.screening.declared import declared_steps
+from objectives.screening.faults import Fault, leave_out, mend, offsets
 from objectives.screening.screened_task import ScreenedTask
 from objectives.task import Task
 
@@ -151,15 +153,41 @@ class Forecaster:
 
     def forecast(self, record: Record, period: range, level: float = DEFAULT_LEVEL) -> pd.DataFrame:
         """One row per day and point: date, point, measured, predicted, lower, upper, lead."""
-        predicted, leads = self._predict(record, period)
+        later = self.later_steps(record)
+        predicted, leads, measured = self._predict(record, period, later)
         widths, horizon = self.bands.half_widths(leads, level), self.model.setup.horizon
         since_fit = range(self.fitted_rows, period.stop)
         if self.bands.follows_errors and since_fit:
-            past = (predicted, leads) if since_fit == period else self._predict(record, since_fit)
-            errors = record.readings[since_fit] - self.bounded(past[0])
-            known = np.maximum(_origins_of(period, horizon) - self.fitted_rows, 0)
+            past = predicted, leads, measured
+            if since_fit != period:
+                past = self._predict(record, since_fit, later)
+            errors = past[2] - self.bounded(past[0])
+            known = np.maximum(origins_of(period, horizon) - self.fitted_rows, 0)
             widths *= stretch(self.bands.recent_sizes(errors, past[1])[known], leads, horizon)
-        return self.tabulate(record, period, predicted, widths).assign(lead=leads.ravel())
+        table = self.tabulate(record, period, predicted, widths)
+        return table.assign(measured=measured.ravel(), lead=leads.ravel())
+
+    def later_steps(self, record: Record) -> tuple[Fault, ...]:
+        """For the record's new zeros that come after the fitted readings, and are not `faults`."""
+        return declared_steps(
+            self._later_zeros(record), record, self.faults or (), self.fitted_rows
+        )
+
+    @cached_property
+    def last_fitted_rows(self) -> dict[str, int]:
+        """Of each point's last reading that the fit did not leave out."""
+        is_read = ~np.isnan(leave_out(self.faults or (), self.fitted_record).readings)
+        rows = (is_read * np.arange(len(is_read))[:, None]).max(axis=0)
+        return dict(zip(self.record.roles.points, rows.tolist(), strict=True))
+
+    def _later_zeros(self, record: Record) -> list[NewZero]:
+        taken = {(fault.point, fault.declared) for fault in self.faults or ()}
+        return [
+            zero
+            for zero in new_zeros(record)
+            if zero.row > self.last_fitted_rows[zero.point]
+            and (zero.point, zero.event) not in taken
+        ]
 
     def bounded(self, values: np.ndarray) -> np.ndarray:
         """[day, point], with no flow below zero."""
@@ -184,14 +212,26 @@ class Forecaster:
     def _floors(self) -> np.ndarray:
         return self.fitted_record.floors
 
-    def _predict(self, record: Record, period: range) -> tuple[np.ndarray, np.ndarray]:
-        """The measured values and their leads, both [day, point]."""
+    def _predict(
+        self, record: Record, period: range, later: tuple[Fault, ...]
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The predictions, their leads and the readings to compare them with, all [day, point].
+
+        A forecast stays on the former zero until its origin follows the new one's measurement.
+        """
         setup, faults = self.model.setup, self.faults or ()
-        mended = mend(faults, record)
+        mended = mend((*faults, *later), record)
         known = mended.readings if setup.history else mended.readings[: self.fitted_rows]
-        origins = np.minimum(_origins_of(period, setup.horizon), len(known))
+        origins = np.minimum(origins_of(period, setup.horizon), len(known))
         predicted = self.model.forecast(mended, period) + offsets(faults, record)[period]
-        return predicted, leads_from(known, origins, np.array(period))
+        zeros = self._later_zeros(record)
+        for step in later:
+            own = (x for x in zeros if (x.point, x.event) == (step.point, step.declared))
+            is_known = ~zero_is_unknown(own, record, period, setup.horizon)
+            predicted += offsets([step], record)[period] * is_known
+        unknown = zero_is_unknown(zeros, record, period, setup.horizon)
+        measured = np.where(unknown, np.nan, record.readings[period])
+        return predicted, leads_from(known, origins, np.array(period)), measured
 
     def save(self, folder: Path | str, data: DataSettings | None = None) -> None:
         """`data` is the `[data]` table that the record was read with."""
@@ -264,10 +304,6 @@ def _own_models(
         model = model_class(OWN_MODEL)(period.params, setup)
         model.restore(unnest(f"own/{whole.roles.points.index(point)}", arrays))
         yield point, model
-
-
-def _origins_of(period: range, horizon: int) -> np.ndarray:
-    return np.array(period) - np.arange(len(period)) % horizon
 
 
 def _registry_for(

@@ -58,14 +58,14 @@ def write(folder: Path, description: Description, arrays: State, record: Record)
     files = {ARRAYS: safetensors.numpy.save(plain), RECORD: record.to_bytes()}
     header = {"format": FORMAT_VERSION} | description.model_dump(mode="json")
     header["sha256"] = _checksums(header, files)
-    files[DESCRIPTION] = json.dumps(header, indent=2, ensure_ascii=False).encode()
+    files[DESCRIPTION] = _as_json(header)
     folder.mkdir(parents=True, exist_ok=True)
     for name, content in files.items():
         _replace(folder / name, content)
 
 
 def read(folder: Path) -> tuple[Description, State, Record]:
-    """The record is the one last kept, if any."""
+    """The record is the one last kept, if any, with the units and events that `data` has now."""
     header = _read_header(folder)
     files = {name: _read_file(folder / name) for name in (ARRAYS, RECORD)}
     for name, checksum in _checksums(header, files).items():
@@ -82,8 +82,23 @@ def read(folder: Path) -> tuple[Description, State, Record]:
     except ValidationError as error:
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"]))
-        raise InputError(f"{folder / DESCRIPTION}, {where}: {first['msg']}") from None
-    return description, safetensors.numpy.load(files[ARRAYS]), Record.from_bytes(files[RECORD])
+        raise InputError(
+            f"{folder / DESCRIPTION}, {where}: {first['msg'].removeprefix('Value error, ')}"
+        ) from None
+    record = Record.from_bytes(files[RECORD])
+    if description.data:
+        record = description.data.applied_to(record)
+    return description, safetensors.numpy.load(files[ARRAYS]), record
+
+
+def write_data(folder: Path, data: DataSettings) -> None:
+    """Replace the one part of a model that may change."""
+    header = _read_header(folder) | {"data": data.model_dump(mode="json")}
+    _replace(folder / DESCRIPTION, _as_json(header))
+
+
+def _as_json(header: dict) -> bytes:
+    return json.dumps(header, indent=2, ensure_ascii=False).encode()
 
 
 def saved_record(folder: Path) -> Record:

@@ -20,7 +20,7 @@ from objectives.model import Model
 from objectives.models import model_class
 from objectives.record import Record
 from objectives.screening.faults import Fault, leave_out
-from objectives.screening.search import find_faults
+from objectives.screening.search import declared_faults, find_faults
 
 
 def whole_dam(
@@ -83,6 +83,8 @@ def _own_fit(searched: Forecaster, record: Record, faults: tuple[Fault, ...] | N
         faults = tuple(fault for fault in faults if fault.point == point)
     elif searched.faults is not None:
         faults = find_faults(record)
+    elif not searched.model.is_naive:
+        faults = declared_faults(record)
     held_out = instruments.own_held_out(leave_out(faults or (), record).readings[:, 0])
     # Up to its last reading, so that one that is left out at the end is not judged as new.
     held_out = range(held_out.start, int(record.read_rows[-1]) + 1)
@@ -117,7 +119,7 @@ def _joined(searched: Forecaster, sources: Mapping[str, Forecaster], whole: Reco
         bands=bands("bands") or searched.bands,
         load_bands=bands("load_bands"),
         envelope=LoadEnvelope(envelope("low"), envelope("high")),
-        faults=None if searched.faults is None else tuple(faults),
+        faults=None if searched.faults is None and not faults else tuple(faults),
         own_periods=periods,
         own_fitted_rows={p: end for p, end in ends.items() if end != searched.fitted_rows},
     )

@@ -6,6 +6,8 @@ import numpy as np
 
 NORMAL, OUTSIDE, ALERT = "normal", "outside", "alert"
 UNPRECEDENTED, NO_LOADS = "unprecedented", "no loads"
+NEW_ZERO = "new zero"
+"""The status of a reading from which a declared re-zero's size is measured."""
 FAR, JUMP, PEAK, RUN, DRIFT = "far", "jump", "peak", "run", "drift"
 WARNING, ALARM = "warning", "alarm"
 

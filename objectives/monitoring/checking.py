@@ -15,9 +15,10 @@ from objectives.errors import InputError, unknown
 from objectives.forecasting.bands import DEFAULT_LEVEL
 from objectives.forecasting.forecaster import Forecaster
 from objectives.monitoring import new_data
-from objectives.monitoring.alerts import ALERT, NO_LOADS, UNPRECEDENTED
+from objectives.monitoring.alerts import ALERT, NEW_ZERO, NO_LOADS, UNPRECEDENTED
 from objectives.monitoring.check_bands import CheckBands
 from objectives.monitoring.components import components
+from objectives.monitoring.declarations import absorbing
 from objectives.monitoring.findings import Finding, PointCase, gravest_first, is_silent
 from objectives.monitoring.judging import judge_readings
 from objectives.monitoring.new_data import Day, Notify, Source
@@ -62,7 +63,7 @@ def check(
             "Readings after a gap in the loads are judged less surely, as a dam follows its loads "
             "with a delay."
         )
-    model = new_data.screened(model, notes.append)
+    model = absorbing(new_data.screened(model, notes.append), record, notes.append)
     for note in notes:
         notify(note)
     return Check(model, record, period, level, run, tuple(notes), update, tuple(retired))
@@ -166,7 +167,7 @@ class Check:
 
     @property
     def nothing_judged(self) -> bool:
-        return bool(self.readings["status"].isin([UNPRECEDENTED, NO_LOADS]).all())
+        return bool(self.readings["status"].isin([UNPRECEDENTED, NO_LOADS, NEW_ZERO]).all())
 
     @property
     def undecided(self) -> bool:

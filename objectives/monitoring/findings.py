@@ -18,7 +18,7 @@ NO_READINGS, TOO_WIDE, RETIRED = "no readings", "too wide", "retired"
 SHIFTED, CREEPING = "shifted", "creeping"
 GRAVEST_FIRST = (
     *(ALERT, SHIFTED, NO_READINGS, NO_LOADS, UNPRECEDENTED, TOO_WIDE, CREEPING),
-    *(OUTSIDE, NORMAL, RETIRED),
+    *(alerts.NEW_ZERO, OUTSIDE, NORMAL, RETIRED),
 )
 CAUSES = {
     alerts.FAR: "a reading far beyond the band",
@@ -177,6 +177,9 @@ class PointCase:
             if len(suspect := unjudged[unjudged["rule"] != ""]):
                 text += f" With estimated loads it is {self._size(suspect)}."
             yield NO_LOADS, text, True
+        if len(checked) and checked["status"].iloc[-1] == alerts.NEW_ZERO:
+            text = "Its last readings measure its declared new zero, so they cannot be judged."
+            yield alerts.NEW_ZERO, text, True
         excused = checked[checked["status"] == UNPRECEDENTED]
         if len(suspect := excused[excused["rule"] != ""]):
             text = (

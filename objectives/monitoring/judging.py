@@ -6,6 +6,7 @@ import pandas as pd
 from objectives.monitoring.alerts import (
     FAR,
     JUMP,
+    NEW_ZERO,
     NO_LOADS,
     PEAK,
     UNPRECEDENTED,
@@ -15,6 +16,7 @@ from objectives.monitoring.alerts import (
 )
 from objectives.monitoring.check_bands import CheckBands
 from objectives.monitoring.components import from_loads
+from objectives.monitoring.declarations import sets_a_zero
 from objectives.reading import Update
 from objectives.screening.faults import leave_out, offsets
 
@@ -70,8 +72,9 @@ def judge_readings(
 
     deviations = (measured - predicted) / bands.from_loads(level)
     status, rule, tier = np.full((3, *measured.shape), "", object)
+    status[sets_a_zero(faults, record)[period]] = NEW_ZERO
     for point, column in enumerate(measured.T):
-        days = np.flatnonzero(~np.isnan(column))
+        days = np.flatnonzero(~np.isnan(column) & (status[:, point] != NEW_ZERO))
         own = days, point
         sudden = {PEAK: (peak * is_peak)[own], FAR: far[own], JUMP: jump[own]}
         compared = ComparedReadings(days, deviations[own], sudden, excuses[own], inexcusable[own])

@@ -23,11 +23,16 @@ Notify = Callable[[str], object]
 
 def screened(model: Forecaster, notify: Notify) -> Forecaster:
     """The model, fitted again if its history was not screened and holds faults that blind it."""
-    if model.faults is not None or not model.load_bands:
+    # With `screen = false`, a model has no faults but those that are declared.
+    if (
+        model.faults == ()
+        or any(not f.declared for f in model.faults or ())
+        or not model.load_bands
+    ):
         return model
     faults = find_faults(model.fitted_record)
-    if not faults:
-        return replace(model, faults=faults)
+    if all(fault.declared for fault in faults) and len(faults) == len(model.faults or ()):
+        return replace(model, faults=model.faults or ())
     named = listing(f"{f.point} has {describe(f, faults, model.record)}" for f in faults)
     notify(
         f"The model was fitted on a history with faults: {named}. It is fitted again without them "
@@ -49,7 +54,9 @@ def lay_over(
     settings = model.data or DataSettings.for_record(model.whole_record)
     if day_first is not None:
         settings = settings.model_copy(update={"day_first": day_first})
-    update = update_record(model.whole_record, settings, sources, bridge_gaps, skip_unreadable)
+    update = update_record(
+        settings.applied_to(model.whole_record), settings, sources, bridge_gaps, skip_unreadable
+    )
     if not model.left_out:
         return update
     unmodelled = _of_points(update, list(model.left_out))

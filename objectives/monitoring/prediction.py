@@ -8,6 +8,7 @@ import pandas as pd
 from objectives.forecasting.bands import DEFAULT_LEVEL
 from objectives.forecasting.forecaster import Forecaster
 from objectives.monitoring import new_data
+from objectives.monitoring.declarations import absorbing
 from objectives.monitoring.new_data import Day, Notify, Source
 
 
@@ -37,6 +38,7 @@ def predict(
     period = new_data.asked_period(model, record, given, given[-1] + 1, start)
     for note in (*update.notes, *new_data.period_notes(model, record, period)):
         notify(note)
+    model = absorbing(model, record, notify)
     fresh_origin = record.read_rows[-1] + 1
     parts = new_data.split(period, fresh_origin)
     days = pd.concat([model.forecast(record, part, level) for part in parts], ignore_index=True)

@@ -15,6 +15,7 @@ from objectives.monitoring import new_data
 from objectives.monitoring.alert_spells import departures, lasting_jumps, spells
 from objectives.monitoring.check_bands import CheckBands
 from objectives.monitoring.checking import Check
+from objectives.monitoring.declarations import absorbing, in_service
 from objectives.monitoring.new_data import Day, Notify, Source
 from objectives.reading import Update
 from objectives.reading.notes import listing
@@ -60,6 +61,8 @@ def refit(
         update = new_data.lay_over(model, sources, day_first, bridge_gaps=True)
         for note in update.notes:
             notify(note)
+    update = in_service(update, model.data)
+    model = absorbing(model, update.record, lambda _: None)
     whole = new_data.with_known_loads(update.whole or update.record, notify)
     record = whole.only(model.record.roles.points)
     stop = _last_row(model, whole, until, accept_alerts) + 1
@@ -174,7 +177,9 @@ def _faults(
     new = [
         f
         for f in found
-        if f.kind == "step" and record.row(f.first) >= model.fitted_rows_of(f.point)
+        if f.kind == "step"
+        and not f.declared
+        and record.row(f.first) >= model.fitted_rows_of(f.point)
     ]
 
     def acceptance(fault: Fault) -> dict[str, date | float | None]:

@@ -1,7 +1,6 @@
 """A study's files as one record."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -10,10 +9,11 @@ import pandas as pd
 
 from objectives.errors import InputError
 from objectives.names import bare_key
+from objectives.new_zeros import with_past_events
 from objectives.reading.columns import Column
 from objectives.reading.data_settings import DataSettings, matches
 from objectives.reading.folders import table_files
-from objectives.reading.gaps import Load, check_span, complete_loads, within
+from objectives.reading.gaps import Load, check_loads_begin, check_span, complete_loads, within
 from objectives.reading.notes import Notes, counted, iso, listing, quoted
 from objectives.reading.obstacles import Obstacles, may_hold
 from objectives.reading.quantities import NO_VALUES, all_names, read_quantities
@@ -53,21 +53,13 @@ def read_record(settings: DataSettings, folder: Path) -> tuple[Record, list[str]
         if start > first + LATE_START:
             notes.add("Points that start late", f"{quoted(point)} on {iso(start)}")
     loads = [load_of(name, daily[name], name in roles.rainfall) for name in roles.loads]
+    check_loads_begin(loads, first, last, settings.max_gap)
     days, values = complete_loads(loads, first, last, settings.max_gap, settings.exclude, notes)
     _note_idle_settings(settings, paths, days, notes)
     readings = np.column_stack([daily[point].reindex(days) for point in roles.points])
     _blank_where_loads_are_unknown(readings, days, loads, settings.max_gap, notes)
     record = Record(np.datetime64(int(days[0]), "D"), values, readings, roles, settings.unit)
-    return _with_past_events(settings.applied_to(record)), notes.lines()
-
-
-def _with_past_events(record: Record) -> Record:
-    """One that no reading follows changes no score, and so must not make it another study."""
-    events = {}
-    for point, own in record.events.items():
-        read = record.dates[~np.isnan(record.readings[:, record.roles.points.index(point)])]
-        events[point] = tuple(x for x in own if len(read) and x.date <= read[-1].date())
-    return replace(record, events=events)
+    return with_past_events(settings.applied_to(record)), notes.lines()
 
 
 def load_of(name: str, values: pd.Series, is_rain: bool) -> Load:

@@ -175,6 +175,11 @@ class DataSettings(FileForm):
     def roles(self) -> Roles:
         return Roles(**{role: getattr(self, role) for role in Roles.model_fields})
 
+    @property
+    def retirements(self) -> dict[str, datetime.date]:
+        """For each point that has one, the first day whose readings are left out."""
+        return {name: own.retired_from for name, own in self.point.items() if own.retired_from}
+
     def of_point(self, name: str) -> PointSettings:
         """`name` is spelt as in `points`."""
         return self.point.get(name, _NO_TABLE)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from objectives.errors import InputError
 from objectives.reading.data_settings import Exclusion
-from objectives.reading.notes import Notes, counted, iso, quoted
+from objectives.reading.notes import Notes, counted, iso, listing, quoted
 from objectives.reading.size_limits import LIMITS, check_shape
 
 SHORT_GAP = 14  # days, for a daily load
@@ -43,7 +43,7 @@ class Load:
         starts, ends = np.r_[0, breaks + 1], np.r_[breaks, len(days) - 1]
         begun = np.flatnonzero(days[starts] - reach[starts] <= first)
         if not len(begun):
-            raise LongGap(self.name, first, min(days[0] - 1, last))
+            raise LongGap(self.name, first, min(days[0] - 1, last), is_late=True)
         start, end = starts[begun[-1]], ends[begun[-1]]
         if days[end] + reach[end] < last:
             if end + 1 == len(days):
@@ -87,15 +87,49 @@ class Load:
 
 
 class LongGap(InputError):
-    def __init__(self, name: str, first: int, last: int, resumes: bool = False) -> None:
+    def __init__(
+        self, name: str, first: int, last: int, resumes: bool = False, is_late: bool = False
+    ) -> None:
         length = last - first + 1
-        self.load = name
+        self.load, self.last, self.is_late = name, last, is_late
         self.gap = f"no values from {iso(first)} to {iso(last)} ({counted(length, 'day')})"
         bridge = f", or set max_gap = {length} to bridge it" if resumes else ""
         super().__init__(
             f"load {quoted(name)} has {self.gap}, and readings depend on them. Add the values, "
             f"or under [data] leave that load out or exclude that period{bridge}."
         )
+
+
+def check_loads_begin(loads: Sequence[Load], first: int, last: int, max_gap: int | None) -> None:
+    """Names all the loads that begin after the readings, so that one exclusion serves them all.
+
+    The first load is the level. The readings run from `first` to `last`.
+    """
+    late = {}
+    for load in loads:
+        try:
+            load.stretch(first, last, max_gap)
+        except LongGap as gap:
+            if gap.is_late:
+                late[load.name] = int(gap.last)
+    if not late:
+        return
+    begins = listing(f"{quoted(name)} on {iso(day + 1)}" for name, day in late.items())
+    if max(late.values()) >= last:
+        advice = "Check the years, or leave out a load that begins after the last reading"
+    else:
+        end = iso(max(late.values()))
+        advice = f"To keep every load, add exclude = [{{ end = {end} }}] under [data]"
+        # Only a load that begins later than the level costs readings of its own.
+        level = late.get(loads[0].name, int(first) - 1)
+        if later := [name for name, day in late.items() if day > level + SHORT_GAP]:
+            names = listing(map(quoted, later), separator=", ")
+            advice += f". To keep the readings from {iso(level + 1)} on, leave out {names}"
+            advice += f" and exclude only up to {iso(level)}" if level >= first else ""
+    raise InputError(
+        f"the readings begin on {iso(first)}, before the loads that they depend on: {begins}. "
+        f"{advice}."
+    )
 
 
 def complete_loads(

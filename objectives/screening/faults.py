@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from objectives.record import YEAR, Record
+from objectives.record import YEAR, Event, Record
 from objectives.settings import Settings
 
 Kind = Literal["spike", "excursion", "alert", "step", "creep"]
@@ -27,6 +27,10 @@ class Fault(Settings):
     """The end of the fit in which a user accepted it."""
     accepted_rate: float | None = None
     """For creep, the point's rate a year at that time."""
+    declared: Event | None = None
+    """For a step, the re-zero or replacement that it stands for."""
+    measured_until: date | None = None
+    """The last of its first readings, if these alone gave its size. They are left out."""
 
 
 def offsets(faults: Sequence[Fault], record: Record) -> np.ndarray:
@@ -45,8 +49,8 @@ def offsets(faults: Sequence[Fault], record: Record) -> np.ndarray:
 def leave_out(faults: Sequence[Fault], record: Record) -> Record:
     readings = record.readings.copy()
     for fault in faults:
-        if fault.kind in LEFT_OUT:
-            rows = slice(record.row(fault.first), record.row(fault.last) + 1)
+        if last := fault.last if fault.kind in LEFT_OUT else fault.measured_until:
+            rows = slice(record.row(fault.first), record.row(last) + 1)
             readings[rows, record.roles.points.index(fault.point)] = np.nan
     return replace(record, readings=readings)
 

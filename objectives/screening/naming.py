@@ -20,6 +20,9 @@ def describe(fault: Fault, faults: Sequence[Fault], record: Record) -> str:
     """`faults` are all of the history, since a rate of creep is the sum of its changes."""
     unit = record.unit_of(fault.point)
     size, accepted = amount(fault.size, unit), " (accepted)" if fault.accepted else ""
+    if event := fault.declared:
+        how = "declared" if event.size is not None else "declared, size measured"
+        return f"a {event.kind} of {size} on {fault.first} ({how})"
     if fault.kind == "step":
         return f"a step of {size} on {fault.first}{accepted}"
     if fault.kind == "creep":

@@ -9,7 +9,7 @@ import numpy as np
 from objectives.metrics import Scores, score
 from objectives.record import Record
 from objectives.screening.faults import Fault, leave_out, mend, offsets
-from objectives.screening.search import find_faults
+from objectives.screening.search import declared_faults, find_faults
 from objectives.task import Task
 
 
@@ -26,8 +26,9 @@ class ScreenedTask(Task):
 
     @cached_property
     def faults(self) -> tuple[Fault, ...] | None:
-        """None with `screen = false`."""
-        return find_faults(self.record.until(self.test.start)) if self.settings.screen else None
+        """None with `screen = false`, unless steps are declared."""
+        find = find_faults if self.settings.screen else declared_faults
+        return find(self.record.until(self.test.start), scored_from=self.validation.start)
 
     @cached_property
     def tuning_record(self) -> Record:

@@ -11,7 +11,6 @@ from optuna.trial import FrozenTrial
 from objectives.models import model_class
 from objectives.pictures import Picture, PlainTable
 from objectives.reading.notes import counted
-from objectives.screening.faults import mend, offsets
 from objectives.threads import one_thread
 from objectives.tuning.definition import prefixed
 from objectives.tuning.ensemble import DEFAULT_MODEL, Ensemble
@@ -87,7 +86,7 @@ def _explain(members: list[dict[str, Any]], trials: Sequence[FrozenTrial]) -> st
 
 def _gains(ensemble: Ensemble, outcome: Outcome, tunables: Mapping[str, TunableModel]) -> Gains:
     validation, task = ensemble.validation, ensemble.validation.task
-    kind, faults = model_class(DEFAULT_MODEL), task.faults or ()
+    kind = model_class(DEFAULT_MODEL)
     untuned = (
         each.packed_errors
         for each in ensemble.candidates
@@ -98,8 +97,8 @@ def _gains(ensemble: Ensemble, outcome: Outcome, tunables: Mapping[str, TunableM
     with one_thread():
         errors = validation.unpack(packed) if packed else validation.measure(lambda: model)
         model.fit(task.tuning_record)
-        mended = model.forecast(mend(faults, task.record), task.test)
-    predicted = outcome.searched.bounded(mended + offsets(faults, task.record)[task.test])
+        days = replace(outcome.searched, model=model).forecast(task.record, task.test)
+    predicted = days["predicted"].to_numpy().reshape(len(task.test), -1)
     maes = {
         "validation": np.exp(validation.log_maes(ensemble.unflattered_errors)),
         "untuned_validation": np.exp(validation.log_maes(errors.usual)),

@@ -21,6 +21,10 @@ def as_stored(store: Store, problems: Sequence[Problem], reporter: Reporter) -> 
     renamed = {study.spec.first_name: study.name for study in store.progress()}
     problems = [p.renamed(renamed[p.spec.name]) if p.spec.name in renamed else p for p in problems]
     stored = {s.name: s for s in store.named([problem.spec.name for problem in problems])}
+    problems = [
+        p.on_stored_data(stored[p.spec.name].spec, store.data) if p.spec.name in stored else p
+        for p in problems
+    ]
     begun = [study.spec for study in stored.values() if study.has_results or study.running]
 
     def under_stored_defaults(problem: Problem) -> Problem:
@@ -34,7 +38,7 @@ def as_stored(store: Store, problems: Sequence[Problem], reporter: Reporter) -> 
         return problem
 
     continued = [under_stored_defaults(problem) for problem in problems]
-    tell(reporter, [note for problem in continued for note in problem.notes])
+    tell(reporter, [note for problem in (*problems, *continued) for note in problem.notes])
     return continued
 
 

@@ -15,7 +15,7 @@ from optsvc.display.console import say
 
 COMMANDS = {
     "Find a model": ("demo", "init", "tune", "compare", "evaluate"),
-    "Use a model": ("predict", "check", "refit"),
+    "Use a model": ("predict", "check", "refit", "declare"),
     "Run the service": ("worker", "launch", "status", "dashboard", "stop"),
     "Stored studies": ("report", "logs", "export", "delete"),
 }

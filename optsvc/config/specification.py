@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from datetime import date
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -122,6 +123,8 @@ class StudySpec(Settings):
     """The digest of the monitoring record."""
     data_settings: dict[str, Any] | None = None
     """The `[data]` table, so that the saved model can read new files of the same form."""
+    retirements: dict[str, date] = Field(default_factory=dict)
+    """Those with which the record was read. `data_settings` may have others by now."""
     code: str | None = None
     """The digest of a user's objective."""
     space: dict[str, Any] = Field(default_factory=dict)
@@ -215,7 +218,13 @@ def _variant_tables(spec: StudySpec, table: str) -> dict[str, Any]:
 
 
 def _data_table(spec: StudySpec) -> dict[str, Any]:
-    return {key: value for key, value in (spec.data_settings or {}).items() if key != "files"}
+    return _filled_in((spec.data_settings or {}) | {"files": None})
+
+
+def _filled_in(table: dict[str, Any]) -> dict[str, Any]:
+    """An earlier release did not store the keys that it did not have."""
+    values = {key: _filled_in(x) if isinstance(x, dict) else x for key, x in table.items()}
+    return {key: value for key, value in values.items() if value not in (None, [], {})}
 
 
 def _changes(path: str, old: Any, new: Any) -> list[str]:

@@ -143,7 +143,7 @@ def study_from(
     default_name = path.stem if path else NAME_WITHOUT_FILE
     if isinstance(version := content.get("format"), int) and version > FORMAT_VERSION:
         raise InputError(f"{source} has format {version}, which needs a newer optsvc.")
-    tables, collector = _table(_Contents, None, content), PluginCollector()
+    tables, collector = checked_table(_Contents, None, content), PluginCollector()
     flags = {key: value for key, value in flags.items() if value is not None}
     written = _with_labels(tables.search, folder, collector)
     values = written | _with_labels(flags, Path(), collector)
@@ -164,8 +164,10 @@ def study_from(
     from objectives.reading.notes import listing
     from objectives.task import Task
 
-    data = _table(DataSettings, "data", {key: _paths_as_text(v) for key, v in tables.data.items()})
-    task = _table(TaskSettings, "task", tables.task or {})
+    data = checked_table(
+        DataSettings, "data", {key: _paths_as_text(v) for key, v in tables.data.items()}
+    )
+    task = checked_table(TaskSettings, "task", tables.task or {})
     record, notes = read_record(data, folder)
     split = Task(record, task)
     if named := listing((f"{point} {why}" for point, why in split.set_aside.items()), most=3):
@@ -294,7 +296,7 @@ def read_tables(path: Path) -> dict[str, Any]:
 
 def search_settings(table: dict[str, Any], **flags: Any) -> SearchSettings:
     values = table | {key: value for key, value in flags.items() if value is not None}
-    search = _table(SearchSettings, "search", values)
+    search = checked_table(SearchSettings, "search", values)
     if not search.objective:
         if len(search.directions) > 1 or search.metric_names is not None:
             key = "direction" if len(search.directions) > 1 else "metric_names"
@@ -335,7 +337,9 @@ def _check_objectives(search: SearchSettings) -> None:
         )
 
 
-def _table(kind: type[SomeSettings], name: str | None, values: dict[str, Any]) -> SomeSettings:
+def checked_table(
+    kind: type[SomeSettings], name: str | None, values: dict[str, Any]
+) -> SomeSettings:
     for home, table in _HOMES.items():
         if misplaced := values.keys() & table.model_fields.keys() - kind.model_fields.keys():
             raise InputError(f"'{min(misplaced)}' belongs in [{home}].")

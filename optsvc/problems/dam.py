@@ -25,6 +25,7 @@ from optsvc.config.specification import StudySpec
 from optsvc.config.study_file import StudyFile
 from optsvc.problems.dam_models import models_used, ranges_for
 from optsvc.problems.problem import Attached, Problem, ReadData, Submission, not_installed
+from optsvc.problems.retirements import differ_only_by, split_alike
 from samplers.portfolio import FAMILY, PortfolioSampler
 
 ERRORS = "validation errors"
@@ -45,6 +46,7 @@ class DamProblem(Problem):
         fields = {
             "data": record and record.digest,
             "data_settings": file.data and file.data.model_dump(mode="json"),
+            "retirements": file.data.retirements if file.data else {},
             "models": {name: file.models[name] for name in used if name in file.models},
             "plugins": spec.plugins | {own.label: own.digest for own in plugins},
         }
@@ -103,6 +105,26 @@ class DamProblem(Problem):
 
     def describe_best(self, value: float) -> str:
         return f"best validation R² {value:.4f}"
+
+    def on_stored_data(self, stored: StudySpec, read_data: ReadData) -> Self:
+        spec = self.spec
+        if spec.retirements == stored.retirements or not (
+            stored.data and stored.task and spec.task
+        ):
+            return self
+        old, new = _record(_StoredData(stored.data, read_data)), self.task.whole
+        if not differ_only_by(old, new, stored.retirements, spec.retirements):
+            return self
+        task = split_alike(old, stored.task, new, spec.task)
+        fields = {"data": stored.data, "retirements": stored.retirements, "task": task}
+        continued = type(self)(spec.model_copy(update=fields), self.code, read_data)
+        if stored.data != spec.data:
+            continued.notes = [
+                "Retirements have changed since the study began. So that its trials compare, it "
+                "goes on with the readings that it began with. The saved model has the new "
+                "retirements, and a refit follows them."
+            ]
+        return continued
 
     def continuing(self, earlier: Sequence[StudySpec]) -> Self:
         spec, notes = self.spec, []

@@ -148,6 +148,10 @@ class Problem(ABC):
         names = {"name": name, "first_name": self.spec.name}
         return type(self)(self.spec.model_copy(update=names), self.code, self.read_data)
 
+    def on_stored_data(self, stored: StudySpec, read_data: ReadData) -> Self:
+        """The problem on the stored study's data, if its own differ in nothing that matters."""
+        return self
+
     def continuing(self, earlier: Sequence[StudySpec]) -> Self:
         """The problem under the defaults that these stored studies of its command began with."""
         return self

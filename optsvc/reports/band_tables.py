@@ -52,7 +52,14 @@ def fault_summary(model: Forecaster) -> list[str]:
 
 def fault_table(model: Forecaster) -> ReportTable:
     rows = [
-        (f.point, f.kind, str(f.first), str(f.last), f.size, model.record.unit_of(f.point))
+        (
+            f.point,
+            f.declared.kind if f.declared else f.kind,
+            str(f.first),
+            str(f.last),
+            f.size,
+            model.record.unit_of(f.point),
+        )
         for f in model.faults or ()
     ]
     frame = pd.DataFrame(rows, columns=["Point", "Kind", "From", "To", "Size", "Unit"])

@@ -11,6 +11,7 @@ from objectives.monitoring.alerts import (
     ALARM_WIDTHS,
     ALERT,
     DRIFT_LIMIT,
+    NEW_ZERO,
     NO_LOADS,
     NORMAL,
     OFFSET_DAYS,
@@ -61,7 +62,7 @@ def headline(check: Check) -> str:
     elif doubtful := [finding.point for finding in findings if finding.doubtful]:
         sentences.append(f"Cannot tell for {_named(doubtful)}.")
     if not check.alert:
-        judged = (~readings["status"].isin([UNPRECEDENTED, NO_LOADS])).sum()
+        judged = (~readings["status"].isin([UNPRECEDENTED, NO_LOADS, NEW_ZERO])).sum()
         share = f"the {judged:,} judged of " if judged < len(readings) else ""
         sentences.append(f"No alert in {share}{checked}." if judged else f"Unjudged: {checked}.")
     calm = [finding for finding in findings if not _needs_attention(finding)]

@@ -11,6 +11,7 @@ from objectives.monitoring import Check
 from objectives.monitoring.alerts import (
     ALARM,
     ALERT,
+    NEW_ZERO,
     NO_LOADS,
     NORMAL,
     OUTSIDE,
@@ -41,6 +42,7 @@ MARKS = {
     UNPRECEDENTED: ("s", PURPLE, 1.3),
     OUTSIDE: ("D", ORANGE, 1.4),
     NO_LOADS: ("X", GREY, 1.7),
+    NEW_ZERO: ("P", GREY, 1.7),
     WARNING: ("^", VERMILION, 1.8),
     ALARM: ("*", "#b00020", 3.0),
 }
