@@ -12,7 +12,7 @@ from optuna.trial import FrozenTrial, TrialState
 from objectives.reading.notes import counted
 from optsvc.comparison.runs import value_of
 from optsvc.reports import search_plots
-from optsvc.reports.front_plots import TradeOff, front_plots
+from optsvc.reports.front_plots import TradeOff, front_plots, hypervolume_plot
 from optsvc.reports.page import Block, Section
 from optsvc.reports.sampler_looks import sampler_looks
 from optsvc.reports.tables import ReportTable, shown
@@ -61,6 +61,11 @@ def _objectives(stored: StoredStudy) -> list[tuple[str, bool]]:
     return [(label, way == "maximize") for label, way in ways]
 
 
+def _colour(stored: StoredStudy) -> str:
+    sampler = stored.spec.search.sampler
+    return sampler_looks([sampler])[sampler].colour
+
+
 def _complete(stored: StoredStudy) -> list[FrozenTrial]:
     return [trial for trial in stored.trials if trial.state == TrialState.COMPLETE]
 
@@ -75,9 +80,14 @@ def _pictures(stored: StoredStudy, front: Sequence[FrozenTrial]) -> list[Block]:
     )
     arrays = [np.reshape([trial.values for trial in group], (-1, len(labels))) for group in groups]
     finite = [rows[np.isfinite(rows).all(axis=1)] for rows in arrays]
-    blocks: list[Block] = (
-        [*front_plots(TradeOff(labels, maximized, *finite))] if len(finite[0]) else []
-    )
+    values = TradeOff(labels, maximized, *finite)
+    blocks: list[Block] = [*front_plots(values)] if len(values.front) else []
+    if len(values.front) > 1:
+        feasible = {t.number: t.values for t in complete if is_feasible(t)}
+        rows = pd.DataFrame.from_dict(feasible, orient="index").sort_index()
+        blocks.append(
+            hypervolume_plot(values, rows[np.isfinite(rows).all(axis=1)], _colour(stored))
+        )
     if left_out := len(complete) - sum(map(len, finite)):
         blocks.append(f"Not drawn: {counted(left_out, 'trial')} with an infinite value.")
     return blocks
@@ -112,8 +122,7 @@ def _alone(stored: StoredStudy, index: int, label: str, maximized: bool) -> list
     usable = [trial for trial in trials if np.isfinite(value_of(trial))]
     if len(set(map(value_of, usable))) < 2:
         return []
-    sampler = stored.spec.search.sampler
-    colour = sampler_looks([sampler])[sampler].colour
+    colour = _colour(stored)
     plots = [replace(search_plots.convergence(trials, maximized, label, colour), height=2.2)]
     varied = {
         name for t in usable for name, range_ in t.distributions.items() if not range_.single()

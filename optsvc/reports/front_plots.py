@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PathCollection
@@ -24,11 +25,13 @@ from optsvc.reports.figures import (
 from optsvc.reports.names import short_labels
 from optsvc.reports.tables import shown
 from optsvc.results.excerpts import evenly
+from samplers.core.volume import growth
 
 MOST_LINES = 500
 MOST_VECTOR_POINTS = 2000
 SHARE_IN_VIEW = 0.9
 LOGARITHMIC_RATIO = 100
+REFERENCE_MARGIN = 0.1
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,31 @@ def front_plots(values: TradeOff) -> list[Plot]:
     count = len(values.labels)
     plots = [_plane(values)] if count == 2 else [_pairs(values)] if count == 3 else []
     return plots + ([_parallel(values)] if count > 2 else [])
+
+
+def hypervolume_plot(values: TradeOff, feasible: pd.DataFrame, colour: str) -> Plot:
+    """`feasible` has the finite values of the feasible trials, by their rising numbers."""
+    signs = np.where(values.maximized, -1, 1)
+    front = signs * values.front
+    # In units of the front's span, halved first so that no difference overflows.
+    best, half_spans = front.min(axis=0), np.ptp(front / 2, axis=0)
+    with np.errstate(over="ignore"):
+        gaps = signs * feasible.to_numpy() / 2 - best / 2
+        losses = gaps / np.where(half_spans > 0, half_spans, np.finfo(float).tiny)
+    shares = growth(losses.clip(0, 2), np.full(len(signs), 1 + REFERENCE_MARGIN))
+
+    def draw(figure: Figure) -> None:
+        axes = figure.subplots()
+        axes.step(feasible.index, 100 * shares, where="post", color=colour, lw=1.8)
+        axes.xaxis.set_major_locator(ticker.MaxNLocator(integer=True))
+        axes.set(xlabel="Trial", ylabel="Hypervolume (% of final)", ylim=(0, 104))
+
+    caption = (
+        "How much the trials so far dominate. A curve that still rises at its end speaks for more "
+        f"trials. The reference point lies {REFERENCE_MARGIN:.0%} of the front's span beyond its "
+        "worst values, and the volume is estimated to about 1%."
+    )
+    return Plot("hypervolume", caption, draw, 2.2)
 
 
 def _plane(values: TradeOff) -> Plot:

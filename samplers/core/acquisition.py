@@ -9,6 +9,7 @@ from samplers.core.hazards import Safety
 from samplers.core.points import Points
 from samplers.core.ranking import dominates
 from samplers.core.surrogate import Surrogate
+from samplers.core.volume import draw_rays, front_reach
 
 LARGEST_Z = 1e4
 RUNNING_DOUBT = 0.2
@@ -61,9 +62,8 @@ class Improvement:
 class VolumeGain:
     """Of the hypervolume of several objectives.
 
-    Along random rays from the reference point, the volume is the mean of the front's reach to the
-    power of the number of objectives (Zhang and Golovin, 2020). Each ray has its own draw from the
-    surrogates, so one mean takes both integrals.
+    Each ray along which it is measured has its own draw from the surrogates, so one mean takes
+    both integrals.
 
     Args:
         models: A surrogate for each objective.
@@ -79,10 +79,9 @@ class VolumeGain:
         front = known[~dominates(known[:, None], known).any(axis=0)]
         margins = np.maximum(REFERENCE_MARGIN * np.ptp(front, axis=0), LEAST_MARGIN)
         self._models, self._reference = models, front.max(axis=0) + margins
-        rays = np.abs(rng.standard_normal((RAYS, len(models))))
-        rays *= (self._reference - front.min(axis=0)) / np.linalg.norm(rays, axis=1, keepdims=True)
+        rays = draw_rays(RAYS, self._reference - front.min(axis=0), rng)
         self._rays, self._luck = rays.T, rng.standard_normal(rays.T.shape)
-        self._reach = ((self._reference - front[:, None]) / rays).min(axis=2).max(axis=0)
+        self._reach = front_reach(front, self._reference, rays)
 
     def __call__(self, points: Points) -> np.ndarray:
         reach = np.full((len(points.place), RAYS), np.inf)

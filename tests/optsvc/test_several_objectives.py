@@ -99,6 +99,7 @@ def test_the_results_hold_the_front_as_it_moves(sqlite, tmp_path, capsys):
     page = result.report.read_text(encoding="utf-8")
     assert "The Pareto front holds 3 of 6 completed trials." in page and "<b>" not in page
     assert "1 trial broke a constraint" in page and "Breaks a constraint" in page
+    assert "Hypervolume (% of final)" in page
     show_result(result)
     assert "Trials on the Pareto front: 3." in capsys.readouterr().out
 
