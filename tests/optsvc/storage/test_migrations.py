@@ -3,10 +3,12 @@
 `saved/format-1-unfinished` holds dumps of what 0.1.0 wrote to each kind of database: a finished
 study of a function, and three of six trials on the simulated dam of `saved/format-1`, with a fourth
 leased to a dead worker and a fifth handed back. `saved/format-2` holds five of six trials of a
-study with variants and a plug-in. Never write either again.
+study with variants and a plug-in, and `saved/format-2-front` eight of ten with two objectives and a
+constraint. Never write any of them again.
 """
 
 import json
+import math
 import os
 import signal
 import sqlite3
@@ -115,6 +117,20 @@ def test_a_study_of_format_2_is_reported_and_goes_on_from_its_study_file(tmp_pat
     after = complete(before.store, read_study(folder / "study.toml"))
     assert states(after.trials) == ["COMPLETE"] * 6
     assert after.trials[:5] == before.trials[:5] == stock(after.store, after.spec.name).trials[:5]
+
+
+def test_a_front_of_format_2_is_reported_and_goes_on(tmp_path):
+    storage, folder = str(tmp_path / "studies.db"), SAVED / "format-2-front"
+    run_script(storage, (folder / "studies.sql").read_text(encoding="utf-8"))
+    before = Store(storage).load(None)
+    assert (before.trials[1].constraints, before.trials[3].values[1]) == ({"fits": 1}, math.inf)
+    pareto = optsvc.report(storage=storage, out=tmp_path / "out").pareto
+    assert pareto["value_size"].tolist() == [64, 58, 4, 3, 1]
+    [row] = optsvc.status(storage=storage).study_rows
+    assert [trial["number"] for trial in row["front"]] == [4, 0, 6, 7, 5]
+    after = complete(before.store, read_study(folder / "study.toml"))
+    assert states(after.trials[8:]) == ["COMPLETE"] * 2
+    assert after.trials[:8] == before.trials == stock(after.store, after.spec.name).trials[:8]
 
 
 class NoteFile(Reporter):
