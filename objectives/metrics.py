@@ -14,8 +14,28 @@ class Scores:
     """Indexed by point: readings, r2, mae, mse, rmse."""
 
 
-def score(measured: np.ndarray, predicted: np.ndarray, points: Sequence[str]) -> Scores:
-    """Score [day, point] predictions on the days that have a reading."""
+def pooling_weights(measured: np.ndarray, units: Sequence[str]) -> np.ndarray:
+    """[point]: what makes errors in different units fit to be added. It is 1 if they share one.
+
+    Otherwise it is 1 over the standard deviation of its unit's readings, each about its own mean.
+    """
+    _, group = np.unique(units, return_inverse=True)
+    if not group.any():
+        return np.ones(len(units))
+    counts = (~np.isnan(measured)).sum(axis=0)
+    means = np.nansum(measured, axis=0) / np.maximum(counts, 1)
+    varies = np.fmax.reduce(measured) > np.fmin.reduce(measured)
+    spread = np.bincount(group, np.nansum((measured - means) ** 2, axis=0) * varies)
+    return np.sqrt(np.bincount(group, counts) / np.where(spread > 0, spread, np.inf))[group]
+
+
+def score(
+    measured: np.ndarray, predicted: np.ndarray, points: Sequence[str], units: Sequence[str] = ()
+) -> Scores:
+    """Score [day, point] predictions on the days that have a reading.
+
+    With the points' `units`, the pooled R² is the mean of each unit's, weighted by its readings.
+    """
     read = ~np.isnan(measured)
     readings = read.sum(axis=0)
     errors = np.where(read, measured - predicted, 0.0)
@@ -30,5 +50,6 @@ def score(measured: np.ndarray, predicted: np.ndarray, points: Sequence[str]) ->
             "mse": squares / readings,  # eq. 30
             "rmse": np.sqrt(squares / readings),  # eq. 31
         }
-        pooled = 1 - squares.sum() / spread.sum()  # eq. 22
+        weights = pooling_weights(measured, units) ** 2 if units else 1.0
+        pooled = 1 - (weights * squares).sum() / (weights * spread).sum()  # eq. 22
     return Scores(float(pooled), pd.DataFrame(per_point, index=pd.Index(points, name="point")))

@@ -15,9 +15,9 @@ import pandas as pd
 import safetensors.numpy
 from pydantic import FiniteFloat
 
-from objectives import units
 from objectives.errors import InputError
 from objectives.settings import Settings
+from objectives.units import is_flow, point_unit, standard_spelling
 
 FORMAT_VERSION = 2
 YEAR = 365.25
@@ -126,16 +126,23 @@ class Record:
 
     def unit_of(self, point: str) -> str:
         """Its declared unit, its name's, or else `unit`. Empty for a flow of unknown unit."""
-        return self.point_units.get(point) or units.point_unit(point, self.unit)
+        return self.point_units.get(point) or point_unit(point, self.unit)
+
+    @property
+    def units(self) -> list[str]:
+        """[point], with one spelling for each unit."""
+        labels = [self.unit_of(point) for point in self.roles.points]
+        first = {standard_spelling(label): label for label in reversed(labels)}
+        return [first[standard_spelling(label)] for label in labels]
 
     @property
     def shared_unit(self) -> str | None:
         """None where the points' units differ."""
-        found = set(map(self.unit_of, self.roles.points))
+        found = set(self.units)
         return found.pop() if len(found) == 1 else None
 
     def is_flow(self, point: str) -> bool:
-        return units.is_flow(point, self.unit, self.point_units.get(point))
+        return is_flow(point, self.unit, self.point_units.get(point))
 
     def until(self, stop: int) -> Record:
         """The record as it stood before row `stop`."""

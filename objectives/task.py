@@ -84,13 +84,14 @@ class Task:
         """For a model of this task."""
         return Setup(self.settings.horizon, self.settings.history, seed, self.cache)
 
+    def measured(self, period: range) -> np.ndarray:
+        """[day, point], without the readings on a new zero that no forecast could yet know."""
+        zeros = (zero for zero in new_zeros(self.record) if zero.first >= period.start)
+        unknown = zero_is_unknown(zeros, self.record, period, self.settings.horizon)
+        return np.where(unknown, np.nan, self.record.readings[period])
+
     def score(self, period: range, predicted: np.ndarray) -> Scores:
-        """Without the readings on a new zero that no forecast could yet know."""
-        record = self.record
-        zeros = (zero for zero in new_zeros(record) if zero.first >= period.start)
-        unknown = zero_is_unknown(zeros, record, period, self.settings.horizon)
-        measured = np.where(unknown, np.nan, record.readings[period])
-        return score(measured, predicted, record.roles.points)
+        return score(self.measured(period), predicted, self.record.roles.points, self.record.units)
 
     def _date(self, row: int) -> date:
         return (self.record.start.astype("datetime64[D]") + np.timedelta64(row, "D")).item()

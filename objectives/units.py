@@ -55,6 +55,7 @@ def is_other_than_length(unit: str) -> bool:
     return bool(_NOT_A_LENGTH.fullmatch(name_key(unit)))
 
 
+@lru_cache(maxsize=256)
 def standard_spelling(unit: str) -> str:
     key = name_key(unit)
     for spelling, standard in _SPELLINGS.items():

@@ -9,6 +9,17 @@ from objectives.reading.notes import counted, listing
 from objectives.reading.series import Stray
 from objectives.reading.unread import MOST_LISTED, Unread
 
+MOST_NAMED_UNITS = 3
+"""With more, a table to copy serves better than an error for each."""
+
+
+class UndeclaredUnit(InputError):
+    """All of a point's files state one unit, and `line` would declare it under [data.point]."""
+
+    def __init__(self, message: str, line: str) -> None:
+        super().__init__(message)
+        self.line = line
+
 
 class Obstacles:
     def __init__(self) -> None:
@@ -38,6 +49,10 @@ class Obstacles:
         if set(self.names) <= set(but_for):
             return
         errors = list({str(x): x for own in self._errors.values() for x in own}.values())
+        undeclared = [error for error in errors if isinstance(error, UndeclaredUnit)]
+        if len(undeclared) > MOST_NAMED_UNITS:
+            errors = [error for error in errors if error not in undeclared]
+            errors.append(_units_to_declare(undeclared))
         if self._strays:
             errors.insert(0, InputError(_stray_text(list(self._strays.values()))))
         if len(errors) == 1:
@@ -63,6 +78,14 @@ def has_headings(file: Unread) -> bool:
     """Then what it holds is known, though its rows cannot be read."""
     title = bare_key(file.path.stem if file.path else file.label)
     return any(names_a_date(key) for key in file.keys if not key.startswith(title))
+
+
+def _units_to_declare(errors: Sequence[UndeclaredUnit]) -> InputError:
+    lines = "\n".join(error.line for error in errors)
+    return InputError(
+        f"the files give {len(errors)} points in another unit than `unit` under [data]. If they "
+        f"are right, end the study file with:\n[data.point]\n{lines}"
+    )
 
 
 def _stray_text(columns: Sequence[Sequence[Stray]]) -> str:

@@ -7,6 +7,7 @@ from objectives.names import LENGTH_UNITS, TEMPERATURE_UNITS, split_unit
 from objectives.reading.data_settings import DataSettings
 from objectives.reading.garbling import refuse_garbled_unit
 from objectives.reading.notes import Notes, quoted
+from objectives.reading.obstacles import UndeclaredUnit
 from objectives.reading.series import Series
 from objectives.reading.suspects import Kind
 from objectives.units import (
@@ -39,8 +40,10 @@ def check_point_unit(series: Series, settings: DataSettings, notes: Notes, is_ne
     """Against the point's label or, where that is no known unit, against its first file."""
     name, declared = series.name, settings.of_point(series.name).unit
     unit = declared or point_unit(name, settings.unit) or settings.unit
-    table = f"[data.point.{json.dumps(name, ensure_ascii=False)}]"
-    source = table if declared else _STUDY if unit == settings.unit else quoted(name)
+    key = json.dumps(name, ensure_ascii=False)
+    source = (
+        f"[data.point.{key}]" if declared else _STUDY if unit == settings.unit else quoted(name)
+    )
     stating = []
     for part in series.parts:
         refuse_garbled_unit(part)
@@ -62,10 +65,14 @@ def check_point_unit(series: Series, settings: DataSettings, notes: Notes, is_ne
         source, unit = first.table.grid.label, first.written_unit
     for part in stating:
         if standard_spelling(part.unit) != standard_spelling(unit):
-            stated, way_out = LENGTH_UNITS.get(part.unit, part.written_unit), "make them agree"
-            if not is_new and len({standard_spelling(x.unit) for x in stating}) == 1:
-                way_out = f'set unit = "{stated}" under {table}'
-            raise InputError(
+            stated = LENGTH_UNITS.get(part.unit, part.written_unit)
+            clash = (
                 f"{part.table.grid.label} gives {quoted(part.name)} in {stated}, but {source} "
-                f"says {unit}. Units are not converted: {way_out}."
+                f"says {unit}. Units are not converted"
             )
+            if is_new or len({standard_spelling(x.unit) for x in stating}) > 1:
+                raise InputError(f"{clash}: make them agree.")
+            message = f'{clash}: set unit = "{stated}" under [data.point.{key}].'
+            if source == _STUDY and name not in settings.point:
+                raise UndeclaredUnit(message, f'{key}.unit = "{stated}"')
+            raise InputError(message)

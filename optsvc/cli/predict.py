@@ -24,7 +24,7 @@ def predict(
     """Forecast with bands from a saved model and new files or a scenario of loads."""
     from objectives import monitoring
     from optsvc.display.console import say
-    from optsvc.results.csv_files import write_csv
+    from optsvc.results.csv_files import with_units, write_csv
     from optsvc.results.destinations import beside, check_is_folder, check_replaceable, name_of
 
     model = optsvc.load_model(model_folder, plugin)
@@ -36,7 +36,7 @@ def predict(
         check_is_folder(path, "a .csv file or a folder")
         path /= "predictions.csv"
     check_replaceable(path, list(days), files)
-    write_csv(days, path)
+    write_csv(with_units(days, model.record), path)
     first, last = days["date"].iloc[[0, -1]]
     say(
         f"Predictions from {first:%Y-%m-%d} to {last:%Y-%m-%d}, with {level * 100:g}% bands: {path}"

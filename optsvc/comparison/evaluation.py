@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from objectives.errors import InputError
-from objectives.metrics import Scores
+from objectives.metrics import Scores, pooling_weights, score
 from objectives.task import Task
 from optsvc.comparison.designs import BASELINES, FULL_MODEL
 from optsvc.comparison.intervals import Intervals
@@ -40,7 +40,7 @@ class Evaluation:
     ) -> None:
         self.folds, self.record = folds, folds[0].record
         self.period = range(folds[0].test.start, folds[-1].test.stop)
-        self.measured = self.record.readings[self.period]
+        self.measured = np.vstack([task.measured(task.test) for task in folds])
         self.intervals = Intervals(len(self.period), folds[0].settings.horizon)
         self.results: dict[str, ModelResult] = {}
         self.missing: dict[str, str] = {}
@@ -76,9 +76,9 @@ class Evaluation:
 
     @cached_property
     def scores_by_seed(self) -> dict[str, list[Scores]]:
-        score = self.folds[0].score
+        points, units = self.record.roles.points, self.record.units
         return {
-            name: [score(self.period, predicted) for predicted in own.predicted]
+            name: [score(self.measured, predicted, points, units) for predicted in own.predicted]
             for name, own in self.results.items()
         }
 
@@ -100,17 +100,28 @@ class Evaluation:
     def errors(self, name: str) -> np.ndarray:
         return self.measured - self.results[name].predicted
 
+    def pooled_errors(self, name: str) -> np.ndarray:
+        """Where the points' units differ, in standard deviations of each unit's readings."""
+        return self.errors(name) * pooling_weights(self.measured, self.record.units)
+
     @cached_property
     def differences(self) -> dict[str, pd.DataFrame]:
         """Pooled, against the leader and each baseline."""
         references = dict.fromkeys([self.leader, *reversed(BASELINES)])
         return {name: self.against(name) for name in references if name in self.results}
 
-    def against(self, reference: str, points: slice = slice(None)) -> pd.DataFrame:
-        """Each other model's RMSE minus the reference's: estimate, low, high, p, corrected_p."""
-        base = self.errors(reference)[..., points]
+    def against(self, reference: str, point: int | None = None) -> pd.DataFrame:
+        """Each other model's RMSE minus the reference's: estimate, low, high, p, corrected_p.
+
+        It is that of the point in this place, or else pooled.
+        """
+
+        def errors(name: str) -> np.ndarray:
+            return self.pooled_errors(name) if point is None else self.errors(name)[..., [point]]
+
+        base = errors(reference)
         rows = {
-            name: asdict(self.intervals.difference(self.errors(name)[..., points], base))
+            name: asdict(self.intervals.difference(errors(name), base))
             for name in self.results
             if name != reference
         }

@@ -29,7 +29,7 @@ class Winner(BaseModel):
 
     def predictions(self, task: Task) -> np.ndarray:
         """[day, point] over the test period, NaN where there is no reading."""
-        days = task.record.readings[task.test].copy()
+        days = task.measured(task.test)
         days[~np.isnan(days)] = self.predicted
         return days
 

@@ -62,7 +62,7 @@ def by_point(evaluation: Evaluation) -> list[Block]:
     if len(readings) < 2 or len(evaluation.results) < 2:
         return []
     frames = {
-        point: evaluation.against(leader, slice(column, column + 1))
+        point: evaluation.against(leader, column)
         for column, (point, count) in enumerate(readings.items())
         if count
     }

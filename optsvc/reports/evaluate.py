@@ -18,7 +18,7 @@ from optsvc.reports.record_plots import time_histories
 from optsvc.reports.score_plots import ScoreBars
 from optsvc.reports.tables import ReportTable, shown
 from optsvc.reports.wording import describe_task, period, pooling_caveat, score_table, with_unit
-from optsvc.results.csv_files import write_csv
+from optsvc.results.csv_files import with_units, write_csv
 from optsvc.results.objects import EvaluateResult
 from samplers.portfolio import FAMILY
 
@@ -30,7 +30,7 @@ def write_evaluate_report(folder: Path, evaluation: Evaluation, command: str) ->
     record, leader = evaluation.record, evaluation.leader
     predictions = {name: evaluation.predictions(name) for name in evaluation.results}
     stacked = pd.concat(predictions, names=["model"]).reset_index("model").reset_index(drop=True)
-    write_csv(stacked, folder / "predictions.csv")
+    write_csv(with_units(stacked, record), folder / "predictions.csv")
     summary = _summary(evaluation)
     per_point = evaluation.scores[leader].per_point
     points, note = prediction_plots.drawn_points(per_point["r2"][per_point["readings"] > 0])
@@ -113,7 +113,7 @@ def _summary(evaluation: Evaluation) -> ReportTable:
                 "Validation R²": np.mean([winner.validation_r2 for winner in result.winners]),
                 "Test R²": evaluation.scores[name].pooled_r2,
                 SPREAD: pd.Series([s.pooled_r2 for s in evaluation.scores_by_seed[name]]).std(),
-                error: rmse(evaluation.errors(name)),
+                error: rmse(evaluation.pooled_errors(name)),
                 "Trials": len(trials),
                 "Failed": sum(stored.progress.failed for stored in result.studies),
                 "Tuning time (s)": sum(map(seconds_of, trials)),

@@ -33,7 +33,8 @@ def pooling_caveat(record: Record) -> str:
     if record.shared_unit is not None:
         return ""
     return (
-        " The points' units differ: pooled figures have none, and the largest numbers weigh most."
+        " The points' units differ, so errors are pooled in standard deviations of their unit's "
+        "test readings, and have no unit."
     )
 
 

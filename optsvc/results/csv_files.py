@@ -3,13 +3,24 @@
 import json
 import re
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+if TYPE_CHECKING:
+    from objectives.record import Record
+
 FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+
+
+def with_units(frame: pd.DataFrame, record: "Record") -> pd.DataFrame:
+    """With a last column `unit` for each row's `point`, if the points' units differ."""
+    if record.shared_unit is not None:
+        return frame
+    units = {point: record.unit_of(point) for point in record.roles.points}
+    return frame.assign(unit=frame["point"].map(units))
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:

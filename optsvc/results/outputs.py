@@ -12,7 +12,7 @@ from optuna.trial import FrozenTrial
 from optsvc.config.specification import StudySpec
 from optsvc.problems import Problem
 from optsvc.results.artifacts import best_artifacts, write_best_artifacts
-from optsvc.results.csv_files import write_csv
+from optsvc.results.csv_files import with_units, write_csv
 from optsvc.results.json_files import write_json
 from optsvc.results.objects import COUNTS
 from optsvc.results.out_folder import ARTIFACTS, PARETO, RESULT
@@ -41,7 +41,8 @@ def write_outputs(
         write_csv(rows_of(stored.front, trials), folder / PARETO)
     write_best_artifacts(stored, folder / ARTIFACTS)
     if outcome:
-        write_csv(outcome.predictions[PREDICTION_COLUMNS], folder / "predictions.csv")
+        predictions = with_units(outcome.predictions[PREDICTION_COLUMNS], outcome.task.record)
+        write_csv(predictions, folder / "predictions.csv")
         outcome.forecaster.save(folder / "model")
 
 

@@ -1,5 +1,7 @@
 """`[data.point.NAME]`, and instruments whose faults must not stop the others."""
 
+import tomllib
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -69,6 +71,15 @@ def test_a_declared_unit_is_checked_against_the_files(stated, declared, tmp_path
     for wrong in "cm", "kPa":
         with pytest.raises(InputError, match=f'in {stated}, but .data.point."P2". says {wrong}'):
             read(tmp_path, table, point={"P2": {"unit": wrong}})
+
+
+def test_many_undeclared_units_give_a_table_to_copy(tmp_path):
+    units = {"PZ-1": "m", "PZ 2": "m", "UP": "kPa", "W": "L/s"}
+    table = TABLE.assign(**{f"{point} ({unit})": TABLE.P2 for point, unit in units.items()})
+    with pytest.raises(InputError, match="4 points in another unit") as refusal:
+        read(tmp_path, table, points=["P1", *units])
+    tables = tomllib.loads(str(refusal.value).partition("\n")[2])["data"]
+    assert read(tmp_path, table, points=["P1", *units], **tables)[0].point_units == units
 
 
 def test_lengths_that_only_the_names_state(tmp_path):
