@@ -93,7 +93,7 @@ def _check_form_names(settings: DataSettings, columns: Sequence[Column]) -> None
         header.row is None or not header.names[header.date_columns[0]] for header in headers
     )
     date_name = None if unnamed_dates else settings.date
-    for name in (date_name, settings.name_column, settings.value_column):
+    for name in (date_name, settings.name_column, *settings.value_column):
         if name and bare_key(name) not in map(bare_key, headings):
             raise no_such_column(name, columns, headings)
 

@@ -15,6 +15,7 @@ from objectives.reading.notes import quoted
 from objectives.reading.numbers import STRAY, habits_of, is_number, read_numbers
 from objectives.reading.size_limits import check_limit
 from objectives.reading.table import Table
+from objectives.reading.titles import titles_of
 
 NAME_HEADING = re.compile(
     r"(instrument|sensor|point|variable|channel|parameter|series|tag|capteur|quantity)"
@@ -42,10 +43,15 @@ class Column:
     is_alone: bool = False
     """It holds its table's only values, and so answers to the file's or sheet's name."""
 
+    @cached_property
+    def titles(self) -> list[str]:
+        """The names of its file or sheet, the shortest first."""
+        return titles_of(self.table.grid, self.table.form.ignore_in_titles)
+
     @property
     def qualified_name(self) -> str:
         """For files or sheets that each hold one instrument under the same heading."""
-        return f"{self.table.grid.title} {self.name}"
+        return f"{self.titles[0]} {self.name}"
 
     @cached_property
     def key(self) -> str:
@@ -54,8 +60,8 @@ class Column:
     @cached_property
     def bare_keys(self) -> tuple[str, ...]:
         """Of its heading, and then of the names that it has from its file or sheet."""
-        titles = [self.table.grid.title] * self.is_alone
-        return tuple(map(bare_key, (self.name, self.qualified_name, *titles)))
+        qualified = (f"{title} {self.name}" for title in self.titles)
+        return tuple(map(bare_key, (self.name, *qualified, *self.titles * self.is_alone)))
 
     @property
     def written_unit(self) -> str:
@@ -177,8 +183,9 @@ def _value_columns(
 
 
 def _headed_values(table: Table) -> list[int]:
-    if (named := _named(table, table.form.value_column)) is not None:
-        return [named]
+    for heading in table.form.value_column:
+        if (named := _named(table, heading)) is not None:
+            return [named]
     names = table.header.names
     return [i for i in table.value_columns if VALUE_HEADING.fullmatch(bare_key(names[i]))]
 

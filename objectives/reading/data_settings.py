@@ -50,7 +50,14 @@ class FileForm(Settings):
     year_first: bool | None = None
     columns: Names = ()
     name_column: str | None = None
-    value_column: str | None = None
+    value_column: Names = ()
+    ignore_in_titles: Names = ()
+
+    @field_validator("value_column", mode="before")
+    @classmethod
+    def _take_none(cls, headings: object) -> object:
+        """As release 0.1.0 stored it."""
+        return headings or ()
 
     @field_validator("encoding")
     @classmethod

@@ -38,6 +38,8 @@ class Grid:
     """Its rows are the file's columns."""
     spent: tuple[int, ...] = ()
     """The columns that held parts of the dates, which are now in another."""
+    book: str = ""
+    """For a workbook's only filled sheet, the file's name without its extension."""
     date_format: str | None = None
     """The kind of count that its dates were found to be, as `matlab`."""
 

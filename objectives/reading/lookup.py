@@ -46,10 +46,15 @@ class ColumnIndex:
 
     def _key_of(self, column: Column) -> str:
         """The file's name comes first: `Level` of PZ-01.csv is no level of the reservoir."""
-        heading, qualified, *titles = column.bare_keys
-        if qualified in self._bare_keys:
-            return qualified
-        if not titles or titles[0] not in self._bare_keys:
+        heading, *others = column.bare_keys
+        count = len(column.titles)
+        qualified, titles = (
+            [key for key in keys if key in self._bare_keys]
+            for keys in (others[:count][::-1], others[count:][::-1])
+        )
+        if qualified:
+            return qualified[0]
+        if not titles:
             return heading
         namesakes = self._headed.get(titles[0], [])
         if not namesakes or VALUE_HEADING.fullmatch(heading):

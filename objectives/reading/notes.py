@@ -20,8 +20,12 @@ class Notes:
         for kind, items in others._found.items():
             self._found.setdefault(kind, []).extend(items)
 
-    def lines(self) -> list[str]:
-        return [f"{kind}: {listing(items)}." for kind, items in self._found.items()]
+    def take(self, kind: str) -> list[str]:
+        """Removes that kind, for a caller that says it in its own way."""
+        return self._found.pop(kind, [])
+
+    def lines(self, most: int = 6) -> list[str]:
+        return [f"{kind}: {listing(items, most)}." for kind, items in self._found.items()]
 
 
 def listing(items: Iterable[str], most: int = 6, separator: str = "; ") -> str:

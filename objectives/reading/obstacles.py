@@ -63,10 +63,10 @@ class Obstacles:
 
 def is_named_after(file: Unread, names: Collection[str]) -> bool:
     """As `PZ-01.csv` is after `PZ-01` and `PZ-01 Level`, but not after `PZ-011`."""
-    title = file.path.stem if file.path else file.label
-    words = words_of(title) + " "
     return any(
-        bare_key(name) == bare_key(title) or words_of(name).startswith(words) for name in names
+        bare_key(name) == bare_key(title) or words_of(name).startswith(words_of(title) + " ")
+        for title in (file.title, file.path.stem if file.path else file.label)
+        for name in names
     )
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -79,6 +80,10 @@ class Series:
     def values(self) -> np.ndarray:
         return self.entries["value"]
 
+    def copy(self) -> Series:
+        """What is dropped from it stays in this one."""
+        return copy(self)
+
     def describe(self, index: int) -> str:
         entry = self.entries[index]
         return f"{entry['value']:.10g} at {self.parts[entry['part']].place(entry['row'])}"
@@ -124,6 +129,11 @@ class Series:
         if distance.max() <= WILD * bulk.spread:
             return None
         return f"{farthest}, where the rest lie between {bulk.low:.6g} and {bulk.high:.6g}"
+
+    def are_wild(self) -> np.ndarray:
+        """Of a load: the values for which `screen` finds it beyond belief."""
+        bulk = bulk_of(self.values, LEAST_LOAD_SPREAD)
+        return bulk.distance(self.values) > WILD * bulk.spread
 
     def daily(
         self, kind: Kind, repeated: str | None, notes: Notes, known: np.ndarray = _NOTHING

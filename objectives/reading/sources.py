@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import TypeAlias
 
@@ -20,10 +21,13 @@ from objectives.reading.notes import Notes, listing, quoted
 from objectives.reading.size_limits import LIMITS, check_limit
 from objectives.reading.table import read_table
 from objectives.reading.text import text_grid
+from objectives.reading.titles import titles_of
 from objectives.reading.unread import Unread, holds_no_readings, refuse_faulty
 from objectives.reading.workbook import is_workbook, sheet_grids
 
 Source: TypeAlias = Path | str | pd.DataFrame
+EMPTY_FILES = "Files without readings are passed over"
+FAULTY_SHEETS = "Sheets that the study does not use are left out"
 MOST_OFFERED = 60  # names, in place of one that is unknown
 
 
@@ -75,11 +79,10 @@ def read_columns(
         if error and isinstance(source, Path) and namesakes[label] > 1:
             error = InputError(f"in {source.parent}, {error}")
         if found is None:
-            passed.append(
-                Unread.of(source if isinstance(source, Path) else None, label, error, grids)
-            )
+            path = source if isinstance(source, Path) else None
+            passed.append(Unread.of(path, label, error, grids, form.ignore_in_titles))
             if error is None:
-                notes.add("Files without readings are passed over", label)
+                notes.add(EMPTY_FILES, label)
         else:
             columns += found
             notes.extend(own_notes)
@@ -115,7 +118,7 @@ def _columns_in(
 ) -> list[Column] | None:
     """Those of one file. None if it is empty."""
     columns: list[Column] = []
-    undated = []
+    undated, faults = [], []
     for grid in grids:
         try:
             dated = with_plain_dates(grid, form, wanted, notes)
@@ -126,9 +129,12 @@ def _columns_in(
                 continue
             columns += columns_of(read_table(dated, header, form, wanted, notes), wanted)
         except InputError as fault:
-            if grid.label == label or form.columns or _mentions(grid, wanted):
+            if grid.label == label or (wanted and (form.columns or _mentions(grid, form, wanted))):
                 raise
-            notes.add("Sheets that the study does not use are left out", str(fault)[:-1])
+            faults.append(fault)
+            notes.add(FAULTY_SHEETS, str(fault)[:-1])
+    if faults and not columns and not wanted:
+        raise faults[0]
     if len(undated) == len(grids):
         if all(map(holds_no_readings, grids)):
             return None
@@ -139,7 +145,7 @@ def _columns_in(
 
 
 def no_such_column(name: str, columns: Sequence[Column], known: Iterable[str] = ()) -> InputError:
-    titles = (column.table.grid.title for column in columns if column.is_alone)
+    titles = (column.titles[0] for column in columns if column.is_alone)
     names = list(dict.fromkeys([*known, *(column.name for column in columns), *titles]))
     if len(names) > MOST_OFFERED:
         key = name_key(name)
@@ -171,7 +177,11 @@ def _grids(source: Source, label: str, form: FileForm, sheets_seen: list[str]) -
         return
     check_limit(label, size, "bytes")
     if is_workbook(path):
-        yield from sheet_grids(path, form.sheets, sheets_seen)
+        sheets = sheet_grids(path, form.sheets, sheets_seen)
+        first = list(islice(sheets, 2))
+        if len(first) == 1:
+            first[0].book = path.stem
+        yield from chain(first, sheets)
     else:
         try:
             yield text_grid(path, form.encoding)
@@ -179,7 +189,7 @@ def _grids(source: Source, label: str, form: FileForm, sheets_seen: list[str]) -
             raise InputError(f"{label} is not in the `encoding` given, {form.encoding}.") from None
 
 
-def _mentions(grid: Grid, wanted: Collection[str]) -> bool:
+def _mentions(grid: Grid, form: FileForm, wanted: Collection[str]) -> bool:
     texts = [cell for cell in pd.unique(grid.cells.ravel()) if isinstance(cell, str) and cell]
-    starts = tuple(filter(None, map(bare_key, (grid.title, *texts))))
-    return not wanted or any(name.startswith(starts) for name in wanted)
+    starts = tuple(filter(None, map(bare_key, (*titles_of(grid, form.ignore_in_titles), *texts))))
+    return any(name.startswith(starts) for name in wanted)

@@ -1,85 +1,230 @@
 """What some files hold, before anyone has said what their columns are for."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from objectives.errors import InputError
+from objectives.names import as_text, bare_key
 from objectives.reading.columns import Column
 from objectives.reading.data_settings import FileForm
+from objectives.reading.dates import shows_day_first
 from objectives.reading.notes import Notes
-from objectives.reading.series import Series, Stray
-from objectives.reading.sources import read_columns
-from objectives.reading.suspects import Kind
+from objectives.reading.numbers import DECIMAL
+from objectives.reading.series import Series
+from objectives.reading.sources import EMPTY_FILES, FAULTY_SHEETS, read_columns
 from objectives.reading.table import Table
+from objectives.reading.titles import is_numbered, needless_words, shortened, titles_of
+from objectives.reading.unread import Unread, refuse_faulty
+
+COPY_TOLERANCE = 0.01  # of the spread: a level noted beside a reading is not the day's mean
+FEW = 5  # numbers in a column of remarks, or words for no value in a column of numbers
 
 
 @dataclass
 class Found:
     """One quantity, from all the files and sheets that have it."""
 
-    name: str
-    unit: str
-    values: pd.Series
-    """Indexed by day since 1970, without codes and spikes."""
-    strays: list[Stray]
-    is_text: bool
+    series: Series
+    title: str = ""
+    """The short name of its file or sheet, unless it is in several that are named differently."""
+    shares_heading: bool = False
+    """Other instruments have its heading."""
+    is_repeated: bool = False
+    """Several files give it side by side, as a level beside each instrument's readings."""
+    error: InputError | None = None
 
     @property
-    def interval(self) -> float:
-        return float(np.median(np.diff(self.values.index))) if len(self.values) > 1 else 0.0
+    def parts(self) -> Sequence[Column]:
+        return self.series.parts
 
     @property
-    def longest_gap(self) -> int:
-        return int(np.diff(self.values.index).max(initial=1)) - 1
+    def heading(self) -> str:
+        return self.series.name
+
+    @cached_property
+    def unit(self) -> str:
+        """As the files state it."""
+        return next((part.written_unit for part in self.parts if part.unit), "")
+
+    @cached_property
+    def values(self) -> pd.Series:
+        """Indexed by day since 1970. It may hold spikes, and zeros that mean no value."""
+        series = self.series.copy()
+        series.drop_codes("temperature", Notes())
+        return series.daily("point", "mean", Notes())
+
+    @property
+    def is_text(self) -> bool:
+        strays, count = self.series.strays, len(self.series.values)
+        return len(strays) > count and (count < FEW or len({as_text(x.cell) for x in strays}) > FEW)
 
 
 @dataclass
 class Survey:
-    tables: list[Table]
-    found: list[Found]
-    notes: list[str]
+    given: FileForm
+    form: FileForm
+    """With what the files show of themselves."""
+    columns: list[Column]
+    unread: list[Unread]
+    faulty_sheets: list[str]
+    """The error of each."""
+    notes: Notes
+    found: list[Found] = field(default_factory=list)
+
+    @property
+    def tables(self) -> list[Table]:
+        return _tables(self.columns)
+
+    def title_of(self, file: Unread) -> str:
+        return shortened(file.title, self.form.ignore_in_titles)
 
 
-def survey(paths: Sequence[Path], form: FileForm, kind_of: Callable[[str, str], Kind]) -> Survey:
-    """`kind_of` says from a name and a unit which values are to be thought suspect."""
+def survey(paths: Sequence[Path], form: FileForm) -> Survey:
+    """A file that cannot be read does not stop it, unless there is no other."""
+    result = _read(paths, form)
+    if settled := _shown_by_others(result):
+        retried = _read(paths, form.model_copy(update=settled))
+        faults = [sum(bool(x.error) for x in each.unread) for each in (retried, result)]
+        result = replace(retried, given=form) if faults[0] <= faults[1] else result
+    titles = [titles_of(table.grid, ())[0] for table in result.tables]
+    titles += [file.title for file in result.unread]
+    words = {"ignore_in_titles": needless_words(titles)}
+    result.form = result.form.model_copy(update=words)
+    result.columns = _with_form(result.columns, words)
+    result.found = list(_quantities(result.columns))
+    marks = {m for m in ".," for table in result.tables if DECIMAL + m in table.number_habits}
+    if len(marks) == 1 and not form.decimal and any(found.error for found in result.found):
+        result.form = result.form.model_copy(update={"decimal": marks.pop()})
+        result.columns = _with_form(result.columns, {"decimal": result.form.decimal})
+        result.found = list(_quantities(result.columns))
+    return result
+
+
+def date_orders(tables: Sequence[Table]) -> dict[str, Any]:
+    """Those on which all tables that show one agree. A file of a few days may not show its own."""
+    year_last = [table for table in tables if not table.year_first]
+    shown = {
+        "day_first": {shows_day_first(table.cells(table.date_column)) for table in year_last},
+        "year_first": {table.year_first for table in tables},
+    }
+    return {key: x.pop() for key, orders in shown.items() if len(x := orders - {None}) == 1}
+
+
+def spread_of(values: pd.Series) -> float:
+    return float(np.ptp(np.quantile(values, [0.05, 0.95]))) if len(values) else 0.0
+
+
+def agree(each: Sequence[pd.Series], tolerance: float = COPY_TOLERANCE) -> bool:
+    """Whether none differs from the rest on most of the days that it shares with them."""
+    own = pd.concat(each, axis=1, ignore_index=True).sort_index()
+    filled = own.interpolate("index", limit_area="inside")
+    shared = filled.count(axis=1) > 1
+    usual = filled[shared].median(axis=1)
+    # A value that was read counts before one that is interpolated.
+    read = own[shared][own[shared].count(axis=1) > 1]
+    usual.update(read.median(axis=1))
+    distances = own[shared].sub(usual, axis=0).abs()
+    if tolerance:  # a straight line between two values misses by about half their difference
+        steps = [values.diff().abs().median() / 2 if len(values) > 1 else 0 for values in each]
+        distances.loc[distances.index.difference(read.index)] -= np.array(steps)
+    usual_distances = distances.dropna(axis=1, how="all").median()
+    return bool((usual_distances <= tolerance * spread_of(usual)).all())
+
+
+def _read(paths: Sequence[Path], form: FileForm) -> Survey:
     notes = Notes()
-    columns = read_columns(paths, lambda _: form, (), notes)
-    found = []
-    for series in _all_series(columns):
-        unit = next((part.unit for part in series.parts if part.unit), "")
-        kind, is_text = kind_of(series.name, unit), len(series.strays) > len(series.values)
-        series.drop_codes(kind, notes)
-        series.screen(kind, notes)
-        values = series.daily(kind, "mean", Notes())
-        found.append(Found(series.name, unit, values, series.strays, is_text))
-    tables = {id(column.table): column.table for column in columns}
-    return Survey(list(tables.values()), found, notes.lines())
+    unread: list[Unread] = []
+    columns = read_columns(paths, lambda _: form, (), notes, unread=unread)
+    refuse_faulty([file for file in unread if file.path and not file.path.exists()])
+    notes.take(EMPTY_FILES)
+    return Survey(form, form, columns, unread, notes.take(FAULTY_SHEETS), notes)
 
 
-def _all_series(columns: Sequence[Column]) -> Iterator[Series]:
-    namesakes: dict[str, list[Column]] = {}
-    for column in columns:
-        namesakes.setdefault(column.bare_keys[0], []).append(column)
-    for parts in namesakes.values():
-        tables = {id(part.table) for part in parts}
-        if len(tables) == len(parts) > 1 and _are_different_instruments(parts):
-            yield from (Series(part.qualified_name, [part]) for part in parts)
-        elif len(tables) < len(parts):  # such as `Level (m)` beside `Level (ft)`
-            names = dict.fromkeys(part.name for part in parts)
-            yield from (Series(x, [part for part in parts if part.name == x]) for x in names)
+def _shown_by_others(first: Survey) -> dict[str, Any]:
+    """Settings that may cure a faulty file, or give files without a header the same names."""
+    settled = {}
+    if first.faulty_sheets or any(file.error for file in first.unread):
+        errors = " ".join([*first.faulty_sheets, *(str(file.error) for file in first.unread)])
+        settled = {key: x for key, x in date_orders(first.tables).items() if key in errors}
+    bare = [table for table in first.tables if table.header.row is None]
+    shapes = {(table.date_column, len(list(filter(None, table.header.names)))) for table in bare}
+    if len(bare) > 2 and len(shapes) == 1 and not first.form.columns:
+        date, width = shapes.pop()
+        settled["columns"] = tuple("Date" if i == date else f"Column {i + 1}" for i in range(width))
+    return {key: value for key, value in settled.items() if getattr(first.form, key) in (None, ())}
+
+
+def _tables(columns: Iterable[Column]) -> list[Table]:
+    return list({id(column.table): column.table for column in columns}.values())
+
+
+def _with_form(columns: Sequence[Column], changes: dict[str, Any]) -> list[Column]:
+    for table in _tables(columns):
+        table.form = table.form.model_copy(update=changes)
+    return [replace(column) for column in columns]  # without the keys that they have cached
+
+
+def _quantities(columns: Sequence[Column]) -> Iterator[Found]:
+    headings = {column.bare_keys[0] for column in columns}
+
+    def name_of(column: Column) -> str:
+        """PZ-01.csv goes on with another file's column PZ-01."""
+        title = bare_key(column.titles[0])
+        return title if column.is_alone and title in headings else column.bare_keys[0]
+
+    for parts in _grouped(columns, name_of):
+        if len(_tables(parts)) < len(parts):  # such as `Level (m)` beside `Level (ft)`
+            for namesakes in _grouped(parts, lambda part: part.name):
+                yield from _instruments(namesakes)
         else:
-            yield Series(parts[0].name, parts)
+            yield from _instruments(parts)
 
 
-def _are_different_instruments(parts: Sequence[Column]) -> bool:
-    """Files that follow one another in time hold one quantity. Those side by side hold several."""
+def _instruments(parts: Sequence[Column], title: int = 0) -> list[Found]:
+    """Of columns with one heading. Files are told apart by their short titles, then the whole."""
+    groups = _grouped(parts, lambda part: bare_key(part.titles[title]))
+    each = [_found(group, group[0].titles[title]) for group in groups]
+    if len(each) == 1 and len({part.titles[-1] for part in parts}) > 1 and _lie_side_by_side(parts):
+        whole = _instruments(parts, -1) if title == 0 else each  # such as P-2001 and P-2002
+        return whole if len(whole) > 1 else each
+    if len(each) == 1:
+        return each
+    alone = sum(found.parts[0].is_alone for found in each)
+    are_numbered = all(is_numbered(found.title) for found in each)
+    is_beside = are_numbered or _lie_side_by_side(parts)
+    values = [found.values for found in each]
+    if (are_numbered and alone == len(each) and title == 0) or (
+        is_beside and not agree(values, COPY_TOLERANCE * (alone < 2))
+    ):
+        if title == 0:
+            each = [found for group in groups for found in _instruments(group)]
+        return [replace(found, shares_heading=True) for found in each]
+    return [replace(_found(parts, ""), is_repeated=_lie_side_by_side(parts))]
+
+
+def _lie_side_by_side(parts: Sequence[Column]) -> bool:
+    """Unlike files that follow one another in time."""
     spans = np.array([(part.table.days.min(), part.table.days.max()) for part in parts])
-    if np.diff(spans).sum() < 1.5 * np.ptp(spans):
-        return False
-    each = [Series(part.name, [part]).daily("point", "mean", Notes()) for part in parts]
-    side_by_side = pd.concat(each, axis=1).sort_index().interpolate("index", limit_area="inside")
-    shared = side_by_side[side_by_side.count(axis=1) > 1]
-    return bool((shared.max(axis=1) > shared.min(axis=1)).mean() > 0.5)
+    return bool(np.diff(spans).sum() >= 1.5 * np.ptp(spans))
+
+
+def _found(parts: Sequence[Column], title: str) -> Found:
+    try:
+        return Found(Series(parts[0].name, parts), title)
+    except InputError as error:
+        series = Series(parts[0].name, ())
+        series.parts = parts
+        return Found(series, title, error=error)
+
+
+def _grouped(columns: Iterable[Column], key: Callable[[Column], str]) -> list[list[Column]]:
+    groups: dict[str, list[Column]] = {}
+    for column in columns:
+        groups.setdefault(key(column), []).append(column)
+    return list(groups.values())

@@ -14,6 +14,7 @@ from objectives.reading.grid import TOP, Grid
 from objectives.reading.header import is_count_line
 from objectives.reading.notes import listing
 from objectives.reading.numbers import is_number
+from objectives.reading.titles import shortened, titles_of
 
 MOST_TITLES = 40  # rows with figures above a header
 MOST_REMARKS = 3  # rows such as `Total, 0` below it
@@ -29,15 +30,24 @@ class Unread:
     """None if it is only empty."""
     keys: frozenset[str]
     """Of its own name, its sheets' names and the texts at its top."""
+    title: str
+    """Its name, as short as an instrument's would be."""
 
     @classmethod
     def of(
-        cls, path: Path | None, label: str, error: InputError | None, grids: Sequence[Grid]
+        cls,
+        path: Path | None,
+        label: str,
+        error: InputError | None,
+        grids: Sequence[Grid],
+        ignored: tuple[str, ...],
     ) -> "Unread":
-        titles = {path.stem if path else label, *(grid.title for grid in grids)}
+        stem = path.stem if path else label
+        titles = {stem, shortened(stem, ignored)}
+        titles.update(title for grid in grids for title in titles_of(grid, ignored))
         texts = {x for grid in grids for x in grid.cells[:TOP].ravel() if isinstance(x, str) and x}
         names = {*titles, *texts, *(f"{title} {text}" for title in titles for text in texts)}
-        return cls(path, label, error, frozenset(map(bare_key, names)))
+        return cls(path, label, error, frozenset(map(bare_key, names)), shortened(stem, ignored))
 
     def may_hold(self, name: str) -> bool:
         """Whether the file, one of its sheets or one of its headings bears this name."""

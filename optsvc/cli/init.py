@@ -5,7 +5,7 @@ import typer
 
 
 def init(
-    files: Annotated[list[Path], typer.Argument(help="CSV, text or Excel files, joined on date.")],
+    files: Annotated[list[Path], typer.Argument(help="CSV, text or Excel files, or their folder.")],
     out: Annotated[Path, typer.Option(help="The study file to write.")] = Path("study.toml"),
     force: Annotated[bool, typer.Option("--force", help="Replace that file if it exists.")] = False,
     sheet: Annotated[

@@ -1,21 +1,24 @@
 """`optsvc init`: show what the files hold, write the study file, and try it."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from rich.table import Table
-from rich.text import Text
-
 from objectives.errors import InputError
 from objectives.reading.data_settings import FileForm
-from objectives.reading.notes import counted, iso
-from objectives.reading.survey import Survey, survey
+from objectives.reading.notes import counted
+from objectives.reading.survey import survey
 from optsvc.config.study_file import read_study
-from optsvc.display.console import console, plain
-from optsvc.drafting.roles import UNUSED, Proposal, kind_of, propose_roles
-from optsvc.drafting.study_text import study_text
+from optsvc.display.console import show
+from optsvc.drafting.coverage import settle_gaps
+from optsvc.drafting.naming import give_names
+from optsvc.drafting.obstacles import settle_values
+from optsvc.drafting.roles import propose_roles
+from optsvc.drafting.study_text import CHECK, study_text
+from optsvc.drafting.summary import is_large, show_summary
 
-_ROLE_NAMES = {"points": "point", "temperatures": "temperature", "downstream_level": "downstream"}
+# The study's notes on what the summary has said in its own way.
+_SAID = re.compile("Excluded|Points that start late|Files without|Not searched|Names not in")
 
 
 def draft_study(paths: Sequence[Path], form: FileForm, out: Path, overwrite: bool) -> None:
@@ -23,67 +26,35 @@ def draft_study(paths: Sequence[Path], form: FileForm, out: Path, overwrite: boo
         raise InputError(f"--out names the study file to write and ends in .toml, unlike {out}.")
     if out.exists() and not overwrite:
         raise InputError(f"{out} exists. Name another file with --out, or replace it with --force.")
-    found = survey(paths, form, kind_of)
-    proposals = propose_roles(found.found)
-    _show(found, proposals)
-    text = study_text(paths, form, found, proposals, out)
+    text, notes = _propose(paths, form, out)
     out.parent.mkdir(parents=True, exist_ok=True)
     with out.open("w" if overwrite else "x", encoding="utf-8") as file:
         file.write(text)
-    marks = text.count("CHECK: ")
-    _print(f"\nWrote {out}" + (f", with {counted(marks, 'line')} marked CHECK." if marks else "."))
     try:
         study = read_study(out)
     except InputError as error:
-        _print(f"To settle before tuning: {error}")
-        return
-    for note in study.notes:
-        if note.partition(":")[0] not in {shown.partition(":")[0] for shown in found.notes}:
-            _print(note)
-    _print(f"Next: optsvc tune {out}" if " " not in str(out) else f'Next: optsvc tune "{out}"')
+        notes, last = [], f"To settle before tuning: {error}"
+    else:
+        shown = {_kind(note) for note in notes}
+        notes = [x for x in study.notes if _kind(x) not in shown and not _SAID.match(x)]
+        last = f"Next: optsvc tune {out}" if " " not in str(out) else f'Next: optsvc tune "{out}"'
+    marks = text.count(CHECK)
+    wrote = f"Wrote {out}" + (f", with {counted(marks, 'line')} marked CHECK." if marks else ".")
+    show([*notes, "", wrote, last])
 
 
-def _show(found: Survey, proposals: Sequence[Proposal]) -> None:
-    for table in found.tables:
-        span = f"{iso(table.days.min())} to {iso(table.days.max())}"
-        headerless = ", no header row" * (table.header.row is None)
-        _print(f"{table.grid.label}: {counted(len(table.rows), 'row')}, {span}{headerless}")
-    overview = Table(box=None, pad_edge=False, collapse_padding=True)
-    for heading in ("Column", "Role", "Days", "From", "To", "Every", "Gap", "Range"):
-        is_count = heading in ("Days", "Every", "Gap")
-        overview.add_column(heading, justify="right" if is_count else "left", overflow="fold")
-    for proposal in proposals:
-        overview.add_row(*(Text(plain(cell)) for cell in _row(proposal)))
-    console.print()
-    console.print(overview)
-    _print("Every: usual days between values. Gap: most days without one. ?: a guess.")
-    for proposal in proposals:
-        column = proposal.column
-        if proposal.role == UNUSED and proposal.doubtful:
-            _print(f"{column.name} is left out: {proposal.remark}.")
-        if column.strays and not column.is_text:
-            cells = counted(len(column.strays), "cell")
-            _print(f"Text stands among numbers in {cells}, first at {column.strays[0]}.")
-    for note in found.notes:
-        _print(note)
+def _propose(paths: Sequence[Path], form: FileForm, out: Path) -> tuple[str, list[str]]:
+    """Prints the summary. Returns the study's text, and the reader's notes that were printed."""
+    found = survey(paths, form)
+    proposals = propose_roles(found)
+    value_column = give_names(found, proposals)
+    found.form = found.form.model_copy(update={"value_column": value_column})
+    remedies = settle_values(proposals, found.notes)
+    remedies.periods += settle_gaps(proposals)
+    notes = found.notes.lines(most=2) if is_large(proposals) else found.notes.lines()
+    show_summary(found, proposals, remedies, notes)
+    return study_text(paths, found, proposals, remedies, out), notes
 
 
-def _row(proposal: Proposal) -> list[str]:
-    column, values = proposal.column, proposal.column.values
-    role = _ROLE_NAMES.get(proposal.role, proposal.role) + "?" * proposal.doubtful
-    if column.is_text or not len(values):
-        return [column.name, proposal.remark]
-    return [
-        column.name,
-        role,
-        str(len(values)),
-        iso(values.index[0])[:7],
-        iso(values.index[-1])[:7],
-        f"{column.interval:.0f}",
-        str(column.longest_gap),
-        f"{values.min():.4g} to {values.max():.4g}",
-    ]
-
-
-def _print(text: str) -> None:
-    console.print(plain(text), soft_wrap=True)
+def _kind(note: str) -> str:
+    return note.partition(":")[0]

@@ -1,149 +1,174 @@
-"""What each column is probably for: from its name, then its unit, then its values."""
+"""What each column is probably for: from its heading and unit, its file's name, and its values."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-import numpy as np
+from objectives.names import LENGTH_UNITS, bare_key, name_key
+from objectives.reading.series import Series
+from objectives.reading.survey import Found, Survey
+from objectives.reading.titles import is_numbered
+from objectives.units import is_length, unit_in_name
+from optsvc.drafting.proposal import UNKNOWN_UNIT, UNUSED, Proposal, with_role
+from optsvc.drafting.reservoir import choose_levels, lies_near
+from optsvc.drafting.words import LEVELS, may_name_a_thermometer, meaning_of
 
-from objectives.instruments import LEAST_READINGS
-from objectives.names import TEMPERATURE_UNITS, words_of
-from objectives.reading.assemble import load_of
-from objectives.reading.gaps import LongGap
-from objectives.reading.survey import Found
-from objectives.reading.suspects import Kind
-from objectives.units import is_flow, is_length, is_other_than_length, unit_in_name
-
-UNUSED = "unused"
-# The first that matches decides: a "piezometric level" is no reservoir level, and an "upstream
-# displacement" is a point. English, French, German, Spanish, Portuguese, Italian and Chinese.
-_ROLE_WORDS = {
-    "temperatures": r"temp(?!s\b|o\b)|therm|termo|[气水]温|温度|溫度",
-    UNUSED: r"seep|leak|fuite|sicker|filtra|piez|piéz|\bpz|uplift|press|druck|flow|d[ée]bit"
-    r"|discharge|volum|storage|humid|wind|batt|volt|strain|stress|quality|flag|status"
-    r"|alarm|limit|threshold|^(record|no|nr|id|index|row|year|month|day|week)$|渗|扬压|流量|应[力变]|序号",
-    "rainfall": r"\brain|precip|précip|pluie|pluvi|\bregen|niederschlag|lluvia|chuva"
-    r"|pioggia|雨|降水",
-    "points": r"\bdisp|d[ée]plac|desplaz|desloc|spost|verschieb|deform|deflect|pend[uo]l|plumb"
-    r"|radial|tangential|settle|tassement|crack|joint|extenso|^(p|pl|ip|point) ?\d+$"
-    r"|位移|变形|沉降|垂线|裂缝",
-    "downstream_level": r"down ?stream|tail ?water|\baval|unterwasser|abajo|jusante|valle"
-    r"|下游|尾水",
-    "level": r"level|up ?stream|reservoir|head ?water|\bpool|niveau|\bcote|retenue|amont|stau"
-    r"|wasserstand|pegel|n[ií]vel|\bcota|livello|invaso|^(h|wl|rwl)$|水位|上游",
+_LOADS = {"temperature": "temperatures", "rain": "rainfall"}
+_KINDS = {
+    **{x: x for x in ("displacement", "joint", "levelling", "piezometer")},
+    **{x: x for x in ("pressure", "seepage", "strain", "tilt")},
+    "well": "piezometer",
+    "instrument": "point",
 }
-_THERMOMETER = re.compile(r"(t ?(air|water|[a-z])?|air|luft|concrete) ?\d*")
-_POINT_UNITS = ("mm", "μm")
-_KINDS: dict[str | None, Kind] = {
-    "temperatures": "temperature",
-    "rainfall": "rain",
-    "level": "level",
-    "downstream_level": "level",
-}
+_NO_LENGTHS = ("pressure", "seepage", "strain", "tilt")
+_SPELLINGS = LENGTH_UNITS | {"毫米": "mm", "厘米": "cm", "米": "m", "masl": "m", "-": ""}
 
 
-@dataclass
-class Proposal:
-    column: Found
-    role: str
-    """A key of `[data]`, or UNUSED."""
-    remark: str = ""
-    doubtful: bool = False
-
-    def leave_out(self, why: str) -> None:
-        self.role, self.remark, self.doubtful = UNUSED, why, True
-
-
-def kind_of(name: str, unit: str) -> Kind:
-    return _KINDS.get(_role_by_name(name, unit), "point")
-
-
-def propose_roles(columns: Sequence[Found]) -> list[Proposal]:
-    proposals = [_propose(column) for column in columns]
-    _settle_levels(proposals)
-    _settle_points(proposals)
-    _leave_out_patchy_loads(proposals)
+def propose_roles(survey: Survey) -> list[Proposal]:
+    proposals = [_propose(found) for found in survey.found]
+    choose_levels(proposals)
+    _settle_unnamed(proposals)
+    proposals += _empty_files(survey, proposals)
+    _guess_units(proposals)
     return proposals
 
 
-def with_role(proposals: Sequence[Proposal], *roles: str) -> list[Proposal]:
-    return [proposal for proposal in proposals if proposal.role in roles]
+def _propose(found: Found) -> Proposal:
+    """Anything that may be a water level keeps that meaning as its kind, for `choose_levels`."""
+    unit = found.unit or unit_in_name(found.heading)
+    unit = unit or unit_in_name(found.title) * found.parts[0].is_alone
+    proposal = Proposal(found, unit=_SPELLINGS.get(name_key(unit).replace(".", ""), unit))
+    meaning, values = _meaning(proposal), proposal.values
+    if found.is_text and not (proposal.has_own_file and meaning in _KINDS and _is_only(found)):
+        proposal.leave_out("text")
+    elif meaning in ("aside", "flow"):
+        proposal.leave_out("neither a reading of the dam nor a load")
+    elif meaning in _LOADS:
+        proposal.take(_LOADS[meaning])
+    elif meaning:
+        proposal.kind = _KINDS.get(meaning, meaning)
+    elif _is_thermometer(proposal):
+        proposal.take("temperatures")
+    elif _is_like_rain(proposal):
+        proposal.take("rainfall", "mostly zero, like rain")
+    else:
+        proposal.kind = "unnamed"
+    if proposal.role in _LOADS.values() and values.nunique() < 2 and not found.error:
+        proposal.leave_out("constant" if len(values) else "empty")
+    return proposal
 
 
-def _role_by_name(name: str, unit: str) -> str | None:
-    if unit in TEMPERATURE_UNITS:
-        return "temperatures"
-    roles = [role for role, words in _ROLE_WORDS.items() if re.search(words, words_of(name))]
-    if unit in _POINT_UNITS:  # such as "Downstream (mm)" or "Thermal displacement (mm)"
-        roles = [role for role in roles if role not in ("temperatures", "downstream_level")]
-    role, unit = next(iter(roles), None), unit or unit_in_name(name)
-    if role in ("temperatures", "rainfall") or is_length(unit):
-        return role
-    if is_flow(name, unit) or (is_other_than_length(unit) and role in (None, "points")):
-        return UNUSED
-    return role
+def _meaning(proposal: Proposal) -> str | None:
+    """The heading's, unless the name of its file says more."""
+    found, column = proposal.found, proposal.found.parts[0]
+    own = meaning_of(found.heading, proposal.unit)
+    if not found.title:
+        return own
+    # The words that a short title lacks may name the kind, or a dam such as Clear Lake.
+    titled = meaning_of(found.title, proposal.unit)
+    if titled is None or titled == "instrument":
+        whole = meaning_of(column.table.grid.title, proposal.unit)
+        titled = whole if whole in _KINDS and proposal.has_own_file else titled
+    is_main = _is_only(found) or found.shares_heading
+    if own == "flow":
+        is_seepage = titled == "seepage" or (proposal.has_own_file and titled != "aside")
+        return "seepage" if is_seepage else own
+    if titled in _KINDS:
+        is_level = own == "level" or (own in LEVELS and _is_only(found))
+        is_unnamed = own == "instrument" or (
+            own is None and (is_main or is_numbered(found.heading))
+        )
+        if is_unnamed or (is_level and is_main):
+            return "piezometer" if is_level and titled in ("instrument", "pressure") else titled
+    elif titled in LEVELS and own == "level" and not is_numbered(found.heading):
+        return titled if titled == "downstream" or not is_numbered(found.title) else own
+    elif own is None and _is_only(found):
+        return titled
+    return own
 
 
-def _propose(column: Found) -> Proposal:
-    values = column.values
-    if column.is_text:
-        return Proposal(column, UNUSED, "text")
-    if values.nunique() < 2:
-        return Proposal(column, UNUSED, "constant" if len(values) else "empty")
-    if role := _role_by_name(column.name, column.unit):
-        return Proposal(column, role, "neither a displacement nor a load" * (role == UNUSED))
-    if values.min() >= 0 and (values == 0).mean() > 0.3:
-        return Proposal(column, "rainfall", "mostly zero, like rain", doubtful=True)
-    if _THERMOMETER.fullmatch(words_of(column.name)) and values.between(-50, 60).all():
-        return Proposal(column, "temperatures")
-    if column.unit in _POINT_UNITS:
-        return Proposal(column, "points")
-    return Proposal(column, "points", "its name does not say what it measures", doubtful=True)
+def _is_only(found: Found) -> bool:
+    return found.parts[0].is_alone or len(found.parts[0].table.value_columns) == 1
 
 
-def _settle_levels(proposals: Sequence[Proposal]) -> None:
-    """There is one level on each side, and the reservoir's is the higher."""
-    unnamed = [p for p in with_role(proposals, "points") if p.doubtful]
-    if not with_role(proposals, "level") and unnamed:
-        highest = max(unnamed, key=lambda proposal: proposal.column.values.median())
-        if highest.column.values.min() > 0:
-            highest.role, highest.remark = "level", "no name says level, and this one is highest"
-    for role in ("level", "downstream_level"):
-        rivals = sorted(with_role(proposals, role), key=lambda p: -p.column.values.median())
-        for rival in rivals[1:]:
-            rival.leave_out(f"it could also be the {role}")
-            rivals[0].remark, rivals[0].doubtful = "the highest of several levels", True
+def _is_thermometer(proposal: Proposal) -> bool:
+    found = proposal.found
+    names = [found.heading, *[found.title] * _is_only(found)]
+    is_named = any(map(may_name_a_thermometer, names)) and not is_length(proposal.unit)
+    return is_named and not (~proposal.values.between(-50, 60)).mean() > 0.05
 
 
-def _settle_points(proposals: Sequence[Proposal]) -> None:
-    """Beside points that are named as such, a column of unknown kind is more likely not one."""
-    points = with_role(proposals, "points")
-    sure = [point for point in points if not point.doubtful]
-    for point in points:
-        if sure and point.doubtful:
-            point.leave_out(point.remark)
-    if not (points := with_role(proposals, "points")):
-        return
-    first, last = _span(points)
-    edges = first + np.array([0, 0.6, 0.8]) * (last - first)
-    least = [LEAST_READINGS["training"], LEAST_READINGS["validation"]]
-    sparse = [p for p in points if (np.histogram(p.column.values.index, edges)[0] < least).any()]
-    if len(sparse) < len(points):
-        for point in sparse:
-            point.leave_out("too few readings in the training or validation period")
+def _is_like_rain(proposal: Proposal) -> bool:
+    values = proposal.values
+    may_be = proposal.unit in ("", "mm") and not proposal.has_own_file and values.nunique() > 1
+    return bool(may_be and values.min() >= 0 and (values == 0).mean() > 0.3)
 
 
-def _leave_out_patchy_loads(proposals: Sequence[Proposal]) -> None:
-    if not (points := with_role(proposals, "points")):
-        return
-    for load in with_role(proposals, "downstream_level", "temperatures", "rainfall"):
-        try:
-            found = load_of(load.column.name, load.column.values, load.role == "rainfall")
-            found.stretch(*_span(points), max_gap=None)
-        except LongGap as error:
-            load.leave_out(error.gap)
+def _settle_unnamed(proposals: Sequence[Proposal]) -> None:
+    """A point too many costs less than an instrument that nobody checks."""
+    level = next(iter(with_role(proposals, "level")), None)
+    for point in with_role(proposals, "points"):
+        if point.kind != "unnamed":
+            continue
+        found, table = point.found, point.found.parts[0].table
+        point.kind = "piezometer" if level and lies_near(point, level) else "point"
+        is_headed = table.header.row is not None or bool(table.form.columns)
+        is_tagged = bool(point.unit) or (is_headed and is_numbered(found.heading))
+        is_read_by_hand = level and point.interval > 2 * level.interval
+        if point.values.nunique() < 2 and not found.error:
+            if not (is_tagged or (point.has_own_file and _is_only(found))):
+                point.leave_out("constant" if len(point.values) else "empty")
+        elif found.is_repeated and not is_numbered(found.heading):
+            point.leave_out("the same in several files, and its name does not say what it is", True)
+        elif not (is_tagged or point.has_own_file or is_read_by_hand):
+            point.take("points", "the name does not say what is measured")
 
 
-def _span(points: Sequence[Proposal]) -> tuple[int, int]:
-    days = np.concatenate([point.column.values.index for point in points])
-    return int(days.min()), int(days.max())
+def _empty_files(survey: Survey, proposals: Sequence[Proposal]) -> list[Proposal]:
+    """Those named as instruments stay in the study, so that they are missed by name."""
+    known = {bare_key(x) for p in proposals for x in (p.found.title, p.found.heading)}
+    families = {_family(p): p for p in reversed(proposals) if p.has_own_file}
+    families |= {_family(p): p for p in with_role(proposals, "points") if p.has_own_file}
+    added = []
+    for file in survey.unread:
+        if file.error:
+            continue
+        title = survey.title_of(file)
+        point, meaning = Proposal(Found(Series(title, ()), title)), meaning_of(title)
+        if sibling := families.get(_family(point)):
+            point.role, point.kind = sibling.role, sibling.kind
+        elif meaning in _KINDS or (meaning is None and is_numbered(title)):
+            point.kind = _KINDS.get(meaning or "", "point")
+        else:
+            point.role = UNUSED
+        if point.role == "points" and bare_key(title) not in known:
+            known.add(bare_key(title))
+            added.append(point)
+    return added
+
+
+def _family(proposal: Proposal) -> str:
+    """What `PZ-01` and `PZ-02` share."""
+    found = proposal.found
+    return re.sub(r"\d+", "0", name_key(found.title if proposal.has_own_file else found.heading))
+
+
+def _guess_units(proposals: Sequence[Proposal]) -> None:
+    points, level = with_role(proposals, "points"), next(iter(with_role(proposals, "level")), None)
+    for point in points:  # one that is not known, as in `Anchor stress (kN)`
+        own = re.fullmatch(r".*[(\[]([^()\[\]\d][^()\[\]]{0,9})[)\]]", point.found.heading)
+        if own and not point.unit and point.kind in _NO_LENGTHS and not own[1].isupper():
+            point.unit = own[1] if len(own[1]) <= 3 or "/" in own[1] else ""
+    stated: dict[tuple[str, str], set[str]] = {}
+    for point in (point for point in points if point.unit):
+        stated.setdefault((point.kind, _family(point)), set()).add(point.unit)
+    for point in (point for point in points if not point.unit):
+        if len(units := stated.get((point.kind, _family(point)), set())) == 1:
+            (point.unit,) = units
+        elif point.kind == "piezometer":
+            point.unit = (level and level.unit) or "m"
+            point.is_unit_guessed = not (level and level.unit and lies_near(point, level))
+        else:
+            point.unit, point.is_unit_guessed = (
+                UNKNOWN_UNIT if point.kind in _NO_LENGTHS else "mm",
+                True,
+            )

@@ -1,48 +1,70 @@
 """The commented study file. Whatever the files left open is marked CHECK."""
 
+import datetime
 import json
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from textwrap import wrap
 
-from objectives.names import LENGTH_UNITS, as_text
-from objectives.reading.data_settings import FileForm
-from objectives.reading.dates import shows_day_first
-from objectives.reading.notes import quoted
-from objectives.reading.survey import Survey
+from objectives.reading.folders import table_files
+from objectives.reading.notes import listing, quoted
+from objectives.reading.survey import Survey, date_orders
 from objectives.settings import TaskSettings
+from objectives.units import is_length, point_unit
 from optsvc.config.specification import SearchSettings
-from optsvc.drafting.roles import UNUSED, Proposal, with_role
+from optsvc.drafting.obstacles import Remedies
+from optsvc.drafting.proposal import (
+    UNKNOWN_UNIT,
+    UNUSED,
+    Proposal,
+    grouped_points,
+    grouped_unused,
+    names_of_unused,
+    shortcomings,
+    with_role,
+)
 
-MOST_STRAY_TEXTS = 20
-_ROLE_COMMENTS = {
-    "points": "the readings to predict",
+CHECK = "CHECK: "
+WIDTH = 100
+MOST_FILES = 8  # that are listed where a pattern would do
+_LOAD_COMMENTS = {
     "level": "the reservoir's level",
     "downstream_level": "the tailwater's level",
     "temperatures": "air, water or concrete",
     "rainfall": "rain gauges",
 }
+_FORM_COMMENTS = {
+    "value_column": "the column that the name of an instrument's file stands for",
+    "ignore_in_titles": "words in the files' names that are no part of an instrument's",
+}
 
 
 def study_text(
-    paths: Sequence[Path], form: FileForm, found: Survey, proposals: Sequence[Proposal], out: Path
+    paths: Sequence[Path], survey: Survey, proposals: Sequence[Proposal], fix: Remedies, out: Path
 ) -> str:
-    files = [_relative(path, out.parent) for path in paths]
+    files = [_relative(path, out.parent) for path in _files(paths, survey, out.parent)]
+    units = Counter(p.unit for p in with_role(proposals, "points") if p.unit != UNKNOWN_UNIT)
+    unit = max(units, key=lambda unit: (is_length(unit), units[unit]), default="mm")
     horizon = TaskSettings.model_fields["horizon"].default
     trials = SearchSettings.model_fields["trials"].default
     lines = [
         "# Written by optsvc init. Settle the lines marked CHECK, then run optsvc tune on it.",
         "",
         "[data]",
-        f"files = {_toml(files)}  # a relative path starts from this file",
-        *_form_lines(form, found),
-        *(line for role in _ROLE_COMMENTS for line in _role_lines(role, proposals)),
-        _unit_line(proposals),
-        *_missing_lines(proposals),
-        "# exclude = [{ start = 2004-03-01, end = 2004-06-30 }]  # readings to leave out",
+        *_list_lines("files", files, "a relative path starts from this file"),
+        *(f"# {CHECK}left out: {_comment(x.error)}" for x in survey.unread if x.error),
+        *_form_lines(survey),
+        *_points_lines(proposals),
+        f"unit = {_toml(unit)}  # of the points that have none of their own",
+        *(line for role in _LOAD_COMMENTS for line in _load_lines(role, proposals)),
+        *_missing_lines(fix),
+        *_exclude_lines(fix),
         *_unused_lines(proposals),
-        *_headerless_lines(paths, form, found),
+        *_file_lines(survey),
+        *_unit_lines(proposals, unit),
         "",
         "[task]",
         f"horizon = {horizon}  # days predicted from one origin",
@@ -55,96 +77,176 @@ def study_text(
     return "\n".join(lines) + "\n"
 
 
-def _form_lines(form: FileForm, found: Survey) -> Iterator[str]:
-    values = form.model_dump(exclude_defaults=True)
-    headings = {table.header.names[table.date_column] for table in found.tables}
-    if len(headings) == 1 and all(table.header.row is not None for table in found.tables):
+def _files(paths: Sequence[Path], survey: Survey, folder: Path) -> list[Path]:
+    """A folder or a pattern stays one, unless it has a file that cannot be read."""
+    faulty = {file.path for file in survey.unread if file.error}
+    each = [(path, table_files([path])) for path in paths]
+    files = [
+        file
+        for path, own in each
+        for file in ([path] if faulty.isdisjoint(own) else own)
+        if file not in faulty
+    ]
+    # A shell has spelt out the pattern. In the study's own folder it would also match results.
+    pattern = files[0].parent / f"*{files[0].suffix}"
+    is_apart = files[0].is_file() and pattern.parent.resolve() != folder.resolve()
+    if len(files) > MOST_FILES and is_apart and set(table_files([pattern])) == set(files):
+        return [pattern]
+    return files
+
+
+def _form_lines(survey: Survey) -> Iterator[str]:
+    tables, values = survey.tables, survey.form.model_dump(exclude_defaults=True)
+    headings = {table.header.names[table.date_column] for table in tables}
+    if len(headings) == 1 and all(table.header.row is not None for table in tables):
         values = {"date": headings.pop()} | values
-    year_last = [table for table in found.tables if not table.year_first]
-    shown = {
-        "day_first": {shows_day_first(table.cells(table.date_column)) for table in year_last},
-        "year_first": {table.year_first for table in found.tables},
-    }
-    # A later file of a few days may not show the order itself.
-    for key, orders in shown.items():
-        if len(orders := orders - {None}) == 1:
-            values.setdefault(key, orders.pop())
-    yield from (f"{key} = {_toml(value)}" for key, value in values.items() if value != "")
+    for key, order in date_orders(tables).items():
+        values.setdefault(key, order)
+    comments = dict(_FORM_COMMENTS)
+    if survey.form.columns != survey.given.columns:
+        comments["columns"] = f"{CHECK}no header rows. Give these their names, with init --columns"
+    for key, value in values.items():
+        if value != "":
+            yield f"{key} = {_toml(value)}" + (f"  # {comments[key]}" if key in comments else "")
 
 
-def _role_lines(role: str, proposals: Sequence[Proposal]) -> Iterator[str]:
-    chosen, comment = with_role(proposals, role), _ROLE_COMMENTS[role]
-    names = [proposal.column.name for proposal in chosen]
-    doubts = [f"  # CHECK: {proposal.remark}" * proposal.doubtful for proposal in chosen]
-    single = role.endswith("level")
-    if not chosen:
-        if role in ("points", "level"):
-            yield f"{role} = {_toml('' if single else [])}  # CHECK: found nothing for {comment}"
-    elif single:
-        yield f"{role} = {_toml(names[0])}{doubts[0] or f'  # {comment}'}"
-    elif any(doubts) or len(_toml(names)) > 60:
-        yield f"{role} = [  # {comment}"
-        yield from (f"    {_toml(name)},{doubt}" for name, doubt in zip(names, doubts, strict=True))
-        yield "]"
-    else:
-        yield f"{role} = {_toml(names)}  # {comment}"
+def _points_lines(proposals: Sequence[Proposal]) -> Iterator[str]:
+    groups, states = grouped_points(proposals), shortcomings(proposals)
+    if not groups:
+        yield f"points = []  # {CHECK}found nothing for the readings to predict"
+        return
+    yield "points = [  # the readings to predict"
+    for group in groups:
+        first = group[0]
+        is_known = first.unit != UNKNOWN_UNIT
+        way_out = "and this is a guess" if is_known else "so give it under [data.point]"
+        doubts = [first.remark, f"no unit is stated, {way_out}" * first.is_unit_guessed]
+        mark = f". {CHECK}{'; '.join(filter(None, doubts))}" * any(doubts)
+        yield f"    # {first.kind}" + f", in {_comment(first.unit)}" * is_known + mark
+        yield from _wrapped(point.name for point in group)
+        short = [(point.name, *states[point.name]) for point in group if point.name in states]
+        for state in dict.fromkeys(own for _, own, _ in short):
+            names = (name + f" ({day})" * bool(day) for name, own, day in short if own == state)
+            text = _comment(f"{state}: {', '.join(names)}")
+            yield from (f"    #   {line}" for line in wrap(text, WIDTH - 8, break_on_hyphens=False))
+    yield "]"
 
 
-def _unit_line(proposals: Sequence[Proposal]) -> str:
-    stated = [LENGTH_UNITS.get(point.column.unit) for point in with_role(proposals, "points")]
-    if unit := next(filter(None, stated), None):
-        return f"unit = {_toml(unit)}  # of the points"
-    return 'unit = "mm"  # CHECK: the files do not give the unit of the points'
+def _load_lines(role: str, proposals: Sequence[Proposal]) -> Iterator[str]:
+    chosen, comment = with_role(proposals, role), _LOAD_COMMENTS[role]
+    if doubts := listing(_comment(load.remark) for load in chosen if load.doubtful):
+        comment = CHECK + doubts
+    if not role.endswith("level"):
+        yield from _list_lines(role, [load.name for load in chosen], comment) if chosen else ()
+    elif chosen:
+        yield f"{role} = {_toml(chosen[0].name)}  # {comment}"
+    elif role == "level":
+        yield f'level = ""  # {CHECK}found nothing for {comment}'
 
 
-def _missing_lines(proposals: Sequence[Proposal]) -> Iterator[str]:
-    """Text that holds digits may be a value written another way. Unless rare, it needs mending."""
-    strays = []
-    for column in (proposal.column for proposal in proposals if proposal.role != UNUSED):
-        words = [stray for stray in column.strays if not re.search(r"\d", as_text(stray.cell))]
-        strays += (
-            column.strays if len(column.strays) - len(words) < len(column.values) / 100 else words
-        )
-    places = {as_text(stray.cell): stray.place for stray in reversed(strays)}
-    if not 0 < len(places) <= MOST_STRAY_TEXTS:
+def _missing_lines(fix: Remedies) -> Iterator[str]:
+    if fix.repeated:
+        names = listing(map(quoted, fix.clashes), 3, ", ")
+        yield f"repeated = {_toml(fix.repeated)}  # values for one date differ in {names}"
+    if not (fix.words or fix.typos or fix.codes):
         yield '# missing = [-8888.8, "broken"]  # your own codes for no value'
         return
     yield "missing = [  # read as no value"
-    for text, place in reversed(places.items()):
-        yield f"    {_toml(text)},  # CHECK: first at {_comment(place)}"
+    yield from _wrapped([*fix.codes, *fix.words])
+    if fix.typos:
+        yield f"    # {CHECK}these hold digits, and may be mistyped values"
+    for text, stray in fix.typos.items():
+        yield f"    {_toml(text)},  # first at {_comment(stray.place)}"
+    yield "]"
+
+
+def _exclude_lines(fix: Remedies) -> Iterator[str]:
+    if not fix.periods:
+        yield "# exclude = [{ start = 2004-03-01, end = 2004-06-30 }]  # readings to leave out"
+        return
+    yield "exclude = [  # optsvc check leaves these out too"
+    for period in fix.periods:
+        start, end, columns = period.exclusion.start, period.exclusion.end, period.exclusion.columns
+        keys = [f"start = {start}"] * (start > datetime.date.min) + [f"end = {end}"]
+        keys += [f"columns = {_toml(columns)}"] * bool(columns)
+        yield f"    {{ {', '.join(keys)} }},  # {CHECK * period.doubtful}{_comment(period.reason)}"
     yield "]"
 
 
 def _unused_lines(proposals: Sequence[Proposal]) -> Iterator[str]:
-    if unused := with_role(proposals, UNUSED):
+    if with_role(proposals, UNUSED):
         yield "# Not used:"
-    for proposal in unused:
-        mark = "CHECK: " * proposal.doubtful
-        yield f"#   {quoted(proposal.column.name)}: {mark}{proposal.remark}"
+    for group in grouped_unused(proposals):
+        names = names_of_unused(group)
+        yield f"#   {names}: {CHECK * group[0].doubtful}{_comment(group[0].remark)}"
 
 
-def _headerless_lines(paths: Sequence[Path], form: FileForm, found: Survey) -> Iterator[str]:
+def _file_lines(survey: Survey) -> Iterator[str]:
     """The names by position are written out, so that a later file may have another name."""
-    tables = [table for table in found.tables if table.header.row is None]
-    for table in [] if form.columns else tables:
-        file = next(path.name for path in paths if table.grid.label.startswith(path.name))
-        if len(tables) > 1 and table.grid.label != file:
-            continue
-        if len(tables) > 1:
-            yield from ("", f"[data.file.{_toml(file)}]")
-        names = list(filter(None, table.header.names))
-        yield f"columns = {_toml(names)}  # CHECK: no header row; rename these here and above"
+    forms: dict[str, list[str]] = {}
+    sheets: dict[str, list[str]] = {}
+    bare = [table for table in survey.tables if table.header.row is None and not table.form.columns]
+    for table in survey.tables:
+        file, _, sheet = table.grid.label.partition(", sheet ")
+        if any(fault.startswith(f"{file}, sheet ") for fault in survey.faulty_sheets) and sheet:
+            sheets.setdefault(file, []).append(table.grid.title)
+    for table in bare:
+        mark = f"  # {CHECK}no header row; rename these here and above" * (table is bare[0])
+        line = f"columns = {_toml(list(filter(None, table.header.names)))}{mark}"
+        if len(bare) == 1 and len(survey.tables) == 1:
+            yield line
+        elif ", sheet " not in table.grid.label:
+            forms[table.grid.label] = [line]
+    for file, names in sheets.items():
+        faults = (x for x in survey.faulty_sheets if x.startswith(f"{file}, sheet "))
+        forms[file] = [f"# {CHECK}left out: {_comment(fault)}." for fault in faults]
+        forms[file] += _list_lines("sheets", names, "all the others")
+    for file, lines in forms.items():
+        yield from ("", f"[data.file.{_toml(file)}]", *lines)
+
+
+def _unit_lines(proposals: Sequence[Proposal], study_unit: str) -> Iterator[str]:
+    points = [point for group in grouped_points(proposals) for point in group]
+    if own := [point for point in points if point_unit(point.name, study_unit) != point.unit]:
+        example = f"{_key(own[0].name)}.retired = true"
+        yield from ("", f"[data.point]  # add a point's other keys alike, as in {example}")
+    for point in own:
+        # A name that says flow gives no unit, and then its limits stay above zero.
+        is_idle = point.unit == UNKNOWN_UNIT and not point_unit(point.name, study_unit)
+        yield f"{'# ' * is_idle}{_key(point.name)}.unit = {_toml('L/s' if is_idle else point.unit)}"
+
+
+def _list_lines(key: str, items: Sequence[str], comment: str) -> Iterator[str]:
+    if len(line := f"{key} = {_toml(items)}") <= WIDTH or len(items) == 1:
+        yield f"{line}  # {comment}"
+    else:
+        yield from (f"{key} = [  # {comment}", *_wrapped(items), "]")
+
+
+def _wrapped(items: Iterable[object]) -> Iterator[str]:
+    line = ""
+    for text in (f" {_toml(item)}," for item in items):
+        if line and len(line + text) > WIDTH - 3:
+            yield "   " + line
+            line = ""
+        line += text
+    if line:
+        yield "   " + line
 
 
 def _relative(path: Path, folder: Path) -> str:
     path, folder = path.resolve(), folder.resolve()
-    is_near = any(parent.name and folder.is_relative_to(parent) for parent in path.parents)
+    is_near = any(x.name and folder.is_relative_to(x) for x in (path, *path.parents))
     return Path(os.path.relpath(path, folder) if is_near else path).as_posix()
+
+
+def _key(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _toml(name)
 
 
 def _toml(value: object) -> str:
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
-def _comment(text: str) -> str:
-    return "".join(letter if letter.isprintable() else " " for letter in text)
+def _comment(text: object) -> str:
+    return "".join(letter if letter.isprintable() else " " for letter in str(text))

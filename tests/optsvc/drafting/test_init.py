@@ -3,32 +3,12 @@ import tomllib
 import numpy as np
 import pandas as pd
 import pytest
-import typer
-from typer.testing import CliRunner
 
 from objectives.errors import InputError
-from optsvc.cli.init import init
 from optsvc.config.study_file import read_study
-from tests.objectives.reading.forms import FORMS, ROLES, csv, dated, read, synthetic_table
+from tests.objectives.reading.forms import FORMS, ROLES, dated, read, synthetic_table
 
 TABLE = synthetic_table(400).rename(columns={"Air": "Ta"})
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch):
-    """Runs init in an empty folder. Returns what it printed and wrote."""
-    monkeypatch.chdir(tmp_path)
-    app = typer.Typer()
-    app.command()(init)
-
-    def run(*arguments, table=None):
-        if table is not None:
-            (tmp_path / "dam.csv").write_text(csv(table), encoding="utf-8")
-        result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
-        assert result.exit_code == 0
-        return result.output, (tmp_path / "study.toml").read_text(encoding="utf-8")
-
-    return run
 
 
 def data_of(text):
@@ -85,12 +65,11 @@ def test_roles_and_doubts(run):
     )
     _, text = run("dam.csv", table=table)
     data = data_of(text)
-    assert data["points"] == ["Upstream displacement (cm)", "P2"]
+    points = ["Upstream displacement (cm)", "P2", "K7", "Point 3", "Piezometric level"]
+    assert sorted(data["points"]) == sorted(points)
     assert (data["level"], data["downstream_level"]) == ("上游水位", "Tailwater")
-    assert (data["temperatures"], data["unit"]) == (["Ta"], "cm")
-    assert "'Water temperature': CHECK: no values from" in text
-    assert "'K7': CHECK" in text
-    assert "'Point 3': CHECK: too few readings" in text
+    assert (data["temperatures"], data["point"][points[-1]]) == (["Ta"], {"unit": "m"})
+    assert "'Water temperature': no values from" in text
 
 
 def test_a_unit_does_not_hide_a_short_name(run):
@@ -109,12 +88,19 @@ def test_millimetres_make_a_point_of_what_sounds_like_a_load(run):
     assert "downstream_level" not in data
 
 
-@pytest.mark.parametrize("name", ["W1 (L/min)", "P3 (l/s)", "P3 (kPa)", "Weir", "Upstream drain"])
-def test_a_flow_or_a_pressure_is_not_proposed_in_millimetres(name, run):
-    table = TABLE.rename(columns={"P1": "K1", "P2": "K2"}).assign(**{name: TABLE.P2})
-    _, text = run("dam.csv", table=table)
-    assert data_of(text)["points"] == ["K1", "K2"]
-    assert f"{name!r}: neither a displacement nor a load" in text
+@pytest.mark.parametrize(
+    ("name", "unit"),
+    [
+        *[("W1 (L/min)", "L/min"), ("P3 (l/s)", "l/s"), ("P3 (kPa)", "kPa"), ("Uplift", "?")],
+        *[("Weir", ""), ("Upstream drain", ""), ("Anchor stress (kN)", "kN"), ("S1 (µε)", "µε")],
+        *[("Inflow (m3/s)", None), ("Air pressure (hPa)", None), ("Humidity (%)", None)],
+    ],
+)
+def test_a_flow_or_a_pressure_is_not_proposed_in_millimetres(name, unit, run, tmp_path):
+    run("dam.csv", table=TABLE.assign(**{name: TABLE.P2 + 50}))
+    record = read_study(tmp_path / "study.toml").record
+    assert record.unit_of("P1") == "mm"
+    assert (record.unit_of(name) if name in record.roles.points else None) == unit
 
 
 def test_the_place_of_the_year_is_written_down(run, tmp_path):
@@ -147,8 +133,8 @@ def test_values_in_another_notation_are_not_declared_missing(run):
     table = TABLE.astype(object)
     table.loc[[24, 31], "P1"] = ["(1.5)", "(2.5)"]
     output, text = run("dam.csv", table=table)
-    assert "missing" not in data_of(text)
-    assert "To settle before tuning" in output
+    assert ("missing" in data_of(text), data_of(text)["points"]) == (False, ["P2"])
+    assert "'P1': some values are not written as numbers: dam.csv, line 26" in output
 
 
 def test_names_stay_text(run, tmp_path):
@@ -165,7 +151,7 @@ def test_one_file_for_each_instrument(run, tmp_path):
         )
     run("dam.csv", "P1.csv", "P2.csv", table=TABLE.drop(columns=ROLES["points"]))
     record = read_study(tmp_path / "study.toml").record
-    assert record.roles.points == ("P1 Radial", "P2 Radial")
+    assert record.roles.points == ("P1", "P2")
     np.testing.assert_array_equal(record.readings, TABLE[ROLES["points"]])
 
 
@@ -189,11 +175,26 @@ def test_too_short_a_record_is_said_at_once(run):
     assert "readings in the training period" in run("dam.csv", table=TABLE[:90])[0]
 
 
+def test_a_point_takes_further_keys_beside_its_unit(run, tmp_path):
+    _, text = run("dam.csv", table=TABLE.assign(PZ1=TABLE.Level - 20))
+    study = tmp_path / "study.toml"
+    study.write_text(text.replace("\nPZ1.unit", "\nPZ1.retired = true\nPZ1.unit"), "utf-8")
+    assert read_study(study).data.of_point("PZ1").retired
+    study.write_text(text + "[data.point.PZ1]\nretired = true\n", "utf-8")
+    with pytest.raises(InputError, match="keys in one place"):
+        read_study(study)
+
+
 def test_the_real_files(run, real_data):
     output, text = run(real_data / "ThemeA_data_fmt03.xlsx")
     data = data_of(text)
     assert "Next:" in output
-    assert {"CB2_236_196", "CB3_195_161"} <= set(data["points"])
+    record = read_study("study.toml").record
+    assert {point: record.unit_of(point) for point in record.roles.points} == {
+        **{"CB2_236_196": "mm", "CB3_195_161": "mm", "C4_C5": "mm"},
+        **{"PZCB2": "m", "PZCB3": "m", "Seepage": ""},
+    }
+    assert text.count("CHECK: ") == text.count("no unit is stated") == 3
     assert (data["level"], data["temperatures"]) == ("Water_Level", ["Ta", "Tb"])
     output, text = run(real_data / "longyangxia-environment.csv", "--force")
     assert "line 2051, column 'Temprate'" in output
