@@ -112,6 +112,8 @@ def date_orders(tables: Sequence[Table]) -> dict[str, Any]:
     shown = {
         "day_first": {shows_day_first(table.cells(table.date_column)) for table in year_last},
         "year_first": {table.year_first for table in tables},
+        # A week of MATLAB's day numbers may also be read as 740101 to 740107.
+        "date_format": {table.grid.date_format for table in tables} & {"matlab"},
     }
     return {key: x.pop() for key, orders in shown.items() if len(x := orders - {None}) == 1}
 

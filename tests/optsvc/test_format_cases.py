@@ -81,3 +81,7 @@ def test_a_joint_that_passes_through_zero_keeps_its_zeros(run, tmp_path):
     assert "Codes for no value" not in output
     assert np.isfinite(readings).sum() == 160
     assert (readings == 0).sum() >= 4
+
+
+def test_matlab_s_day_numbers_are_written_down_for_short_files_to_come(run):
+    assert run("matlab-days.csv")[1]["date_format"] == "matlab"
