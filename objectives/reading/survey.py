@@ -109,7 +109,7 @@ def survey(paths: Sequence[Path], form: FileForm) -> Survey:
 def date_orders(tables: Sequence[Table]) -> dict[str, Any]:
     """Those on which all tables that show one agree. A file of a few days may not show its own."""
     year_last = [table for table in tables if not table.year_first]
-    shown = {
+    shown: dict[str, set[Any]] = {
         "day_first": {shows_day_first(table.cells(table.date_column)) for table in year_last},
         "year_first": {table.year_first for table in tables},
         # A week of MATLAB's day numbers may also be read as 740101 to 740107.
