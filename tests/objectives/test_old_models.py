@@ -4,6 +4,7 @@
 `members.csv` has each member's forecast of the 20 days after the fit. Never write it again.
 `format-1-faults` and `format-2` are `hstt` on the simulated `tests/cases/history-faults`.
 `format-2-ensemble` has `dlm`, `kalman` and `hst` on a simulated pendulum and weir.
+`format-2-points` is `hst` on two simulated points, with every key of `[data.point.NAME]`.
 """
 
 from pathlib import Path
@@ -56,6 +57,19 @@ def test_an_ensemble_predicts_as_it_did():
     columns = ["predicted", "lower", "upper"]
     expected = pd.read_csv(folder / "predictions.csv")
     np.testing.assert_allclose(days[columns], expected[columns], atol=1e-5)
+
+
+def test_a_model_keeps_the_tables_of_its_points():
+    model = Forecaster.load(folder := FOLDER.with_name("format-2-points"))
+    days = model.forecast(model.record, range(model.fitted_rows, len(model.record))).dropna()
+    columns = ["measured", "predicted", "lower", "upper"]
+    expected = pd.read_csv(folder / "predictions.csv")
+    np.testing.assert_allclose(days[columns], expected[columns], atol=1e-5)
+    table = model.data.of_point("P2")
+    assert (table.other_names, table.limits.alarm.above, table.retired) == (("PZ",), 50, True)
+    assert [fault.declared for fault in model.faults] == list(table.events[:2])
+    content = (folder / "record.safetensors").read_bytes()
+    assert (Record.from_bytes(content).units, model.record.to_bytes()) == (["mm", "m"], content)
 
 
 def test_a_record_with_stand_ins_opens_whole():

@@ -80,6 +80,15 @@ def test_a_mistake_changes_nothing(model):
     assert (model / "model.json").read_bytes() == before
 
 
+def test_a_model_of_the_first_release_takes_a_unit_and_a_re_zero(tmp_path):
+    model = shutil.copytree(CASE.parents[1] / "objectives/saved/format-1-faults", tmp_path / "old")
+    declare(model, Clean={"unit": "cm", "events": {"date": "2020-01-01", "size": 3}})
+    slip = CASE.with_name("history-faults") / "jan-slip-3mm.csv"
+    found = {x.point: x for x in check(service.load_model(model), slip, notify=len).findings}
+    assert (found["Clean"].status, found["Typo"].status) == ("normal", "alert")
+    assert " cm" in found["Clean"].text
+
+
 def test_editing_model_json_declares_too(model):
     header = json.loads((model / "model.json").read_bytes())
     header["data"]["point"] = {"P1": {"unit": "m", "retired": "2020-01-01"}}
