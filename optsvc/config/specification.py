@@ -16,6 +16,7 @@ from optsvc.config.sampling import DEFAULT_SAMPLER
 
 _UNITS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 # These may change when a study is resumed. Any other change would mix results that do not compare.
+DEFAULT_TRIALS, FEWEST_DEFAULT_TRIALS, POINTS_AT_FULL_LENGTH = 40, 16, 60
 _ADJUSTABLE = {"trials", "workers", "time_limit", "trial_time_limit", "objective"}
 _ADJUSTABLE |= {"target", "plateau", "min_improvement", "checkpoint_every", "checkpoint_limit"}
 _ADJUSTABLE |= {"metric_names"}
@@ -70,11 +71,17 @@ Seed = Annotated[Whole, Field(ge=0, lt=2**31)]
 Way = Literal["minimize", "maximize"]
 
 
+def default_trials(points: int) -> int:
+    """For `auto`. A trial costs as much as its points, and late trials gain little."""
+    affordable = DEFAULT_TRIALS * POINTS_AT_FULL_LENGTH // max(points, POINTS_AT_FULL_LENGTH)
+    return max(affordable, FEWEST_DEFAULT_TRIALS)
+
+
 class SearchSettings(Settings):
     model: str = "auto"
     objective: str | None = None
     sampler: str = DEFAULT_SAMPLER
-    trials: Whole = Field(40, ge=1, lt=2**31)
+    trials: Whole = Field(DEFAULT_TRIALS, ge=1, lt=2**31)
     workers: Whole | None = Field(None, ge=0)
     seed: Seed = 0
     training_seed: Seed | None = None

@@ -17,11 +17,12 @@ from pydantic import Field, ValidationError
 
 from objectives.errors import InputError, unknown
 from objectives.models import MODELS, ModelRegistry, Variant
+from objectives.models.registry import AUTO
 from objectives.settings import Settings, TaskSettings
 from optsvc.config.object_code import ObjectCode
 from optsvc.config.plugins import LocalCode, PluginCollector, named_items
 from optsvc.config.sampling import SAMPLERS, sampler_names
-from optsvc.config.specification import SearchSettings
+from optsvc.config.specification import SearchSettings, default_trials
 from optsvc.config.user_code import FileCode, UserCode, names_a_file
 from samplers.portfolio import FAMILY
 
@@ -172,7 +173,9 @@ def study_from(
     split = Task(record, task)
     if named := listing((f"{point} {why}" for point, why in split.set_aside.items()), most=3):
         notes.append(f"Not searched or scored: {named}.")
-    return replace(file, task=split.settings, record=record, data=data, notes=notes)
+    if "trials" not in values and search.model == AUTO:
+        search = search.model_copy(update={"trials": default_trials(len(record.roles.points))})
+    return replace(file, search=search, task=split.settings, record=record, data=data, notes=notes)
 
 
 def _paths_as_text(value: Any) -> Any:

@@ -14,7 +14,7 @@ from objectives.reading.notes import listing, quoted
 from objectives.reading.survey import Survey, date_orders
 from objectives.settings import TaskSettings
 from objectives.units import is_length, point_unit
-from optsvc.config.specification import SearchSettings
+from optsvc.config.specification import default_trials
 from optsvc.drafting.obstacles import Remedies
 from optsvc.drafting.proposal import (
     UNKNOWN_UNIT,
@@ -49,7 +49,7 @@ def study_text(
     units = Counter(p.unit for p in with_role(proposals, "points") if p.unit != UNKNOWN_UNIT)
     unit = max(units, key=lambda unit: (is_length(unit), units[unit]), default="mm")
     horizon = TaskSettings.model_fields["horizon"].default
-    trials = SearchSettings.model_fields["trials"].default
+    trials = default_trials(len(with_role(proposals, "points")))
     lines = [
         "# Written by optsvc init. Settle the lines marked CHECK, then run optsvc tune on it.",
         "",
