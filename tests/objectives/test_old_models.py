@@ -5,6 +5,7 @@
 `format-1-faults` and `format-2` are `hstt` on the simulated `tests/cases/history-faults`.
 `format-2-ensemble` has `dlm`, `kalman` and `hst` on a simulated pendulum and weir.
 `format-2-points` is `hst` on two simulated points, with every key of `[data.point.NAME]`.
+`format-2-set-aside` is `hstt` on a simulated dam with late, dead, new and empty instruments.
 """
 
 from pathlib import Path
@@ -70,6 +71,20 @@ def test_a_model_keeps_the_tables_of_its_points():
     assert [fault.declared for fault in model.faults] == list(table.events[:2])
     content = (folder / "record.safetensors").read_bytes()
     assert (Record.from_bytes(content).units, model.record.to_bytes()) == (["mm", "m"], content)
+
+
+def test_a_model_keeps_the_points_outside_its_search():
+    model = Forecaster.load(folder := FOLDER.with_name("format-2-set-aside"))
+    days = model.forecast(model.record, range(len(model.record))[-90:]).dropna()
+    columns = ["measured", "predicted", "lower", "upper"]
+    expected = pd.read_csv(folder / "predictions.csv")
+    np.testing.assert_allclose(days[columns], expected[columns], atol=1e-4)
+    assert [*model.own_periods, *model.silent_since, *model.left_out] == [
+        "late",
+        "dying",
+        "new",
+        "empty",
+    ]
 
 
 def test_a_record_with_stand_ins_opens_whole():

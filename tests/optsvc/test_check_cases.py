@@ -42,6 +42,17 @@ def tune(case, folder):
     return optsvc("tune", study, "--trials", 4, "--workers", 1, "--out", "r", cwd=folder).stdout
 
 
+def test_new_and_dead_instruments_stop_neither_tune_nor_refit(tmp_path, monkeypatch):
+    study, options = CASES / "new-and-dead/study.toml", ["--model", "hstt", "--trials", 1]
+    told = optsvc("tune", study, *options, "--workers", 1, "--out", "r", cwd=tmp_path).stdout
+    assert re.search(r"periods of their own.*: New\.", told)
+    monkeypatch.chdir(tmp_path)
+    assert "Retired until they are read again: Dead" in run("refit", "r/model", "--out", "m")
+    model = Forecaster.load("m")
+    assert model.record.roles.points == ("P1", "New", "Dead")
+    assert model.last_fitted_day == pd.Timestamp("2019-12-30")
+
+
 def test_the_clean_dams_cases(tmp_path, monkeypatch):
     assert "fault" not in tune("clean-dam", tmp_path)
     monkeypatch.chdir(tmp_path)

@@ -92,6 +92,15 @@ def test_a_mistake_gets_one_line_that_names_it(read, text, message):
     assert "\n" not in str(error.value)
 
 
+def test_auto_has_fewer_trials_by_default_on_many_points(read, tmp_path, small_dam):
+    points = [f"P{number}" for number in range(100)]
+    columns = {"Level": small_dam.loads[:, 0]} | dict.fromkeys(points, small_dam.readings[:, 0])
+    pd.DataFrame(columns, small_dam.dates.rename("Date")).to_csv(tmp_path / "dam.csv")
+    many = DATA.replace('["P1"]', str(points))
+    found = read(DATA), read(many), read(many, model="hst"), read(many, trials=50)
+    assert [file.search.trials for file in found] == [40, 24, 40, 50]
+
+
 def test_a_file_that_is_no_study_file(read, tmp_path):
     with pytest.raises(InputError, match="UTF-8"):
         read(DATA, "utf-16")
