@@ -10,6 +10,7 @@ from objectives.forecasting.forecaster import Forecaster
 from objectives.monitoring.alerts import ALERT
 from objectives.monitoring.check_bands import CheckBands
 from objectives.monitoring.judging import judge_readings
+from objectives.monitoring.load_view import LoadView
 from objectives.monitoring.new_data import unchanged
 from objectives.objective import DamObjective
 from objectives.task import Task
@@ -52,7 +53,8 @@ class Watch:
         readings = self.record.readings.copy()
         readings[self.period] += movement
         update = unchanged(replace(self.record, readings=readings))
-        return judge_readings(self.bands, update, self.period, 0.95, None)
+        view = LoadView(self.bands, update.record, self.period)
+        return judge_readings(view, update, self.period, 0.95, None)
 
     def alerts(self, movement: np.ndarray | float) -> np.ndarray:
         found = np.zeros(self.read.shape, bool)

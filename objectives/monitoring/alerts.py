@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 NORMAL, OUTSIDE, ALERT = "normal", "outside", "alert"
-UNPRECEDENTED, NO_LOADS = "unprecedented", "no loads"
+UNPRECEDENTED, NO_LOADS, NO_MODEL = "unprecedented", "no loads", "no model"
 NEW_ZERO = "new zero"
 """The status of a reading from which a declared re-zero's size is measured."""
 FAR, JUMP, PEAK, RUN, DRIFT = "far", "jump", "peak", "run", "drift"
+LIMIT, RATE = "limit", "rate"
 WARNING, ALARM = "warning", "alarm"
 
 WARNING_WIDTHS, ALARM_WIDTHS = 2.5, 5.0

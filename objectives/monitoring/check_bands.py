@@ -32,6 +32,8 @@ class CheckBands:
     """Arrays are [point]."""
 
     model: Forecaster
+    shown: range = range(0)
+    """The rows whose `time_effect` will be asked for, so that one prediction serves for all."""
 
     def __post_init__(self) -> None:
         if self.model.load_bands is None:
@@ -93,10 +95,29 @@ class CheckBands:
     @cached_property
     def trends(self) -> np.ndarray:
         """What the model expects time to add in the year after its fit. 0 where that is little."""
-        start = self.model.fitted_rows
-        effect = time_effect(self.model, self.model.record, range(start, start + round(YEAR)))
+        year, record = self._next_year, self.model.record
+        effect = self.time_effect(year)
         trends = effect[-1] - effect[0]
+        for fault in self.model.faults or ():
+            if fault.kind == "step" and record.row(fault.first) in year[1:]:
+                trends[self._place(fault.point)] -= fault.size
         return np.where(np.abs(trends) > NOTABLE_TREND * self.narrower, trends, 0)
+
+    def time_effect(self, rows: range) -> np.ndarray:
+        """[day, point], for rows among those `shown`."""
+        first, effect = self._time_effect
+        return effect[rows.start - first : rows.stop - first]
+
+    @cached_property
+    def _time_effect(self) -> tuple[int, np.ndarray]:
+        year = self._next_year
+        shown = self.shown or year
+        rows = range(min(shown.start, year.start), max(shown.stop, year.stop))
+        return rows.start, time_effect(self.model, self.model.record, rows)
+
+    @property
+    def _next_year(self) -> range:
+        return range(self.model.fitted_rows, self.model.fitted_rows + round(YEAR))
 
     def new_creep(self, point: str) -> Fault | None:
         """The latest onset that nobody has accepted, if the point now creeps faster than it did

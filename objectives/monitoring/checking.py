@@ -15,16 +15,23 @@ from objectives.errors import InputError, unknown
 from objectives.forecasting.bands import DEFAULT_LEVEL
 from objectives.forecasting.forecaster import Forecaster
 from objectives.monitoring import new_data
-from objectives.monitoring.alerts import ALERT, NEW_ZERO, NO_LOADS, UNPRECEDENTED
+from objectives.monitoring.alerts import ALERT, NEW_ZERO, NO_LOADS, NO_MODEL, UNPRECEDENTED
 from objectives.monitoring.check_bands import CheckBands
-from objectives.monitoring.components import components
+from objectives.monitoring.company import Instruments, Kind
 from objectives.monitoring.declarations import absorbing
-from objectives.monitoring.findings import Finding, PointCase, gravest_first, is_silent
+from objectives.monitoring.findings import Finding, gravest_first, is_silent
+from objectives.monitoring.fixed_limits import Breaches, breaches, with_breaches
 from objectives.monitoring.judging import judge_readings
+from objectives.monitoring.load_view import LoadView
+from objectives.monitoring.model_concerns import ModelCase
 from objectives.monitoring.new_data import Day, Notify, Source
+from objectives.monitoring.point_case import LeftOut, PointCase
+from objectives.monitoring.witnesses import witnesses
 from objectives.reading import Update
+from objectives.reading.point_settings import PointSettings
 from objectives.record import Record
 
+UNJUDGED = (UNPRECEDENTED, NO_LOADS, NO_MODEL, NEW_ZERO)
 CONTEXT_DAYS = 730
 LAGGING_DAYS = 90
 """For how long after a gap in the loads a prediction still depends on it."""
@@ -49,11 +56,12 @@ def check(
     """
     CheckBands(model).from_loads(level)  # Refuses before any file is read.
     retired = [retired] if isinstance(retired, str) else retired
-    for point in set(retired) - set(model.record.roles.points):
-        raise unknown("point", point, model.record.roles.points)
-    update = new_data.lay_over(model, sources, day_first, bridge_gaps=True)
+    for point in set(retired) - set(model.whole_record.roles.points):
+        raise unknown("point", point, model.whole_record.roles.points)
+    update = new_data.lay_over(model, sources, day_first, bridge_gaps=True, skip_unreadable=True)
     record, given = update.record, np.flatnonzero(update.new_rows)
-    read = np.flatnonzero(update.new_readings.any(axis=1))
+    is_new = np.hstack([each.new_readings for each in (update, update.unmodelled) if each])
+    read = np.flatnonzero(is_new.any(axis=1))
     has_news = (read >= model.fitted_rows).any()
     period = new_data.asked_period(model, record, read if has_news else given, given[-1] + 1, start)
     notes = [*update.notes, *new_data.period_notes(model, record, period)]
@@ -87,65 +95,89 @@ class Check:
 
     @cached_property
     def bands(self) -> CheckBands:
-        return CheckBands(self.model)
+        return CheckBands(self.model, self._shown)
 
     @cached_property
     def half_widths(self) -> np.ndarray:
         return self.bands.from_loads(self.level)
 
     @cached_property
+    def whole(self) -> Record:
+        """`record`, with the points that have no model."""
+        return self._update.whole or self.record
+
+    @cached_property
     def judged(self) -> pd.DataFrame:
-        """Every reading since the fit, since a run or a drift may begin before the period."""
-        update, fitted_rows = self.update or new_data.unchanged(self.record), self.model.fitted_rows
-        rows = range(min(self.period.start, fitted_rows), self.period.stop)
-        # Fitted readings are judged apart, so that showing them changes no later status.
-        parts = new_data.split(rows, fitted_rows)
-        tables = [judge_readings(self.bands, update, part, self.level, self.run) for part in parts]
-        return pd.concat(tables, ignore_index=True)
+        """The model's verdict on every reading since the fit, since a run or a drift may begin
+        before the period. Fixed limits are left out, as they say nothing of what to learn."""
+        return judge_readings(self._view, self._update, self.period, self.level, self.run)
 
     @cached_property
     def readings(self) -> pd.DataFrame:
         """One row per reading of the period, as in readings.csv."""
-        return self.judged[self.judged["date"] >= self.first_day].reset_index(drop=True)
+        table = self.judged[self.judged["date"] >= self.first_day]
+        if unmodelled := self._update.unmodelled:
+            record = unmodelled.record
+            days, places = np.nonzero(~np.isnan(values := record.readings[self.period]))
+            columns = {"date": record.dates[self.period][days], "measured": values[days, places]}
+            columns |= {"point": np.array(record.roles.points)[places], "status": NO_MODEL}
+            table = pd.concat([table, pd.DataFrame(columns).assign(rule="", tier="")])
+        table = table.sort_values("date", kind="stable", ignore_index=True)
+        return with_breaches(table, self.limits)
+
+    @cached_property
+    def limits(self) -> dict[str, list[Breaches]]:
+        """Of the points that have fixed limits."""
+        found = {
+            point: breaches(update, point, self._settings[point], self.period.stop)
+            for update in filter(None, [self._update, self._update.unmodelled])
+            for point in update.record.roles.points
+        }
+        return {point: limits for point, limits in found.items() if limits}
 
     @cached_property
     def findings(self) -> list[Finding]:
         """One for each point, the gravest first."""
-        record, data = self.record.until(self.period.stop), self.model.data
-        findings = []
-        for point, readings in zip(record.roles.points, record.readings.T, strict=True):
-            excluded = data.exclusions_of(point) if data else ()
-            case = PointCase(
-                point,
-                self.bands,
-                self.judged[self.judged["point"] == point],
-                self.first_day,
-                self.last_day,
-                record.dates[~np.isnan(readings)],
-                self.update.successors.get(point, ()) if self.update else (),
-                point in self.retired
-                or self.model.silent_since.get(point)
-                == record.dates[~np.isnan(readings)][-1].date()
-                or any(
-                    each.start <= self.last_day.date() < each.end == date.max for each in excluded
-                ),
-            )
-            findings.append(case.finding())
-        return gravest_first(findings)
+        by_point = dict(iter(self.judged.groupby("point")))
+        cases = [self._case(p, by_point.get(p, self.judged[:0])) for p in self.whole.roles.points]
+        others = Instruments(
+            {case.point: Kind.of(case.point, self.whole.unit_of(case.point)) for case in cases},
+            witnesses(self._view, self.judged, self.period.start),
+            {
+                c.point: a.movement
+                for c in cases
+                for each in c.limit_alerts[:1]
+                if (a := each.alert)
+            },
+        )
+        return gravest_first([case.finding(others) for case in cases], self.first_day)
 
     @cached_property
     def days(self) -> pd.DataFrame:
         """One row per day and point from two years before the fit ends: the prediction columns,
         `water`, `temperature`, `time`, and `corrected`, the reading less the first two."""
-        first = min(self.period.start, self.model.fitted_rows - CONTEXT_DAYS)
-        first = min(max(first, self.record.read_rows[0]), self.period.start)
-        rows = range(first, self.period.stop)
-        parts = components(self.model, self.record, rows)
-        predicted = np.sum([*parts.values()], axis=0)
-        table = self.model.tabulate(self.record, rows, predicted, self.half_widths)
-        table = table.assign(**{name: part.ravel() for name, part in parts.items()})
+        view, rows = self._view, self._shown
+        table = self.model.tabulate(self.record, rows, view.predicted, self.half_widths)
+        table = table.assign(**{name: part.ravel() for name, part in view.components().items()})
         table["corrected"] = table["measured"] - table["water"] - table["temperature"]
         return table.assign(unprecedented=self.model.envelope.exceeded(self.record, rows).ravel())
+
+    @property
+    def unreadable(self) -> dict[str, str]:
+        """The points in service whose new input could not be read, each with the cause."""
+        retired = {point for point in self._update.unreadable if self.is_retired(point)}
+        return {p: cause for p, cause in self._update.unreadable.items() if p not in retired}
+
+    def is_retired(self, point: str) -> bool:
+        model, today = self.model, self.last_day.date()
+        if point in self.retired or self._settings[point].is_retired_on(today):
+            return True
+        if (since := model.silent_since.get(point)) and point not in self._update.unreadable:
+            readings = self.record.readings[:, self.record.roles.points.index(point)]
+            if np.isnan(readings[self.record.row(since) + 1 :]).all():
+                return True
+        excluded = model.data.exclusions_of(point) if model.data else ()
+        return any(each.start <= today < each.end == date.max for each in excluded)
 
     @property
     def first_day(self) -> pd.Timestamp:
@@ -162,15 +194,50 @@ class Check:
     @property
     def readings_have_stopped(self) -> bool:
         """Whether every point is long overdue when the loads end."""
-        read = ~np.isnan(self.record.readings[: self.period.stop])
+        read = ~np.isnan(self.whole.readings[: self.period.stop])
         return all(is_silent(np.flatnonzero(column), self.period[-1]) for column in read.T)
 
     @property
     def nothing_judged(self) -> bool:
-        return bool(self.readings["status"].isin([UNPRECEDENTED, NO_LOADS, NEW_ZERO]).all())
+        return bool(self.readings["status"].isin(UNJUDGED).all())
 
     @property
     def undecided(self) -> bool:
         """Whether the lack of an alert is no reassurance."""
         doubtful = any(finding.doubtful for finding in self.findings)
         return self.nothing_judged or doubtful or self.readings_have_stopped
+
+    def _case(self, point: str, judged: pd.DataFrame) -> PointCase:
+        model, update = self.model, self._update
+        case: ModelCase | LeftOut = ModelCase(point, self._view, judged, self.first_day)
+        if point in model.left_out:
+            case = LeftOut(model.left_out[point], len(model.record))
+        return PointCase(
+            point,
+            self.whole,
+            self.period,
+            case,
+            self.limits.get(point, ()),
+            update.successors.get(point, ()),
+            update.unreadable.get(point),
+            self.is_retired(point),
+        )
+
+    @cached_property
+    def _update(self) -> Update:
+        return self.update or new_data.unchanged(self.record)
+
+    @cached_property
+    def _settings(self) -> dict[str, PointSettings]:
+        data = self.model.data
+        return {p: data.of_point(p) if data else PointSettings() for p in self.whole.roles.points}
+
+    @cached_property
+    def _view(self) -> LoadView:
+        return LoadView(self.bands, self.record, self._shown)
+
+    @cached_property
+    def _shown(self) -> range:
+        context = max(self.model.fitted_rows - CONTEXT_DAYS, self.record.read_rows[0])
+        ends = self.model.own_fitted_rows.values()
+        return range(min(self.period.start, context, *ends), self.period.stop)

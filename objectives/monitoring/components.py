@@ -19,25 +19,18 @@ def from_loads(model: Forecaster, record: Record, period: range) -> np.ndarray:
     Origins are counted from the end of the fit, so that a reading gets the same prediction in
     every check that covers it.
     """
-    blind, anchor = record.hide_readings_from(0), model.fitted_rows
-    first = min(period.start, anchor)
-    parts = split(range(first, period.stop), anchor)
+    blind, horizon = record.hide_readings_from(0), model.model.setup.horizon
+    first = max(period.start - (period.start - model.fitted_rows) % horizon, 0)
+    parts = split(range(first, period.stop), model.fitted_rows % horizon)
     mended = np.vstack([model.model.forecast(blind, part) for part in parts])
     return mended[period.start - first :] + offsets(model.faults or (), record)[period]
 
 
-def components(model: Forecaster, record: Record, period: range) -> dict[str, np.ndarray]:
-    """Three arrays [day, point] that add up to the prediction from loads.
-
-    `temperature` is what the thermometers and the season add to `time`. `water` is what the levels
-    and the rain add to both, so it takes any interaction.
-    """
+def without_water(model: Forecaster, record: Record, period: range) -> np.ndarray:
+    """[day, point] with the levels and the rain held."""
     is_thermometer = np.isin(record.roles.loads, record.roles.temperatures)
     held = np.where(is_thermometer, record.loads, _mean_loads(model, record))
-    without_water = from_loads(model, replace(record, loads=held), period)
-    time = time_effect(model, record, period)
-    water = from_loads(model, record, period) - without_water
-    return {"water": water, "temperature": without_water - time, "time": time}
+    return from_loads(model, replace(record, loads=held), period)
 
 
 def time_effect(model: Forecaster, record: Record, period: range) -> np.ndarray:

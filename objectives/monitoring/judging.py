@@ -14,9 +14,9 @@ from objectives.monitoring.alerts import (
     ComparedReadings,
     judge,
 )
-from objectives.monitoring.check_bands import CheckBands
-from objectives.monitoring.components import from_loads
 from objectives.monitoring.declarations import sets_a_zero
+from objectives.monitoring.load_view import LoadView
+from objectives.monitoring.new_data import split
 from objectives.reading import Update
 from objectives.screening.faults import leave_out, offsets
 
@@ -27,25 +27,21 @@ MOST_SWING = 0.08
 
 
 def judge_readings(
-    bands: CheckBands, update: Update, period: range, level: float, run: int | None
+    view: LoadView, update: Update, asked: range, level: float, run: int | None
 ) -> pd.DataFrame:
-    """One row for each reading of the period, judged without regard to any before it but by the
-    view from recent readings."""
-    model, record = bands.model, update.record
-    faults, measured = model.faults or (), record.readings[period]
-    shifts = offsets(faults, record)
-    predicted = model.bounded(from_loads(model, record, period))
-    no_loads = record.lacks_loads
-    usable = ~np.isnan(leave_out(faults, record).readings) & ~no_loads[:, None]
-    terms, readings = bands.terms(record), record.readings - shifts
-    expected, jump_widths = np.stack(
-        [
-            view.follow(terms, readings[:, point], usable[:, point], period)
-            for point, view in enumerate(bands.jump_views)
-        ],
-        axis=-1,
-    )
-    expected = model.bounded(expected + shifts[period])
+    """One row for each reading that is asked for, or has come since its point's fit.
+
+    Fitted readings are judged apart, so that showing them changes no later status.
+    """
+    bands, model, record = view.bands, view.bands.model, update.record
+    ends = [model.fitted_rows_of(point) for point in record.roles.points]
+    parts = [split(range(min(asked.start, end), asked.stop), end) for end in ends]
+    period = range(min(asked.start, *ends), asked.stop)
+    measured, no_loads = record.readings[period], record.lacks_loads
+    shifts = offsets(model.faults or (), record) + view.taken_back
+    predicted = model.bounded(view.predicted[period.start - view.rows.start :])
+    expected, jump_widths = _from_recent(view, shifts, parts)[:, period]
+    expected = model.bounded(expected)
 
     def distances(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return abs(values - predicted) / bands.from_loads(), abs(values - expected) / jump_widths
@@ -72,13 +68,18 @@ def judge_readings(
 
     deviations = (measured - predicted) / bands.from_loads(level)
     status, rule, tier = np.full((3, *measured.shape), "", object)
-    status[sets_a_zero(faults, record)[period]] = NEW_ZERO
-    for point, column in enumerate(measured.T):
-        days = np.flatnonzero(~np.isnan(column) & (status[:, point] != NEW_ZERO))
-        own = days, point
-        sudden = {PEAK: (peak * is_peak)[own], FAR: far[own], JUMP: jump[own]}
-        compared = ComparedReadings(days, deviations[own], sudden, excuses[own], inexcusable[own])
-        status[own], rule[own], tier[own] = judge(compared, run)
+    is_zero = sets_a_zero(model.faults or (), record)[period]
+    for point, own_parts in enumerate(parts):
+        for part in own_parts:
+            days = np.array(part) - period.start
+            days = days[~np.isnan(measured[days, point])]
+            status[days[is_zero[days, point]], point] = NEW_ZERO
+            days = days[~is_zero[days, point]]
+            own = days, point
+            sudden = {PEAK: peak[own] * is_peak[own], FAR: far[own], JUMP: jump[own]}
+            doubts = excuses[own], inexcusable[own]
+            compared = ComparedReadings(days, deviations[own], sudden, *doubts)
+            status[own], rule[own], tier[own] = judge(compared, run)
     columns = {
         "status": status,
         "rule": rule,
@@ -90,7 +91,24 @@ def judge_readings(
     }
     table = model.tabulate(record, period, predicted, bands.from_loads(level))
     table = table.assign(**{name: values.ravel() for name, values in columns.items()})
-    return table.dropna(subset="measured")
+    return table[status.ravel() != ""].reset_index(drop=True)
+
+
+def _from_recent(view: LoadView, shifts: np.ndarray, parts: list[list[range]]) -> np.ndarray:
+    """[2, row, point]: the expected value and the half-width of the second view."""
+    bands, record = view.bands, view.record
+    usable = ~np.isnan(leave_out(bands.model.faults or (), record).readings)
+    usable &= ~record.lacks_loads[:, None]
+    terms, found = bands.terms(record), np.full((2, *shifts.shape), np.nan)
+    for place, (point, jumps) in enumerate(zip(record.roles.points, bands.jump_views, strict=True)):
+        readings, undone = record.readings[:, place] - shifts[:, place], view.undone.get(point)
+        back = undone.rows.stop if undone else 0
+        for part in (piece for whole in parts[place] for piece in split(whole, back)):
+            if undone and part.start >= back:  # The filter starts again from before the step.
+                usable[undone.rows, place] = False
+            found[:, part, place] = jumps.follow(terms, readings, usable[:, place], part)
+    found[0] += shifts
+    return found
 
 
 def _peaks(

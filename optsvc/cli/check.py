@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Exit, Option
 
 import optsvc
+from objectives.errors import InputError, unknown
 from optsvc.cli.model_options import DayFirst, Files, From, Level, ModelFolder
 from optsvc.cli.options import Plugins
 
@@ -27,6 +28,12 @@ def check(
         list[str] | None,
         Option(metavar="POINT", help="A point that is out of service. Give it once for each."),
     ] = None,
+    plot: Annotated[
+        list[str] | None,
+        Option(
+            metavar="POINT", help="A point to draw in full, whatever its status. Once for each."
+        ),
+    ] = None,
     keep: Annotated[
         bool,
         Option("--keep", help="Store the new data with the model, so that next time needs less."),
@@ -45,13 +52,18 @@ def check(
     from objectives.forecasting.model_folder import keep as keep_record
     from objectives.monitoring.new_data import with_known_loads
     from optsvc.display.console import console, plain, say
-    from optsvc.reports.check import summary, write_check_report
+    from optsvc.reports.check import write_check_report
+    from optsvc.reports.check_summary import summary
     from optsvc.results.csv_files import write_csv
     from optsvc.results.destinations import beside, check_is_folder, check_replaceable, not_ours
     from optsvc.results.staging import staging
     from optsvc.storage.address import command_line
 
     model = optsvc.load_model(model_folder, plugin)
+    for point in set(plot or ()) - set(model.record.roles.points):
+        if point in model.left_out:
+            raise InputError(f"'{point}' has no model to draw. The report shows its readings.")
+        raise unknown("point", point, model.record.roles.points)
     result = monitoring.check(
         model,
         *files,
@@ -74,13 +86,15 @@ def check(
     with staging(out) as stage:
         for path, table in tables.items():
             write_csv(table, stage / path.name)
-        report = write_check_report(stage, result, command_line())
+        report = write_check_report(stage, result, command_line(), plot or ())
     say(f"Report: {out / report.name}")
     if keep:
-        known = with_known_loads((result.update and result.update.whole) or result.record, say)
+        known = with_known_loads(result.whole, say)
         keep_record(model_folder, known)
         say(f"Data to {known.dates[-1]:%Y-%m-%d} is kept with the model, and not fitted.")
     if result.alert:
         raise Exit(EXIT_ALERT)
+    if result.unreadable:
+        raise InputError("\n".join(dict.fromkeys(result.unreadable.values())))
     if result.undecided:
         raise Exit(EXIT_UNDECIDED)

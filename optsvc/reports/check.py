@@ -1,19 +1,16 @@
-"""The report of `optsvc check`: each point's status first, then the evidence."""
+"""The report of `optsvc check`: what needs attention first, then all points, then the evidence."""
 
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import pandas as pd
-from rich.cells import cell_len, set_cell_size
+from jinja2.environment import TemplateModule
 
 from objectives.monitoring import Check
 from objectives.monitoring.alerts import (
-    ALARM,
     ALARM_WIDTHS,
     ALERT,
     DRIFT_LIMIT,
-    NEW_ZERO,
-    NO_LOADS,
-    NORMAL,
     OFFSET_DAYS,
     OUTSIDE,
     RISE_WEIGHT,
@@ -21,23 +18,25 @@ from objectives.monitoring.alerts import (
     RUN_READINGS,
     RUN_WIDTHS,
     UNPRECEDENTED,
-    WARNING,
     WARNING_WIDTHS,
 )
-from objectives.monitoring.findings import NO_READINGS, RETIRED, Finding
+from objectives.monitoring.findings import Finding
 from objectives.monitoring.trends import trends
 from objectives.reading.notes import counted
 from objectives.record import Record
+from optsvc.reports import check_strips
 from optsvc.reports.band_tables import band_table, fault_lines
-from optsvc.reports.check_plots import component_plot, point_plot
-from optsvc.reports.page import Page, Section
+from optsvc.reports.check_overview import overview_plot
+from optsvc.reports.check_plots import MARKS, component_plot, point_plot
+from optsvc.reports.check_summary import FEW_POINTS, counts, headline, label, with_whom
+from optsvc.reports.page import Page, Section, templates
 from optsvc.reports.tables import ReportTable
-from optsvc.reports.wording import listed, with_unit_column
+from optsvc.reports.wording import with_unit_column
 
-MOST_TOLD = 6
-"""Points whose findings stand in the headline's box."""
-MOST_DRAWN = 8
-"""Points that are not normal are drawn even beyond this."""
+ALL_DRAWN, MOST_DRAWN = 4, 3
+"""Each full figure takes a second. A dam of so many points has one for each, and a larger dam for
+so many of those that need attention."""
+MOST_OPEN = 25
 LIMITS = (
     "This report supports an engineer's judgement and does not replace it. An alert says that "
     "readings depart from a statistical model, and the cause may lie in the dam, the instrument, "
@@ -45,107 +44,112 @@ LIMITS = (
 )
 
 
-def headline(check: Check) -> str:
-    first, last = f"{check.first_day:%Y-%m-%d}", f"{check.last_day:%Y-%m-%d}"
-    findings, readings = check.findings, check.readings
-    if readings.empty:
-        return f"Cannot tell: there are no readings from {first} to {last}."
-    until = f"{readings['date'].iloc[-1]:%Y-%m-%d}" if check.readings_have_stopped else last
-    checked = f"{counted(len(readings), 'reading')} from {first} to {until}"
-    sentences = []
-    if check.alert:
-        tiers = {tier: [f.point for f in findings if f.tier == tier] for tier in (ALARM, WARNING)}
-        at = " and at ".join(f"{_named(at)} ({tier})" for tier, at in tiers.items() if at)
-        sentences.append(f"Alert at {at}: {readings['status'].eq(ALERT).sum():,} of {checked}.")
-    if check.readings_have_stopped:
-        sentences.append(f"Cannot tell after {until}: the files run to {last} with no reading.")
-    elif doubtful := [finding.point for finding in findings if finding.doubtful]:
-        sentences.append(f"Cannot tell for {_named(doubtful)}.")
-    if not check.alert:
-        judged = (~readings["status"].isin([UNPRECEDENTED, NO_LOADS, NEW_ZERO])).sum()
-        share = f"the {judged:,} judged of " if judged < len(readings) else ""
-        sentences.append(f"No alert in {share}{checked}." if judged else f"Unjudged: {checked}.")
-    calm = [finding for finding in findings if not _needs_attention(finding)]
-    trends = dict(zip(check.record.roles.points, check.bands.trends, strict=True))
-    remarks = {
-        "Not yet due": [f.point for f in calm if f.status == NO_READINGS],
-        "Out of service": [f.point for f in calm if f.status == RETIRED],
-        "A learnt trend is taken as given": [f.point for f in calm if trends[f.point]],
-    }
-    return " ".join(sentences + [f"{text}: {_named(at)}." for text, at in remarks.items() if at])
-
-
-def summary(check: Check) -> str:
-    """For a terminal, where a Chinese character is two cells wide."""
-    width = max(cell_len(finding.point) for finding in check.findings)
-    lines = [
-        f"{set_cell_size(finding.point, width)}  {_label(finding):15}  {finding.text}"
-        for finding in check.findings
-    ]
-    return "\n".join([headline(check), *lines])
-
-
-def write_check_report(folder: Path, check: Check, command: str) -> Path:
-    model = check.model
+def write_check_report(
+    folder: Path, check: Check, command: str, plotted: Collection[str] = ()
+) -> Path:
+    """`plotted` are points to draw in full, whatever their status."""
+    model, findings, strips = check.model, check.findings, check_strips.Strips(check)
     found = trends(check.days, model.last_fitted_day)
-    urgent = list(filter(_needs_attention, check.findings))
-    untold = len(urgent) - MOST_TOLD
-    drawn = [
-        finding.point
-        for place, finding in enumerate(check.findings)
-        if place < MOST_DRAWN or finding.status != NORMAL
-    ]
-    undrawn = len(check.findings) - len(drawn)
-    left_out = f"{counted(undrawn, 'further normal point')}: see readings.csv and components.csv."
-    plots = [point_plot(check, point, found.loc[point]) for point in drawn]
+    urgent = [finding for finding in findings if finding.needs_attention]
+    calm = [finding for finding in findings if not finding.needs_attention]
+    is_small, is_long = len(check.record.roles.points) <= ALL_DRAWN, len(findings) > FEW_POINTS
+    drawn = _drawn(check, findings if is_small else urgent, is_small, plotted)
+    how_to_draw = "For these figures of any other point, check again with --plot POINT."
+    _status_table(check).save(folder / "tables")
     return Page(
         "Check of new readings",
-        conclusion=[
-            headline(check),
-            *(f"{finding.point}: {finding.text}" for finding in urgent[:MOST_TOLD]),
-            *([f"The table tells of the other {untold}."] if untold > 0 else []),
-        ],
+        conclusion=[headline(check)],
+        key_figures={name: str(count) for name, count in counts(findings).items() if is_long},
         sections=[
-            Section("Status of each point", [_status_table(check), *check.notes]),
-            Section("Readings", [*plots, *([left_out] if undrawn else [])]),
-            Section("Trends", [_trend_table(found, check.record)]),
+            Section(
+                "What needs attention",
+                [*_attention_table(urgent), *_points(urgent, strips, urgent[:MOST_OPEN], True)],
+            ),
+            Section("All instruments over time", [] if is_small else [overview_plot(check)]),
+            Section(
+                "The other points" if urgent else "The points",
+                _points(calm, strips, [], not urgent),
+            ),
+            Section("Notes on the files", check.notes),
+            Section(
+                "In detail",
+                [
+                    *(point_plot(check, point, found.loc[point]) for point in drawn),
+                    *([component_plot(check, drawn[:FEW_POINTS])] if drawn else []),
+                    *([] if is_small else [how_to_draw]),
+                ],
+            ),
+            Section("Trends", [_trend_table(found, check.record)], folded=is_long),
             Section(
                 "Bands, and the faults of the fitted history",
                 [band_table(check.bands), *fault_lines(model)],
+                folded=is_long,
             ),
-            Section("Water, temperature and time", [component_plot(check, drawn[:MOST_DRAWN])]),
             Section("How to read this", [*_method(check), LIMITS]),
         ],
         command=command,
         warning=check.alert or check.undecided,
-        record=check.record,
+        record=check.whole,
         settings={"Model": f"{model.name}, fitted to {model.last_fitted_day:%Y-%m-%d}"},
     ).write(folder)
 
 
-def _needs_attention(finding: Finding) -> bool:
-    return finding.status == ALERT or finding.doubtful
+def _drawn(
+    check: Check, findings: Sequence[Finding], is_small: bool, plotted: Collection[str]
+) -> list[str]:
+    """In a larger dam, a point without new readings has nothing to show."""
+    modelled, read = check.record.roles.points, set(check.readings["point"])
+    points = [f.point for f in findings if f.point in modelled and (is_small or f.point in read)]
+    return list(dict.fromkeys([*plotted, *(points if is_small else points[:MOST_DRAWN])]))
 
 
-def _label(finding: Finding) -> str:
-    return f"{finding.status} ({finding.tier})" if finding.tier else finding.status
+def _points(
+    findings: Sequence[Finding],
+    strips: check_strips.Strips,
+    opened: Collection[Finding],
+    with_key: bool,
+) -> list[TemplateModule]:
+    variables = {
+        "points": [(each, label(each), strips.of(each)) for each in findings],
+        "is_open": opened.__contains__,
+        "marks": MARKS if with_key else {},
+        "width": check_strips.WIDTH,
+        "height": check_strips.HEIGHT,
+    }
+    return [templates.get_template("points.html").make_module(variables)] if findings else []
 
 
-def _named(points: list[str]) -> str:
-    return listed(points) if len(points) <= 5 else counted(len(points), "point")
+def _attention_table(findings: Sequence[Finding]) -> list[ReportTable]:
+    rows = [(f.point, label(f), f.gist, f.company and with_whom(f.company)) for f in findings]
+    frame = pd.DataFrame(rows, columns=["Point", "Status", "In short", "Other instruments"])
+    caption = "The gravest first. tables/status.csv has all points."
+    return [ReportTable("attention", caption, frame.dropna(axis=1, how="all"))] if rows else []
 
 
 def _status_table(check: Check) -> ReportTable:
-    rows = []
+    statuses, rows = check.readings.groupby("point")["status"].value_counts().to_dict(), []
+    totals = check.readings["point"].value_counts()
     for finding in check.findings:
-        status = check.readings.loc[check.readings["point"] == finding.point, "status"]
-        counts = [status.eq(each).sum() for each in (OUTSIDE, ALERT, UNPRECEDENTED)]
-        rows.append((finding.point, _label(finding), finding.text, len(status), *counts))
-    columns = ["Point", "Status", "Finding", "Readings", "Outside", "Alert", "Unprecedented"]
+        point, company = finding.point, finding.company
+        row = {"Point": point, "Status": label(finding), "Finding": finding.text}
+        row |= {"Readings": totals.get(point, 0)}
+        row |= {
+            s.capitalize(): statuses.get((point, s), 0) for s in (OUTSIDE, ALERT, UNPRECEDENTED)
+        }
+        rows.append(
+            row
+            | {
+                "Needs attention": finding.needs_attention,
+                "Since": finding.since and f"{finding.since:%Y-%m-%d}",
+                "Others": company and company.verdict,
+                "Moved with": company and "; ".join(company.moved),
+                "Others read": company and company.read,
+            }
+        )
     caption = (
         "The gravest first. An alert anywhere in the period counts; otherwise the last reading."
     )
-    return ReportTable("status", caption, pd.DataFrame(rows, columns=columns))
+    return ReportTable("status", caption, pd.DataFrame(rows).astype({"Others read": "Int64"}))
 
 
 def _trend_table(found: pd.DataFrame, record: Record) -> ReportTable:
@@ -183,6 +187,12 @@ def _method(check: Check) -> list[str]:
         f"every other alert is a warning. Alert in time: {run}; or a drift, where the mean "
         f"deviation over {OFFSET_DAYS} days, plus {RISE_WEIGHT:.0%} of its rise over two years, "
         f"passes {DRIFT_LIMIT:.0%} of the band's half-width.",
+        "A point's fixed limits and rates of change raise their tier whatever the model says, and "
+        "under any loads.",
+        "Another point has moved too if its deviation changed in the same days by more than chance "
+        "explains among so many points. Several together suggest the dam, or something that they "
+        "share, such as a logger or a wrong load. One alone suggests its instrument or a cause "
+        "close by, and is no less an alert for that.",
         "Outside: beyond the band, and no alert. Unprecedented: read under loads beyond those that "
         "the model is fitted on. Such a reading starts an alert only if no loads could explain it, "
         "and clears none.",

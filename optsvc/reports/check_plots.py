@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -13,6 +14,7 @@ from objectives.monitoring.alerts import (
     ALERT,
     NEW_ZERO,
     NO_LOADS,
+    NO_MODEL,
     NORMAL,
     OUTSIDE,
     UNPRECEDENTED,
@@ -28,6 +30,7 @@ from optsvc.reports.figures import (
     GREY,
     ORANGE,
     PURPLE,
+    SKY,
     VERMILION,
     Plot,
     date_axis,
@@ -42,20 +45,25 @@ MARKS = {
     UNPRECEDENTED: ("s", PURPLE, 1.3),
     OUTSIDE: ("D", ORANGE, 1.4),
     NO_LOADS: ("X", GREY, 1.7),
-    NEW_ZERO: ("P", GREY, 1.7),
+    NEW_ZERO: ("v", GREEN, 1.4),
+    NO_MODEL: ("P", SKY, 1.4),
     WARNING: ("^", VERMILION, 1.8),
     ALARM: ("*", "#b00020", 3.0),
 }
 """Marker, colour and relative size."""
+LIMIT_COLOURS = {tier: MARKS[tier][1] for tier in (WARNING, ALARM)}
+
+
+def marked_status(readings: pd.DataFrame) -> pd.Series:
+    """The keys of `MARKS`."""
+    return readings["status"].mask(readings["status"] == ALERT, readings["tier"])
 
 
 def point_plot(check: Check, point: str, trend: pd.Series) -> Plot:
     unit = check.record.unit_of(point)
     judged = check.readings[check.readings["point"] == point]
-    status = judged[["date"]].assign(
-        status=judged["status"].mask(judged["status"] == ALERT, judged["tier"])
-    )
-    days = check.days[check.days["point"] == point].merge(status, how="left")
+    status = judged[["date"]].assign(status=marked_status(judged))
+    days = _days_of(check, point).merge(status, how="left")
     readings = days.dropna(subset="measured").fillna({"status": EARLIER})
     half_width = days["upper"] - days["predicted"]
 
@@ -74,6 +82,10 @@ def point_plot(check: Check, point: str, trend: pd.Series) -> Plot:
             axes.plot(days["date"], days[centre], color=BLUE, lw=0.8, label="model")
             _mark_readings(axes, readings, value, size)
             _mark_periods(axes, check, days)
+        levels = [each for each in check.limits.get(point, ()) if each.key != "rate"]
+        for each in levels:
+            look = {"color": LIMIT_COLOURS[each.tier], "lw": 0.9, "ls": (0, (5, 3))}
+            measured.axhline(each.limit, label=f"{each.tier} limit", **look)
         title = "Load-corrected: the reading less the water and temperature components"
         if pd.notna(trend["trend"]):
             rise = trend["trend"] * (trend["end"] - trend["start"]).days / YEAR
@@ -84,7 +96,7 @@ def point_plot(check: Check, point: str, trend: pd.Series) -> Plot:
         corrected.set(title=title, ylabel=with_unit("Corrected", unit))
         date_axis(corrected)
         _draw_jumps(recent, judged.assign(status=status["status"]), unit, size)
-        _legend_of(corrected, figure)
+        _legend_of(figure, corrected, measured)
 
     finding = next(finding for finding in check.findings if finding.point == point)
     caption = f"{point}: {finding.status}. In the last panel, an alert begins at the dotted lines."
@@ -121,14 +133,14 @@ def component_plot(check: Check, points: Sequence[str]) -> Plot:
     def draw(figure: Figure) -> None:
         grid = figure.subplots(len(points), sharex=True, squeeze=False).ravel()
         for point, axes in zip(points, grid, strict=True):
-            days = check.days[check.days["point"] == point]
+            days = _days_of(check, point)
             days = days.assign(time=days["time"] - days["time"].iloc[0])
             for name, colour in colours.items():
                 axes.plot(days["date"], days[name], color=colour, lw=1, label=name)
             _mark_periods(axes, check, days)
             axes.set(title=point, ylabel=with_unit("Effect", check.record.unit_of(point)))
         date_axis(axes)
-        _legend_of(axes, figure)
+        _legend_of(figure, axes)
 
     caption = (
         "The prediction taken apart by holding loads at their means. Time is its yearly mean with "
@@ -139,13 +151,26 @@ def component_plot(check: Check, points: Sequence[str]) -> Plot:
     return Plot("components", caption, draw, 0.7 + 1.15 * len(points))
 
 
-def _legend_of(axes: Axes, figure: Figure) -> None:
-    handles, labels = axes.get_legend_handles_labels()
+def _days_of(check: Check, point: str) -> pd.DataFrame:
+    """From its first reading: the model of a young point says nothing of the years before."""
+    days = check.days[check.days["point"] == point]
+    read = ~np.isnan(check.record.readings[:, check.record.roles.points.index(point)])
+    return days[days["date"] >= min(check.record.dates[read.argmax()], check.first_day)]
+
+
+def _legend_of(figure: Figure, *panels: Axes) -> None:
+    keys = {
+        label: handle
+        for axes in panels
+        for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    handles, labels = list(keys.values()), list(keys)
     legend(figure, handles, labels, ncols=6 if len(labels) <= 6 else math.ceil(len(labels) / 2))
 
 
 def _mark_periods(axes: Axes, check: Check, days: pd.DataFrame) -> None:
-    axes.axvline(check.model.last_fitted_day, color=GREY, lw=0.8, ls="--", label="end of the fit")
+    fitted = check.model.record.dates[check.model.fitted_rows_of(days["point"].iloc[0]) - 1]
+    axes.axvline(fitted, color=GREY, lw=0.8, ls="--", label="end of the fit")
     if days["unprecedented"].any():
         axes.fill_between(
             days["date"],

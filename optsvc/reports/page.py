@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2.environment import TemplateModule
 
 from objectives.record import Record
 from optsvc.reports.figures import Plot
@@ -16,8 +17,13 @@ from optsvc.reports.tables import ReportTable
 
 PACKAGES = ("optsvc", "optuna", "numpy", "scipy", "scikit-learn", "catboost", "torch")
 
-Block = str | Plot | ReportTable
-"""A string is a paragraph of plain text."""
+Block = str | Plot | ReportTable | TemplateModule
+"""A string is a paragraph of plain text. A template stands as it is rendered."""
+
+templates = Environment(
+    loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined
+)
+templates.tests["plot"] = lambda block: isinstance(block, Plot)
 
 
 @dataclass(frozen=True)
@@ -25,6 +31,8 @@ class Section:
     title: str
     blocks: Sequence[Block]
     """A section without any is left out."""
+    folded: bool = False
+    """Whether it opens only on a click."""
 
 
 @dataclass(frozen=True)
@@ -57,11 +65,7 @@ class Page:
         tables = [block for block in blocks if isinstance(block, ReportTable)]
         for table in tables:
             table.save(folder / "tables")
-        environment = Environment(
-            loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined
-        )
-        environment.tests["plot"] = lambda block: isinstance(block, Plot)
-        html = environment.get_template("page.html").render(
+        html = templates.get_template("page.html").render(
             page=self,
             simulated=simulated,
             drawings={plot.name: plot.save(folder / "figures", simulated) for plot in plots},

@@ -6,10 +6,13 @@ import pytest
 
 from objectives.errors import InputError
 from objectives.forecasting.load_envelope import LoadEnvelope
-from objectives.monitoring import Check, check, refit
+from objectives.monitoring import Check, Forecaster, check, refit
+from objectives.monitoring.alert_spells import lasting_jumps
 from objectives.monitoring.check_bands import CheckBands
 from objectives.monitoring.trends import trends
-from tests.objectives.monitoring.dam import POINTS, RECORD, fitted, frame
+from objectives.settings import TaskSettings
+from objectives.task import Task
+from tests.objectives.monitoring.dam import POINTS, RECORD, SPLIT, STORED, fitted, frame, logged
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -86,18 +89,6 @@ def test_a_point_that_misses_a_reading_after_one_outside_its_band_is_no_all_clea
     result = check(just_outside(table, "2014-01-29"), table)
     assert result.undecided and not result.alert
     assert "when it was beyond the band" in result.findings[0].text
-
-
-def logged(hours_off=0, size=0.0):
-    """January by the hour, with a daily swing. P1 is off in the last hours."""
-    table = frame("2014-01-01", "2014-01-31").interpolate().bfill()
-    expected = check(fitted(), table).readings.pivot(index="date", columns="point")["predicted"]
-    table[POINTS] = expected
-    table = table.reindex(pd.date_range("2014-01-01", "2014-01-31 23:00", freq="h"), method="ffill")
-    table["rain"] /= 24
-    table["P1"] += 0.5 * np.sin(2 * np.pi * table.index.hour / 24)
-    table.loc[table.index[len(table) - hours_off :], "P1"] += size
-    return table.rename_axis("Date")
 
 
 @pytest.mark.parametrize("size", [12, -12])
@@ -252,3 +243,43 @@ def test_a_refit_does_not_learn_an_alert_unasked():
         refit(fitted(), table)
     with pytest.warns(UserWarning, match=r"P1 is fitted without a step .* \(accepted\)"):
         refit(fitted(), table, accept_alerts=True)
+
+
+def bumped(first, last, size):
+    """A model fitted on a dam that was off between two days, and that dam's table."""
+    table = frame()
+    table.loc[first:last, "P1"] += size
+    stored = replace(STORED, readings=table[POINTS].to_numpy()[: len(STORED)])
+    task = Task(stored, TaskSettings(**SPLIT))
+    return Forecaster.fit("hstt", fitted().model.params, task, seed=0), table
+
+
+def test_a_step_that_the_fit_cut_off_from_its_return_is_taken_back():
+    model, table = bumped("2013-06-01", "2013-07-20", 8)
+    assert [fault.kind for fault in model.faults] == ["step"]
+    result = check(model, table["2014-01-01":])
+    assert not result.alert and not result.undecided
+    assert any("judged without it" in finding.text for finding in result.findings)
+    assert result.days.eval("abs(water + temperature + time - predicted)").max() < 1e-9
+    whole, early = check(model, table).readings, check(model, table[:"2013-08-01"]).readings
+    assert "alert" in set(early["status"])
+    assert whole["status"][: len(early)].equals(early["status"])
+
+    for last, size in ("2013-10-20", 0), ("2013-07-20", -5):  # Too late, and too far.
+        model, table = bumped("2013-06-01", last, 8)
+        table.loc["2013-07-21":, "P1"] += size
+        assert check(model, table["2014-01-01":]).alert
+
+
+@pytest.mark.parametrize(("before", "lasts"), [(0, True), (-4, False)])
+def test_a_jump_that_is_itself_a_return_leaves_no_shift(before, lasts):
+    """The point sinks slowly by `before`, and jumps by 4. The loads' band is too wide to tell."""
+    deviations = np.r_[np.zeros(100), np.linspace(0, before, 20), np.full(60, before + 4.0)]
+    own = pd.DataFrame({"date": pd.date_range("2020", periods=180), "measured": deviations})
+    is_seen = own.index.isin(range(120, 130))
+    own = own.assign(
+        predicted=0, lower=-9, upper=9, jump_band=1, rule=np.where(is_seen, "jump", "")
+    )
+    own["status"] = np.where(is_seen, "alert", "normal")
+    own["expected"] = deviations - 4 * own.index.isin(range(120, 131))
+    assert bool(lasting_jumps(own)) == lasts
