@@ -85,8 +85,13 @@ class Survey:
         return shortened(file.title, self.form.ignore_in_titles)
 
 
-def survey(paths: Sequence[Path], form: FileForm) -> Survey:
-    """A file that cannot be read does not stop it, unless there is no other."""
+def survey(
+    paths: Sequence[Path], form: FileForm, names_a_load: Callable[[str, str], bool]
+) -> Survey:
+    """A file that cannot be read does not stop it, unless there is no other.
+
+    `names_a_load` says from a heading and a unit whether many files may hold copies of a column.
+    """
     result = _read(paths, form)
     if settled := _shown_by_others(result):
         retried = _read(paths, form.model_copy(update=settled))
@@ -97,12 +102,12 @@ def survey(paths: Sequence[Path], form: FileForm) -> Survey:
     words = {"ignore_in_titles": needless_words(titles)}
     result.form = result.form.model_copy(update=words)
     result.columns = _with_form(result.columns, words)
-    result.found = list(_quantities(result.columns))
+    result.found = list(_quantities(result.columns, names_a_load))
     marks = {m for m in ".," for table in result.tables if DECIMAL + m in table.number_habits}
     if len(marks) == 1 and not form.decimal and any(found.error for found in result.found):
         result.form = result.form.model_copy(update={"decimal": marks.pop()})
         result.columns = _with_form(result.columns, {"decimal": result.form.decimal})
-        result.found = list(_quantities(result.columns))
+        result.found = list(_quantities(result.columns, names_a_load))
     return result
 
 
@@ -172,7 +177,9 @@ def _with_form(columns: Sequence[Column], changes: dict[str, Any]) -> list[Colum
     return [replace(column) for column in columns]  # without the keys that they have cached
 
 
-def _quantities(columns: Sequence[Column]) -> Iterator[Found]:
+def _quantities(
+    columns: Sequence[Column], names_a_load: Callable[[str, str], bool]
+) -> Iterator[Found]:
     headings = {column.bare_keys[0] for column in columns}
 
     def name_of(column: Column) -> str:
@@ -181,19 +188,22 @@ def _quantities(columns: Sequence[Column]) -> Iterator[Found]:
         return title if column.is_alone and title in headings else column.bare_keys[0]
 
     for parts in _grouped(columns, name_of):
+        tolerance = COPY_TOLERANCE * names_a_load(parts[0].name, parts[0].unit)
         if len(_tables(parts)) < len(parts):  # such as `Level (m)` beside `Level (ft)`
             for namesakes in _grouped(parts, lambda part: part.name):
-                yield from _instruments(namesakes)
+                yield from _instruments(namesakes, tolerance)
         else:
-            yield from _instruments(parts)
+            yield from _instruments(parts, tolerance)
 
 
-def _instruments(parts: Sequence[Column], title: int = 0) -> list[Found]:
+def _instruments(parts: Sequence[Column], tolerance: float, title: int = 0) -> list[Found]:
     """Of columns with one heading. Files are told apart by their short titles, then the whole."""
     groups = _grouped(parts, lambda part: bare_key(part.titles[title]))
     each = [_found(group, group[0].titles[title]) for group in groups]
     if len(each) == 1 and len({part.titles[-1] for part in parts}) > 1 and _lie_side_by_side(parts):
-        whole = _instruments(parts, -1) if title == 0 else each  # such as P-2001 and P-2002
+        whole = (
+            _instruments(parts, tolerance, -1) if title == 0 else each
+        )  # such as P-2001 and P-2002
         return whole if len(whole) > 1 else each
     if len(each) == 1:
         return each
@@ -202,10 +212,10 @@ def _instruments(parts: Sequence[Column], title: int = 0) -> list[Found]:
     is_beside = are_numbered or _lie_side_by_side(parts)
     values = [found.values for found in each]
     if (are_numbered and alone == len(each) and title == 0) or (
-        is_beside and not agree(values, COPY_TOLERANCE * (alone < 2))
+        is_beside and not agree(values, tolerance * (alone < 2))
     ):
         if title == 0:
-            each = [found for group in groups for found in _instruments(group)]
+            each = [found for group in groups for found in _instruments(group, tolerance)]
         return [replace(found, shares_heading=True) for found in each]
     return [replace(_found(parts, ""), is_repeated=_lie_side_by_side(parts))]
 
@@ -217,10 +227,12 @@ def _lie_side_by_side(parts: Sequence[Column]) -> bool:
 
 
 def _found(parts: Sequence[Column], title: str) -> Found:
+    titles = {bare_key(part.titles[0]) for part in parts if part.is_alone}
+    heading = next((part for part in parts if part.bare_keys[0] in titles), parts[0]).name
     try:
-        return Found(Series(parts[0].name, parts), title)
+        return Found(Series(heading, parts), title)
     except InputError as error:
-        series = Series(parts[0].name, ())
+        series = Series(heading, ())
         series.parts = parts
         return Found(series, title, error=error)
 

@@ -16,6 +16,7 @@ from optsvc.drafting.obstacles import settle_values
 from optsvc.drafting.roles import propose_roles
 from optsvc.drafting.study_text import CHECK, study_text
 from optsvc.drafting.summary import is_large, show_summary
+from optsvc.drafting.words import names_a_load
 
 # The study's notes on what the summary has said in its own way.
 _SAID = re.compile("Excluded|Points that start late|Files without|Not searched|Names not in")
@@ -45,7 +46,7 @@ def draft_study(paths: Sequence[Path], form: FileForm, out: Path, overwrite: boo
 
 def _propose(paths: Sequence[Path], form: FileForm, out: Path) -> tuple[str, list[str]]:
     """Prints the summary. Returns the study's text, and the reader's notes that were printed."""
-    found = survey(paths, form)
+    found = survey(paths, form, names_a_load)
     proposals = propose_roles(found)
     value_column = give_names(found, proposals)
     found.form = found.form.model_copy(update={"value_column": value_column})

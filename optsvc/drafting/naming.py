@@ -68,7 +68,7 @@ def _names(
 def _candidates(proposal: Proposal, is_titled: bool, is_sole: bool) -> Iterator[str]:
     found = proposal.found
     if not is_titled:
-        yield from (part.name for part in found.parts)
+        yield from (found.heading, *(part.name for part in found.parts))
     titles = [found.title, *(title for part in found.parts for title in part.titles)]
     for title in filter(None, dict.fromkeys(titles)):
         if is_sole or not found.parts:
@@ -78,8 +78,8 @@ def _candidates(proposal: Proposal, is_titled: bool, is_sole: bool) -> Iterator[
 
 
 def _finds(name: str, columns: Sequence[Column], parts: Sequence[Column]) -> bool:
-    def places(each: Sequence[Column]) -> set[tuple[int, str]]:
-        return {(id(column.table.grid), column.name) for column in each}
+    def places(each: Sequence[Column]) -> set[tuple[int, ...]]:
+        return {(id(x.table.grid), x.index, len(x.rows), *x.rows[:1]) for x in each}
 
     try:
         return places(ColumnIndex(columns, [name]).find(name)) == places(parts)

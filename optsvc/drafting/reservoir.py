@@ -86,6 +86,10 @@ def _choose(rivals: Sequence[Proposal], role: str, are_gauges: bool) -> Proposal
     )
     long = [x for x in high if len(x.values) and x.values.index[-1] - x.values.index[0] >= most / 2]
     widest = max(long or high, key=lambda rival: spread_of(rival.values))
+    alike = [x for x in long if spread_of(x.values) >= 0.9 * spread_of(widest.values)]
+    if len(alike) > 2 and not any(x.found.parts[0].is_alone for x in alike):
+        # Copies of the level, of which one has another datum.
+        widest = sorted(alike, key=lambda rival: rival.values.median())[len(alike) // 2]
     copies = [rival for rival in rivals if rival is widest or _is_copy(rival, widest)]
     chosen = max(copies, key=lambda rival: (len(rival.values), rival is widest))
     others = [rival for rival in rivals if all(rival is not copy for copy in copies)]
@@ -100,7 +104,8 @@ def _choose(rivals: Sequence[Proposal], role: str, are_gauges: bool) -> Proposal
 
 def _is_copy(one: Proposal, other: Proposal) -> bool:
     """What has a file to itself is an instrument, unless it all but equals the other."""
-    overlap = len(one.values.index.intersection(other.values.index))
+    days, own = other.values.index, one.values.index
+    overlap = len(days) and ((days[0] <= own) & (own <= days[-1])).sum()
     are_alone = one.found.parts[0].is_alone and other.found.parts[0].is_alone
     return overlap > 0 and agree(
         [one.values, other.values], COPY_TOLERANCE / (20 if are_alone else 2)

@@ -147,9 +147,12 @@ def _empty_files(survey: Survey, proposals: Sequence[Proposal]) -> list[Proposal
 
 
 def _family(proposal: Proposal) -> str:
-    """What `PZ-01` and `PZ-02` share."""
-    found = proposal.found
-    return re.sub(r"\d+", "0", name_key(found.title if proposal.has_own_file else found.heading))
+    return _pattern(proposal.found.title if proposal.has_own_file else proposal.found.heading)
+
+
+def _pattern(name: str) -> str:
+    """What `PZ-01` and `PZ-02 (m)` share."""
+    return re.sub(r"\d+", "0", bare_key(name))
 
 
 def _guess_units(proposals: Sequence[Proposal]) -> None:
@@ -158,11 +161,13 @@ def _guess_units(proposals: Sequence[Proposal]) -> None:
         own = re.fullmatch(r".*[(\[]([^()\[\]\d][^()\[\]]{0,9})[)\]]", point.found.heading)
         if own and not point.unit and point.kind in _NO_LENGTHS and not own[1].isupper():
             point.unit = own[1] if len(own[1]) <= 3 or "/" in own[1] else ""
-    stated: dict[tuple[str, str], set[str]] = {}
+    stated: dict[tuple[str, str, str], set[str]] = {}
     for point in (point for point in points if point.unit):
-        stated.setdefault((point.kind, _family(point)), set()).add(point.unit)
+        for heading in "", _pattern(point.found.heading):  # an empty file has none
+            stated.setdefault((point.kind, _family(point), heading), set()).add(point.unit)
     for point in (point for point in points if not point.unit):
-        if len(units := stated.get((point.kind, _family(point)), set())) == 1:
+        heading = _pattern(point.found.heading) if point.found.parts else ""
+        if len(units := stated.get((point.kind, _family(point), heading), set())) == 1:
             (point.unit,) = units
         elif point.kind == "piezometer":
             point.unit = (level and level.unit) or "m"

@@ -71,3 +71,8 @@ def meaning_of(name: str, unit: str = "") -> str | None:
 
 def may_name_a_thermometer(name: str) -> bool:
     return bool(_THERMOMETER.fullmatch(words_of(name)))
+
+
+def names_a_load(name: str, unit: str) -> bool:
+    meaning = meaning_of(name, unit)
+    return meaning in ("temperature", "rain", *LEVELS) or may_name_a_thermometer(name)

@@ -2,6 +2,7 @@ import tomllib
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from examples.make_instrument_files import write_dam
@@ -95,6 +96,26 @@ def test_instruments_that_are_numbered_like_years_stay_apart(run):
     files = {f"P-200{i}": DAM[i][~NEXT_MONTH].dropna().rename("Value (mm)") for i in (1, 2)}
     run(*write(Level=LEVEL.rename("Level"), **files))
     assert read_study("study.toml").record.roles.points == tuple(files)
+
+
+def test_like_instruments_stay_apart_and_copies_of_the_level_are_no_points(run):
+    files = {
+        f"J{i}": pd.DataFrame({"Gap (mm)": DAM[i], "Level": LEVEL + 50 * (i == 2)}).dropna()
+        for i in range(1, 5)
+    }
+    run(*write(**files))
+    record = read_study("study.toml").record
+    assert record.roles.points == ("J1", "J2 Gap", "J3", "J4", "J2 Level")
+    assert record.loads.max() <= LEVEL.max()
+
+
+def test_a_file_goes_on_with_a_column_of_its_name(run):
+    heads = (DAM[1][~NEXT_MONTH] + 380).rename("Head (m)")
+    table = pd.DataFrame({"Level": LEVEL, "PZ-1": heads[:700]})
+    run(*write(**{"PZ-1": heads[700:].dropna(), "dam": table}))
+    record = read_study("study.toml").record
+    assert (record.roles.level, units_of(record)) == ("Level", {"PZ-1": "m"})
+    np.testing.assert_allclose(record.readings[:, 0], heads)
 
 
 def test_a_workbook_for_each_instrument(run):
