@@ -62,7 +62,7 @@ class ColumnIndex:
         # Beside a column `Reservoir`, reservoir.csv may continue it, or hold its temperature.
         if heading in self._bare_keys and len(self._headed[heading]) == 1:
             return heading
-        days = np.concatenate([other.table.days[other.rows] for other in namesakes])
+        days = np.concatenate([x.table.days[x.rows][x.cells(x.rows) != ""] for x in namesakes])
         own = column.table.days[column.rows]
-        is_beside = np.mean((days.min() <= own) & (own <= days.max())) > 0.5
+        is_beside = len(days) and np.mean((days.min() <= own) & (own <= days.max())) > 0.5
         return heading if is_beside else titles[0]

@@ -1,6 +1,7 @@
 """What some files hold, before anyone has said what their columns are for."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +15,7 @@ from objectives.names import as_text, bare_key
 from objectives.reading.columns import Column
 from objectives.reading.data_settings import FileForm
 from objectives.reading.dates import shows_day_first
+from objectives.reading.lookup import ColumnIndex
 from objectives.reading.notes import Notes
 from objectives.reading.numbers import DECIMAL
 from objectives.reading.series import Series
@@ -108,6 +110,8 @@ def survey(
         result.form = result.form.model_copy(update={"decimal": marks.pop()})
         result.columns = _with_form(result.columns, {"decimal": result.form.decimal})
         result.found = list(_quantities(result.columns, names_a_load))
+    places = {id(column): place for place, column in enumerate(result.columns)}
+    result.found.sort(key=lambda found: places[id(found.parts[0])])
     return result
 
 
@@ -185,7 +189,12 @@ def _quantities(
     def name_of(column: Column) -> str:
         """PZ-01.csv goes on with another file's column PZ-01."""
         title = bare_key(column.titles[0])
-        return title if column.is_alone and title in headings else column.bare_keys[0]
+        if column.is_alone and title in headings and title != column.bare_keys[0]:
+            bearers = [x for x in columns if x is column or x.bare_keys[0] == title]
+            with suppress(InputError):
+                if any(x is column for x in ColumnIndex(bearers, [title]).find(title)):
+                    return title
+        return column.bare_keys[0]
 
     for parts in _grouped(columns, name_of):
         tolerance = COPY_TOLERANCE * names_a_load(parts[0].name, parts[0].unit)

@@ -17,12 +17,12 @@ def give_names(survey: Survey, proposals: Sequence[Proposal]) -> tuple[str, ...]
     points = with_role(proposals, "points")
     counts = Counter(id(part.table) for point in points for part in point.found.parts)
     # A file that gives the level is the dam's, whatever its name.
-    for level in with_role(proposals, "level"):
-        counts.update({id(part.table): 100 for part in level.found.parts if level.found.title})
+    levels = (level.found for level in with_role(proposals, "level") if level.found.title)
+    dams = {id(part.table) for level in levels for part in level.parts}
     titled = {
         id(p): p.found.shares_heading
         or bool(p.found.title and VALUE_HEADING.fullmatch(bare_key(p.found.heading)))
-        or (p.has_own_file and p.role in ("points", UNUSED) and counts[_table_of(p)] < 100)
+        or (p.has_own_file and p.role in ("points", UNUSED) and _table_of(p) not in dams)
         for p in proposals
     }
     sole = [p for p in points if titled[id(p)] and counts[_table_of(p)] == 1]
