@@ -84,7 +84,7 @@ def _units_to_declare(errors: Sequence[UndeclaredUnit]) -> InputError:
     lines = "\n".join(error.line for error in errors)
     return InputError(
         f"the files give {len(errors)} points in another unit than `unit` under [data]. If they "
-        f"are right, end the study file with:\n[data.point]\n{lines}"
+        f"are right, the study file needs:\n[data.point]\n{lines}"
     )
 
 

@@ -132,7 +132,8 @@ def _laid_over(
         and point not in obstacles.names
     }
     successors = successors_of(in_service, unknown)
-    note_vanished(in_service, successors, notes)
+    once_read = {point: values for point, values in in_service.items() if len(stored[point])}
+    note_vanished(once_read, successors, notes)
     for name in names:
         _note_replaced(name, stored[name], new[name], notes)
 

@@ -54,7 +54,7 @@ def check(
     from optsvc.display.console import console, plain, say
     from optsvc.reports.check import write_check_report
     from optsvc.reports.check_summary import summary
-    from optsvc.results.csv_files import write_csv
+    from optsvc.results.csv_files import with_units, write_csv
     from optsvc.results.destinations import beside, check_is_folder, check_replaceable, not_ours
     from optsvc.results.staging import staging
     from optsvc.storage.address import command_line
@@ -85,7 +85,7 @@ def check(
     console.print(plain(summary(result)), soft_wrap=True)
     with staging(out) as stage:
         for path, table in tables.items():
-            write_csv(table, stage / path.name)
+            write_csv(with_units(table, model.whole_record), stage / path.name)
         report = write_check_report(stage, result, command_line(), plot or ())
     say(f"Report: {out / report.name}")
     if keep:

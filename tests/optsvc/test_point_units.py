@@ -34,6 +34,9 @@ def test_the_seepage_case_gives_each_point_its_own_unit(tmp_path):
     assert dict(zip(days["point"], days["unit"], strict=True)) == result["units"]
     assert days.loc[days["unit"] == "L/min", "lower"].min() == 0
     assert "Reading (L/min)" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
+    optsvc("check", "out/model", "dam.csv", "--out", "checked", cwd=tmp_path, check=4)
+    judged = pd.read_csv(tmp_path / "checked/readings.csv")
+    assert dict(zip(judged["point"], judged["unit"], strict=True)) == result["units"]
 
 
 def test_no_comparison_of_models_depends_on_a_unit(small_dam, tmp_path):
