@@ -42,7 +42,7 @@ def clean_readings(kind, displacement, fill, rain, rng):
     """Daily, and the size of their noise."""
     delayed = smooth(fill, rng.uniform(2, 40), before=fill[0])
     years, size = np.arange(len(fill)) / YEAR, rng.uniform(0.5, 2)
-    usual = (displacement - displacement.mean()) / displacement.std()
+    usual = (displacement - np.nanmean(displacement)) / np.nanstd(displacement)
     values, noise = {
         "PL": (8 * size * usual, 0.15 * size),
         "PZ": (1040 + 20 * size * delayed, 0.1 * size),
@@ -90,17 +90,17 @@ def write_dam(folder: Path, instruments: int = 150, seed: int = 0, years: float 
     }
     troubles = [name for name, share in TROUBLES.items() for _ in range(round(share * instruments))]
     troubles = rng.permutation(troubles + [""] * (instruments - len(troubles)))
-    displacements = pd.DataFrame(dam.readings).interpolate(limit_direction="both")
     truth, to_move = [], {"PL": 3, "PZ": 1}
     for number, trouble in enumerate(troubles):
         kind = list(KINDS)[number % len(KINDS)]
         (heading, intervals), name = KINDS[kind], f"{kind}-{number // len(KINDS) + 1:02}"
-        values, noise = clean_readings(kind, displacements[number].to_numpy(), fill, rain, rng)
-        interval, moves = rng.choice(intervals), not trouble and to_move.get(kind, 0) > 0
-        if moves:
+        values, noise = clean_readings(kind, dam.readings[:, number], fill, rain, rng)
+        interval = rng.choice(intervals)
+        readings = pd.Series(values)[rng.integers(interval) :: interval].dropna()
+        is_read_last = readings.index[-1] >= history_days + MONTH - 7
+        if moves := not trouble and is_read_last and to_move.get(kind, 0) > 0:
             to_move[kind] -= 1
-            values[history_days + (18 if kind == "PL" else 2) :] += 25 * noise
-        readings = pd.Series(values)[rng.integers(interval) :: interval]
+            readings.loc[history_days + (18 if kind == "PL" else 2) :] += 25 * noise
         tables[name] = troubled(readings, trouble, history_days, rng).round(3).to_frame(heading)
         truth.append({"point": name, "interval": interval, "trouble": trouble, "moves": moves})
     empty = {each["point"] for each in truth if each["trouble"] == "empty"}

@@ -49,6 +49,7 @@ def _show_front(pareto: pd.DataFrame, objectives: list[str]) -> None:
 
 def _show_outcome(outcome: Outcome) -> None:
     from optsvc.reports.band_tables import MOST_LISTED
+    from optsvc.reports.wording import typical_point
 
     record, scores = outcome.task.record, outcome.scores
     headline = f"{outcome.validation_label} {outcome.validation_r2:.4f}. {outcome.explanation}"
@@ -73,7 +74,7 @@ def _show_outcome(outcome: Outcome) -> None:
     if len(shown) < len(scores.per_point):
         title += f": the {len(shown)} of {len(scores.per_point)} points with the lowest R²"
     show_table(title, ["Point", *unit_header, *headers], rows)
-    show([f"Pooled test R² {scores.pooled_r2:.4f} (untuned: {others})"])
+    show([f"Pooled test R² {scores.pooled_r2:.4f} (untuned: {others}).{typical_point(scores)}"])
     show([outcome.gains.verdict] if outcome.gains else [])
 
 

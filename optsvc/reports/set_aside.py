@@ -8,6 +8,8 @@ from objectives.forecasting.assembly import OWN_MODEL
 from objectives.forecasting.forecaster import Forecaster
 from optsvc.reports.tables import ReportTable
 
+MOST_NAMED = 5
+
 
 def set_aside_lines(model: Forecaster) -> list[str]:
     """Every such point by name."""
@@ -27,6 +29,17 @@ def set_aside_lines(model: Forecaster) -> list[str]:
         "Left out, without a model": "; ".join(left_out),
     }
     return [f"{what}: {named}." for what, named in groups.items() if named]
+
+
+def set_aside_summary(model: Forecaster) -> list[str]:
+    """For a page that has the table too."""
+    own, retired, left_out = map(len, (model.own_periods, model.silent_since, model.left_out))
+    if own + retired + left_out <= MOST_NAMED:
+        return set_aside_lines(model)
+    return [
+        f"Of {len(model.whole_record.roles.points)} points, fitted on their own periods: {own}; "
+        f"retired: {retired}; left out: {left_out}. They are listed below."
+    ]
 
 
 def set_aside_table(model: Forecaster, reasons: Mapping[str, str]) -> ReportTable | None:

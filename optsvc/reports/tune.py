@@ -23,13 +23,14 @@ from optsvc.reports.lapses import inside, outcome_warnings
 from optsvc.reports.model_plots import picture_blocks
 from optsvc.reports.page import Block, Page, Section
 from optsvc.reports.sampler_looks import sampler_looks
-from optsvc.reports.set_aside import set_aside_lines, set_aside_table
+from optsvc.reports.set_aside import set_aside_summary, set_aside_table
 from optsvc.reports.tables import ReportTable, shown
 from optsvc.reports.wording import (
     describe_task,
     listed,
     period,
     score_table,
+    typical_point,
     with_unit,
     with_unit_column,
 )
@@ -76,7 +77,7 @@ def write_tune_report(
             *bought,
             *remarks,
             *warnings,
-            *set_aside_lines(outcome.forecaster),
+            *set_aside_summary(outcome.forecaster),
             details,
             f"{_account(stored)} {outcome.explanation}",
         ],
@@ -114,7 +115,8 @@ def _verdict(outcome: Outcome) -> list[str]:
     held = inside(outcome)
     return [
         f"{outcome.model} reaches a pooled R² of {r2:.3f} on the test period, {standing} the "
-        f"{baselines[rival]:.3f} of the better untuned baseline, {rival}.",
+        f"{baselines[rival]:.3f} of the better untuned baseline, {rival}."
+        + typical_point(outcome.scores),
         f"The model's inputs: {outcome.inputs}. Its {DEFAULT_LEVEL:.0%} bands hold "
         f"{held.sum()} of the {len(held)} test readings ({held.mean():.0%}). "
         "The test period played no part in any choice.",

@@ -10,6 +10,8 @@ from objectives.record import Record
 from objectives.task import Task
 from optsvc.reports.tables import ReportTable
 
+MANY_POINTS = 10
+
 
 def listed(names: Iterable[str]) -> str:
     *others, last = names
@@ -36,6 +38,12 @@ def pooling_caveat(record: Record) -> str:
         " The points' units differ, so errors are pooled in standard deviations of their unit's "
         "test readings, and have no unit."
     )
+
+
+def typical_point(scores: Scores) -> str:
+    """To follow a pooled R², which a few wild readings can decide among many points."""
+    r2 = scores.per_point["r2"]
+    return f" The median point has {r2.median():.3f}." * (len(r2) >= MANY_POINTS)
 
 
 def period(task: Task, rows: range) -> str:
