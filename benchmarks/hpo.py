@@ -21,9 +21,14 @@ from optuna.distributions import (
     FloatDistribution,
     IntDistribution,
 )
-from optuna.trial import TrialState
+from optuna.trial import FrozenTrial, TrialState
 
 from objectives.tuning.spaces import suggest
+from samplers.core import schedule
+from samplers.core.curves import EPOCHS
+from samplers.core.internals import write_attributes
+from samplers.core.pauses import PAUSED, inherited_attributes
+from samplers.pausing import MOST_KEPT, PausingPruner
 
 Columns = Mapping[str, np.ndarray]
 """Configurations: an array for each parameter."""
@@ -226,14 +231,43 @@ class Search(NamedTuple):
 
 
 class _Training:
-    def __init__(self, study: optuna.Study, task: Task, flat: bool) -> None:
+    """One trial. If the pruner chooses a paused one, it goes on from there as in the service."""
+
+    def __init__(self, study: optuna.Study, task: Task, flat: bool, spent: float | None) -> None:
         started, self.trial, params = time.process_time(), study.ask(), {}
+        self.study, self.paused, self.epoch = study, None, 0
+        if spent is not None:
+            ended = sum(trial.state.is_finished() for trial in study.get_trials(False))
+            length = schedule.expected_length(ended, spent)
+            self._note({schedule.LENGTH: length}, {EPOCHS: task.epochs})
+        if isinstance(study.pruner, PausingPruner):
+            self.paused = study.pruner.to_continue(study, self.stored)
+        if self.paused:
+            self._note(inherited_attributes(self.paused), {})
+            self.trial._fixed_params = self.paused.params
+            for epoch, value in self.paused.intermediate_values.items():
+                self.trial.report(value, epoch)
+            self.epoch = self.paused.last_step
         for name, distribution in task.space.items():
             if flat or task.is_active(name, params):
                 params[name] = suggest(self.trial, name, distribution)
         self.sampler_seconds = time.process_time() - started
         self.curve = task.regret(task.curve(params, np.arange(1, task.epochs + 1)))
-        self.epoch = 0
+
+    @property
+    def stored(self) -> FrozenTrial:
+        return self.study._storage.get_trial(self.trial._trial_id)
+
+    def stops(self) -> bool:
+        if not isinstance(self.study.pruner, PausingPruner):
+            return self.trial.should_prune()
+        order = self.study.pruner.pause(self.study, self.stored)
+        if order and self.trial.number in order[:MOST_KEPT]:
+            self._note({PAUSED: order[MOST_KEPT:]}, {})
+        return order is not None
+
+    def _note(self, system: dict[str, Any], user: dict[str, Any]) -> None:
+        write_attributes(self.study, self.stored, system, user)
 
 
 def search(
@@ -242,27 +276,33 @@ def search(
     """Spends the epochs of so many full trainings. The trials in flight advance in turn.
 
     A `flat` search suggests inactive parameters too, for a sampler that cannot model branches.
+    With a pruner, the schedules follow the epochs, as under the service's `epoch_budget`.
     """
     rng, (best, median) = np.random.default_rng(seed), task.scale
-    stride = task.epochs if isinstance(study.pruner, optuna.pruners.NopPruner) else 1
+    prunes = not isinstance(study.pruner, optuna.pruners.NopPruner)
+    stride = 1 if prunes else task.epochs
     regrets = np.full(setting.trainings * task.epochs, np.inf)
-    running: deque[tuple[_Training, float]] = deque()
-    least_told, seconds = np.inf, []
+    running: deque[_Training] = deque()
+    least_told, seconds, lucks, ended_epochs = np.inf, [], [], 0
     for spent in range(stride, len(regrets) + 1, stride):
         while len(running) < setting.in_flight and spent + stride * len(running) <= len(regrets):
-            running.append((_Training(study, task, flat), rng.normal(0, setting.noise)))
-            seconds.append(running[-1][0].sampler_seconds)
-        training, luck = running.popleft()
+            new = _Training(study, task, flat, ended_epochs / len(regrets) if prunes else None)
+            lucks.append(lucks[new.paused.number] if new.paused else rng.normal(0, setting.noise))
+            running.append(new)
+            seconds.append(new.sampler_seconds)
+        training = running.popleft()
         training.epoch += stride
         regret = training.curve[training.epoch - 1]
-        told = best + (median - best) * (regret + luck)
+        told = best + (median - best) * (regret + lucks[training.trial.number])
         training.trial.report(told, training.epoch)
         if training.epoch == task.epochs:
             study.tell(training.trial, told)
             if told < least_told:
                 least_told, regrets[spent - 1 :] = told, regret
-        elif training.trial.should_prune():
+        elif training.stops():
             study.tell(training.trial, state=TrialState.PRUNED)
         else:
-            running.append((training, luck))
+            running.append(training)
+            continue
+        ended_epochs += training.epoch - (training.paused.last_step if training.paused else 0)
     return Search(regrets, float(np.mean(seconds)))

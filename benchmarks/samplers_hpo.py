@@ -23,7 +23,8 @@ from benchmarks.hpo import Search, Setting, Task, search, tasks
 from benchmarks.samplers_bbob import OPTUNA, table
 from objectives.tuning.pruning import HopelessPruner
 from samplers import CurvePruner, GuidedSAOSampler
-from samplers.core.curves import EPOCHS
+from samplers.core.schedule import TRIALS_FOR_BUDGET
+from samplers.pausing import PausingPruner
 
 OURS = "guided-sao"
 NOISE = 0.1
@@ -32,8 +33,6 @@ GP_SEEDS = 3
 TASKSET_REPEATS = 2
 """Times as many seeds, since its tasks are few and luck counts for much."""
 TRAININGS_WITH_CURVES = 20
-TRIALS_A_TRAINING = 3
-"""About so many pruned trials fit into the epochs of one training, which paces the sampler."""
 FAMILIES = {"lcbench": "LCBench", "rbv2_xgboost": "XGBoost", "taskset": "TaskSet"}
 
 
@@ -54,7 +53,6 @@ class HopelessOnLosses(HopelessPruner):
         key = trial.number, trial.state, len(trial.intermediate_values)
         if key not in self._shown:
             shown = self._shown[key] = copy.copy(trial)
-            shown.user_attrs = {EPOCHS: self._task.epochs}
             shown.intermediate_values = {
                 epoch: -loss / 100 if self._task.family == "lcbench" else 1 - loss
                 for epoch, loss in trial.intermediate_values.items()
@@ -64,7 +62,8 @@ class HopelessOnLosses(HopelessPruner):
 
 PRUNERS: dict[str, Callable[[Task], pruners.BasePruner]] = {
     "": lambda task: pruners.NopPruner(),
-    "curves": lambda task: CurvePruner(),
+    "curves": lambda task: PausingPruner(),
+    "curves-without-checkpoints": lambda task: CurvePruner(),
     "halving": lambda task: pruners.SuccessiveHalvingPruner(),
     "hopeless": HopelessOnLosses,
 }
@@ -73,7 +72,7 @@ PRUNERS: dict[str, Callable[[Task], pruners.BasePruner]] = {
 def run(contender: str, task: Task, setting: Setting, seed: int) -> Search:
     """`contender` is a sampler's name, or that and a pruner's with a plus between them."""
     name, _, pruner = contender.partition("+")
-    trials = setting.trainings * (TRIALS_A_TRAINING if pruner else 1)
+    trials = TRIALS_FOR_BUDGET if pruner else setting.trainings
     ours = partial(GuidedSAOSampler, n_trials=trials)
     sampler = (ours if name == OURS else OPTUNA[name])(seed=seed)
     study = optuna.create_study(sampler=sampler, pruner=PRUNERS[pruner](task))

@@ -23,7 +23,7 @@ class Keeper(Protocol):
     def is_due(self) -> bool: ...
 
     def save(self, loops: Mapping[str, bytes]) -> None:
-        """A safetensors file for each, by its name."""
+        """A safetensors file for each, by its name. It may raise, to end the trial there."""
 
     def give_up(self, reason: str) -> None:
         """The trial goes on without further checkpoints."""
@@ -66,6 +66,11 @@ class Checkpoint:
             name = f"{outer} at {self._running[outer]} {name}"
         self._begun[name] += 1
         return self._run(f"{name} {self._begun[name]}", steps, parts | {"": GlobalGenerators()})
+
+    @property
+    def is_in_loop(self) -> bool:
+        """Whether a checkpoint can be taken before the next step."""
+        return bool(self._keeper and self._running) and _this_thread() == self._owner
 
     def close(self) -> None:
         """From now on it keeps nothing. A cached model may hold it for long."""

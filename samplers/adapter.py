@@ -207,10 +207,11 @@ class PopulationSampler(BaseSampler):
         size = self._size or self._trials.first_size or self.default_size(self._n_trials)
         place = self._trials.turn(trial.number)
         generation, slot = divmod(place, size)
-        progress = schedule.progress(place, self._n_trials)
+        length = int(schedule.length(trial, self._n_trials))
+        progress = schedule.progress(place, length)
         group = None
         if self.dual_population:
-            started = schedule.progress(generation * size, self._n_trials)
+            started = schedule.progress(generation * size, length)
             explorers = self.explorers(size, generation, started)
             group = group_of(slot, size, generation, explorers)
         return Turn(trial.number, size, slot, generation, progress, group)

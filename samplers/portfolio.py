@@ -13,8 +13,10 @@ from optuna.samplers import BaseSampler
 from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState, create_trial
 
+from samplers.core import schedule
 from samplers.core.encoding import Space
 from samplers.core.internals import given_params, read_trials, write_attributes
+from samplers.core.pauses import CONTINUES, without_superseded
 from samplers.core.ranking import rank
 
 FAMILY = "family"
@@ -73,12 +75,14 @@ class PortfolioSampler(BaseSampler):
         if trial.number < len(names) and FAMILY not in given_params(trial):
             name = names[trial.number]
             return {FAMILY: name, **self._families[name].first_params}
-        others = [t for t in read_trials(study) if FAMILY in t.params and t.number != trial.number]
+        trials = without_superseded(read_trials(study))
+        others = [t for t in trials if FAMILY in t.params and t.number != trial.number]
         shares = self._shares(others, study.direction)
         counts = Counter(other.params[FAMILY] for other in others)
         furthest_behind = max(shares, key=lambda name: shares[name] / max(counts[name], 1))
         name = given_params(trial).get(FAMILY, furthest_behind)
-        planned = 1 + round(shares[name] * max(self._n_trials - len(names), 0))
+        length = schedule.length(trial, self._n_trials)
+        planned = 1 + round(shares[name] * max(length - len(names), 0))
         own = [other for other in others if other.params[FAMILY] == name]
         return {FAMILY: name, **self._ask(study, trial, self._families[name].space, own, planned)}
 
@@ -123,7 +127,8 @@ def _within(space: Space, trial: FrozenTrial) -> FrozenTrial:
         values=trial.values,
         params={name: trial.params[name] for name in names},
         distributions={name: trial.distributions[name] for name in names},
-        system_attrs=trial.system_attrs,
+        # The inner study has numbers of its own.
+        system_attrs={key: value for key, value in trial.system_attrs.items() if key != CONTINUES},
         user_attrs=trial.user_attrs,
         intermediate_values=trial.intermediate_values,
     )

@@ -2,6 +2,7 @@
 
 import math
 from numbers import Real
+from typing import Any
 
 import numpy as np
 from optuna import Study
@@ -9,7 +10,8 @@ from optuna.pruners import BasePruner
 from optuna.trial import FrozenTrial, TrialState
 
 from samplers.core.curves import RUNGS, Outlook, longest_training, planned_steps, steps_done
-from samplers.core.ranking import LARGEST_LOSS, as_loss, best_first
+from samplers.core.pauses import continued_from, without_superseded
+from samplers.core.ranking import LARGEST_LOSS, as_loss, best_first, is_feasible
 
 BEST_TRIALS, RECENT_TRIALS = 30, 70
 """The completed and the pruned trials that it learns from, which bounds its cost."""
@@ -41,40 +43,54 @@ class CurvePruner(BasePruner):
         """The step of each trial's next rung. Until then the study need not be read."""
 
     def prune(self, study: Study, trial: FrozenTrial) -> bool:
+        rivals = self._rivals_at_rung(study, trial, self._rungs)
+        if not rivals or not is_feasible(rivals[0]):
+            return False
+        if has_diverged(trial, study):
+            return True
+        outlook = Outlook([*rivals, trial], study.direction)
+        return bool(outlook.losses(-self._caution)[-1] > self._to_beat(outlook)[-1])
+
+    def _rivals_at_rung(
+        self, study: Study, trial: FrozenTrial, shares: np.ndarray
+    ) -> list[FrozenTrial] | None:
+        """None unless the trial has reached another of these rungs since it was last asked."""
         key, done = (trial.number, trial.datetime_start), steps_done(trial)
         if done < self._due.get(key, 1):
-            return False
-        rivals = self._rivals(study, trial)
-        if not (longest := longest_training(rivals)):
-            return False
-        planned = planned_steps(trial, longest)
-        rungs = self._rungs * planned
-        is_judged = (rungs <= done).any() and done < planned
-        if is_judged and self._is_beaten(study, trial, rivals, remaining=1 - done / planned):
-            return True
+            return None
+        trials = study.get_trials(False)
+        rivals = self._rivals(study, trial.params.get(self._within), trials)
+        if not (planned := planned_steps(trial, longest_training(rivals))):
+            return None
+        # The rung at which a training was paused has been judged.
+        earlier = [other for other in trials if other.number == continued_from(trial)]
+        rungs = shares * planned
+        rungs = rungs[rungs > max(map(steps_done, earlier), default=0)]
         self._due[key] = rungs[rungs > done].min(initial=math.inf)
-        return False
+        if not (rungs <= done).any() or done >= planned:
+            return None
+        return [rival for rival in rivals if rival.number != continued_from(trial)]
 
-    def _rivals(self, study: Study, trial: FrozenTrial) -> list[FrozenTrial]:
+    def _rivals(self, study: Study, kind: Any, trials: list[FrozenTrial]) -> list[FrozenTrial]:
         """The best completed trials, in order, and then the latest pruned ones."""
-        kind = trial.params.get(self._within)
         alike = [
             other
-            for other in study.get_trials(False, (TrialState.COMPLETE, TrialState.PRUNED))
+            for other in without_superseded(trials)
             if other.intermediate_values and other.params.get(self._within) == kind
         ]
         pruned = [other for other in alike if other.state == TrialState.PRUNED]
         return best_first(alike, study.direction)[:BEST_TRIALS] + pruned[-RECENT_TRIALS:]
 
-    def _is_beaten(
-        self, study: Study, trial: FrozenTrial, rivals: list[FrozenTrial], remaining: float
-    ) -> bool:
-        latest = trial.intermediate_values[max(trial.intermediate_values)]
-        if not as_loss(latest, study.direction) < LARGEST_LOSS:
-            return True  # it has diverged
-        outlook = Outlook([*rivals, trial], study.direction)
-        best, hope = outlook.latest[0], outlook.losses(-self._caution)[-1]
-        if np.isnan(best + hope):
-            return False
+    @staticmethod
+    def _to_beat(outlook: Outlook) -> np.ndarray:
+        """The loss that makes the rest of each training worth its steps. The best comes first."""
+        best = outlook.latest[0]
+        if np.isnan(best):
+            return outlook.remaining * np.nan
         scale = min(abs(best), np.nanmax(outlook.latest) - np.nanmin(outlook.latest))
-        return bool(hope > best - LEAST_GAIN * scale * remaining)
+        return np.asarray(best - LEAST_GAIN * scale * outlook.remaining)
+
+
+def has_diverged(trial: FrozenTrial, study: Study) -> bool:
+    latest = trial.intermediate_values[max(trial.intermediate_values)]
+    return not as_loss(latest, study.direction) < LARGEST_LOSS

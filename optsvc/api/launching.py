@@ -13,6 +13,7 @@ from optsvc.api.opening import STORAGE_VARIABLE, Location, address_of, open_stor
 from optsvc.api.pace import Pace
 from optsvc.config.plugins import LocalCode
 from optsvc.display.reporters import choose_reporter
+from optsvc.display.spending import standing
 from optsvc.events import Reporter
 from optsvc.problems import describe_problem, problem_for
 from optsvc.storage.address import parse_address
@@ -140,9 +141,7 @@ def _follow(launcher: Launcher, wanted: _Wanted, pace: Pace, reporter: Reporter)
             raise InputError("every worker has ended, and trials are left. Launch more to go on.")
         time.sleep(PAUSE_SECONDS)
     for study in studies:
-        reporter.note(
-            f"{study.name}: {study.state}, at {study.evaluated} of {study.budget} trials."
-        )
+        reporter.note(f"{study.name}: {study.state}, at {standing(study)}.")
     if failed := [study.name for study in studies if study.state == "failed"]:
         raise InputError(f"every trial of '{failed[0]}' failed. 'optsvc logs' shows why.")
 

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 
 from optsvc.display.console import duration
+from optsvc.display.spending import standing
 from optsvc.events import SearchProgress
 from optsvc.storage.store import Front, Progress, Store
 
@@ -19,13 +20,15 @@ class Pace:
         self._best = self._read_best(studies)
 
     def measure(self, studies: Sequence[Progress]) -> SearchProgress:
-        done, total = sum(s.evaluated for s in studies), sum(s.budget for s in studies)
+        done, total = sum(s.evaluated for s in studies), sum(s.expected for s in studies)
         over, now = sum(study.is_over for study in studies), time.monotonic()
         if done == self._done_before and not any(study.running for study in studies):
             self._started = now  # the wait for workers says nothing of their pace
         if done != self._done:
             self._done, self._changed, self._best = done, now, self._read_best(studies)
         parts = [f"{done}/{total} trials", self._best]
+        if len(studies) == 1 and studies[0].spec.search.has_budget:
+            parts[0] = standing(studies[0])
         if len(studies) > 1:
             parts.append(f"{over}/{len(studies)} studies")
         if failed := sum(study.failed for study in studies):
@@ -47,7 +50,7 @@ class Pace:
         if self._done <= self._done_before:
             return "" if any(study.running for study in studies) else "waiting for workers"
         pace = (self._changed - self._started) / (self._done - self._done_before)
-        seconds = pace * sum(s.budget - s.evaluated for s in studies if not s.is_over)
+        seconds = pace * sum(s.expected - s.evaluated for s in studies if not s.is_over)
         seconds -= min(now - self._changed, pace)
         if len(studies) == 1 and (limit := studies[0].spec.search.time_limit):
             seconds = min(seconds, limit - (studies[0].elapsed or 0))

@@ -1,5 +1,6 @@
 """Submit studies, run local workers on them, and follow them to their end."""
 
+import math
 import shlex
 from collections.abc import Sequence
 
@@ -7,6 +8,7 @@ from objectives.errors import InputError
 from optsvc.api.pace import Pace
 from optsvc.api.start_from import submission_of
 from optsvc.display.console import duration
+from optsvc.display.spending import standing
 from optsvc.events import Reporter
 from optsvc.problems import Problem
 from optsvc.storage.store import Progress, Store
@@ -50,7 +52,7 @@ def submit(store: Store, problems: Sequence[Problem], reporter: Reporter) -> lis
     wants_trials = any(
         spec.name not in stored
         or stored[spec.name].can_go_on
-        or spec.search.trials > stored[spec.name].spec.search.trials
+        or spec.search.allows_more_than(stored[spec.name].spec.search)
         for spec in (problem.spec for problem in problems)
     )
     for problem in problems if wants_trials else ():
@@ -71,10 +73,13 @@ def run(
             "put it in a file and name it as FILE.py:NAME."
         )
     studies = submit(store, problems, reporter)
-    left = sum(study.budget - study.evaluated for study in studies if not study.is_over)
+    left = sum(study.expected - study.evaluated for study in studies if not study.is_over)
     done = sum(study.evaluated for study in studies)
     what = f"Study {studies[0].name}" if len(studies) == 1 else f"{len(studies)} studies"
-    reporter.note(f"{what}: {left} trials to run" + (f", {done} done before." if done else "."))
+    if len(studies) == 1 and studies[0].spec.search.has_budget:
+        reporter.note(f"{what}: {standing(studies[0])} so far.")
+    else:
+        reporter.note(f"{what}: {left} trials to run" + (f", {done} done before." if done else "."))
     if all(study.is_over for study in studies):
         return studies
     workers = 0 if detach else min(default_workers() if wanted is None else wanted, left)
@@ -125,8 +130,11 @@ def _warn_of_a_long_search(
             continue
         if problem.subject not in estimates:
             estimates[problem.subject] = problem.estimate_trial_seconds() or 0.0
-        seconds = estimates[problem.subject] * (study.budget - study.evaluated) / workers
-        total += min(seconds, study.spec.search.time_limit or seconds)
+        seconds = estimates[problem.subject] * (study.expected - study.evaluated) / workers
+        search = study.spec.search
+        total += min(
+            seconds, search.time_limit or seconds, (search.time_budget or math.inf) / workers
+        )
     if total > LONG_SEARCH_SECONDS:
         slowest = max(estimates, key=estimates.__getitem__)
         reporter.note(

@@ -4,7 +4,7 @@ from typing import Any
 
 from optsvc.api.opening import Location, open_store
 from optsvc.display.reporters import choose_reporter
-from optsvc.results.objects import COUNTS, Status
+from optsvc.results.objects import Status, counts_of, spending_of
 from optsvc.storage.store import Progress, Store
 
 
@@ -18,7 +18,9 @@ def status(study: str | None = None, *, storage: Location = None) -> Status:
     with open_store(storage, choose_reporter()) as store:
         studies = [
             {"name": each.name, "state": each.state}
-            | {count: getattr(each, count) for count in (*COUNTS, "running")}
+            | counts_of(each)
+            | {"running": each.running}
+            | spending_of(each)
             | {"direction": each.spec.written_direction, "best": each.best}
             | _describe_front(store, each)
             for each in (store.find(study) if study else store.progress())

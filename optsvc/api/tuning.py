@@ -9,6 +9,7 @@ from optsvc.api.running import command_on, run, tell
 from optsvc.config.plugins import LocalCode
 from optsvc.config.study_file import GivenStudy, StudyFile, read_study
 from optsvc.display.reporters import choose_reporter
+from optsvc.display.spending import standing
 from optsvc.events import Reporter
 from optsvc.problems import describe_problem, local_problem
 from optsvc.results.artifacts import best_artifacts
@@ -102,9 +103,11 @@ def conclude(
     if study.failed:
         reporter.note(f"{study.failed} of the trials failed: {stored.failures()}")
     if study.state != "finished":
-        reporter.note(f"The study is {study.state} at {study.evaluated} of {study.budget} trials.")
-    elif study.budget < study.spec.length:
+        reporter.note(f"The study is {study.state} at {standing(study)}.")
+    elif study.evaluated >= study.budget < study.spec.length:
         reporter.note("Every configuration of the search space has been tried.")
+    elif study.spec.search.has_budget:
+        reporter.note(f"The search took {standing(study)}.")
     problem = describe_problem(stored.spec, stored.store.data, code)
     try:
         tell(reporter, problem.remarks(stored.trials))

@@ -7,6 +7,7 @@ from typer import Option
 import optsvc
 from optsvc.cli import options
 from optsvc.display.console import show, show_listing
+from optsvc.display.spending import spent
 
 
 def status(
@@ -23,7 +24,7 @@ def status(
         (
             s["name"],
             s["state"],
-            f"{s['evaluated']}/{s['budget']}",
+            f"{s['evaluated']}/{s['budget']}" if s["budget"] else s["evaluated"],
             s["running"],
             s["failed"],
             f"{len(s['front'])} on the front" if "front" in s else s["best"],
@@ -31,6 +32,9 @@ def status(
         for s in state.study_rows
     ]
     show_listing("studies", ("Study", "State", "Trials", "Running", "Failed", "Best"), studies)
+    for row in state.study_rows:
+        if text := spent(row["epochs"], row["epoch_budget"], row["seconds"], row["time_budget"]):
+            show([f"{row['name']} has spent {text}.", ""])
     for row in (row for row in state.study_rows if row.get("front")):
         _show_front(row)
     fields = ("host", "pid", "device", "study", "trial")

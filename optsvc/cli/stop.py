@@ -6,6 +6,7 @@ def stop(study: options.StudyName = None, storage: options.Storage = None) -> No
     from objectives.errors import InputError
     from optsvc.display.console import say
     from optsvc.display.reporters import LogReporter
+    from optsvc.display.spending import standing
     from optsvc.storage.store import Store
 
     store = Store(storage, reporter=LogReporter())
@@ -16,6 +17,6 @@ def stop(study: options.StudyName = None, storage: options.Storage = None) -> No
     for each in studies:
         store.stop(each.uid)
         rest = f" {each.running} running will finish." if each.running else ""
-        say(f"Stopped {each.name} at {each.evaluated} of {each.budget} trials.{rest}")
+        say(f"Stopped {each.name} at {standing(each)}.{rest}")
     if not studies:
         say("There is no open study to stop.")

@@ -12,6 +12,12 @@ def tune(
     model: options.Model = None,
     sampler: options.Sampler = None,
     trials: options.Trials = None,
+    epoch_budget: Annotated[
+        int | None, Option(metavar="EPOCHS", help="Epochs in all, over all trials and workers.")
+    ] = None,
+    time_budget: Annotated[
+        str | None, Option(metavar="DURATION", help="Time in trials, added over all workers.")
+    ] = None,
     workers: options.Workers = None,
     seed: options.Seed = None,
     pruner: options.Pruner = None,
@@ -48,6 +54,8 @@ def tune(
         model=model,
         sampler=sampler,
         trials=trials,
+        epoch_budget=epoch_budget,
+        time_budget=time_budget,
         workers=workers,
         seed=seed,
         pruner=pruner,

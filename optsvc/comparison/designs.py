@@ -17,6 +17,7 @@ from optsvc.problems.dam_models import model_class, ranges_for, task_of
 # Pruning, an early end or a head start would make the budgets unequal.
 EQUAL_BUDGETS: dict[str, Any] = {"pruner": "none", "pruner_options": {}, "time_limit": None}
 EQUAL_BUDGETS |= {"target": None, "plateau": None, "start_from": None}
+EQUAL_BUDGETS |= {"epoch_budget": None, "time_budget": None}
 BASELINES = ("persistence", "hst")
 FULL_MODEL = "sao + stformer"
 # A regression under the networks, or as their teacher, would hide what their parts add.
@@ -37,7 +38,7 @@ def sampler_runs(
     names = dict.fromkeys([*(samplers or COMPARED_BY_DEFAULT), "random"])
     if len(names) < 2:
         raise InputError("name a sampler to compare with random search, such as --samplers sao.")
-    search = local_problem(file).spec.search
+    search = local_problem(file, **EQUAL_BUDGETS).spec.search
     # Every run trains with one seed, so that only the sampler's luck varies.
     shared: dict[str, Any] = EQUAL_BUDGETS | {
         "start_from_defaults": False,

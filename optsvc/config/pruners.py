@@ -12,7 +12,7 @@ from optuna.exceptions import ExperimentalWarning
 from objectives.errors import InputError, unknown
 from objectives.tuning.pruning import HopelessPruner
 from optsvc.config.specification import SearchSettings
-from samplers import CurvePruner
+from samplers.pausing import PausingPruner
 from samplers.portfolio import FAMILY
 
 
@@ -28,7 +28,7 @@ def _patient(patience: int = 3, min_delta: float = 0.0) -> Any:
 
 PRUNERS: dict[str, Callable[..., pruners.BasePruner]] = {
     "none": pruners.NopPruner,
-    "curves": partial(CurvePruner, within=FAMILY),
+    "curves": partial(PausingPruner, within=FAMILY),
     "hopeless": HopelessPruner,
     "median": pruners.MedianPruner,
     "percentile": _percentile,

@@ -1,6 +1,7 @@
 """What a study is: the `[search]` table, and the specification that the database keeps."""
 
 import json
+import math
 import re
 from collections.abc import Sequence
 from datetime import date
@@ -13,13 +14,16 @@ from objectives.errors import InputError
 from objectives.models import Variant
 from objectives.settings import Settings, TaskSettings
 from optsvc.config.sampling import DEFAULT_SAMPLER
+from samplers.core.schedule import TRIALS_FOR_BUDGET
 
 _UNITS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 # These may change when a study is resumed. Any other change would mix results that do not compare.
 DEFAULT_TRIALS, FEWEST_DEFAULT_TRIALS, POINTS_AT_FULL_LENGTH = 40, 16, 60
 _ADJUSTABLE = {"trials", "workers", "time_limit", "trial_time_limit", "objective"}
 _ADJUSTABLE |= {"target", "plateau", "min_improvement", "checkpoint_every", "checkpoint_limit"}
-_ADJUSTABLE |= {"metric_names"}
+_ADJUSTABLE |= {"metric_names", "epoch_budget", "time_budget"}
+ANY_NUMBER = 10**6
+"""The `trials` of a study that has only a budget in epochs or in time."""
 LONGEST_METRIC_NAME = 60
 
 
@@ -82,6 +86,8 @@ class SearchSettings(Settings):
     objective: str | None = None
     sampler: str = DEFAULT_SAMPLER
     trials: Whole = Field(DEFAULT_TRIALS, ge=1, lt=2**31)
+    epoch_budget: Count | None = None
+    time_budget: Seconds | None = None
     workers: Whole | None = Field(None, ge=0)
     seed: Seed = 0
     training_seed: Seed | None = None
@@ -112,8 +118,18 @@ class SearchSettings(Settings):
         return direction if isinstance(direction, list) else [direction]
 
     @property
+    def has_budget(self) -> bool:
+        """In epochs or in time."""
+        return bool(self.epoch_budget or self.time_budget)
+
+    @property
     def model_seed(self) -> int:
         return self.seed if self.training_seed is None else self.training_seed
+
+    def allows_more_than(self, old: "SearchSettings") -> bool:
+        """Whether it raises or lifts any of its budgets."""
+        keys = ("trials", "epoch_budget", "time_budget")
+        return any((getattr(self, k) or math.inf) > (getattr(old, k) or math.inf) for k in keys)
 
 
 class StudySpec(Settings):
@@ -159,6 +175,11 @@ class StudySpec(Settings):
     def length(self) -> int:
         """The trials that it is to have."""
         return self.search.trials + self.inherited
+
+    @property
+    def planned_trials(self) -> int:
+        """Its own, as far as they can be foreseen."""
+        return TRIALS_FOR_BUDGET if self.search.trials == ANY_NUMBER else self.search.trials
 
     @property
     def direction(self) -> str:

@@ -173,7 +173,7 @@ def study_from(
     split = Task(record, task)
     if named := listing((f"{point} {why}" for point, why in split.set_aside.items()), most=3):
         notes.append(f"Not searched or scored: {named}.")
-    if "trials" not in values and search.model == AUTO:
+    if "trials" not in values and search.model == AUTO and not search.has_budget:
         search = search.model_copy(update={"trials": default_trials(len(record.roles.points))})
     return replace(file, search=search, task=split.settings, record=record, data=data, notes=notes)
 

@@ -5,7 +5,7 @@ from typing import Any
 from objectives.settings import TaskSettings
 from optsvc.config.plugins import LocalCode
 from optsvc.config.sampling import sampler_variant, takes
-from optsvc.config.specification import StudySpec
+from optsvc.config.specification import ANY_NUMBER, StudySpec
 from optsvc.config.study_file import StudyFile, search_settings
 from optsvc.problems.function import FunctionProblem
 from optsvc.problems.problem import POPULATION_KEYS, Problem, ReadData, Submission, sampler_maker
@@ -50,6 +50,8 @@ def local_problem(
         changes: Replace keys of `[search]`.
     """
     search = search_settings(file.search.model_dump(exclude_unset=True) | changes)
+    if search.has_budget and "trials" not in search.model_fields_set:
+        search = search.model_copy(update={"trials": ANY_NUMBER})
     file.require_known("sampler", search.sampler)
     sampler = sampler_variant(search.sampler, file.samplers)
     own = file.plugins.get(sampler.use)

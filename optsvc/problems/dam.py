@@ -177,7 +177,7 @@ class DamProblem(Problem):
             metric_names=["validation R²"],
             data=self.read_data(record.digest),
             first=first[: search.trials] if search.start_from_defaults else [],
-            grid=whole_space(self.space, search.trials),
+            grid=whole_space(self.space, self.spec.planned_trials),
         )
 
     def load(self) -> None:

@@ -190,7 +190,7 @@ class Problem(ABC):
 
     def sampler(self) -> BaseSampler:
         """One that any number of workers can each build for the same study."""
-        seed, length = self.spec.search.seed, self.spec.length
+        seed, length = self.spec.search.seed, self.spec.planned_trials + self.spec.inherited
         return self.build_sampler(seed=seed, n_trials=length, search_space=self.space)
 
     def build_sampler(self, *, seed: int, n_trials: int, search_space: Space | None) -> BaseSampler:

@@ -14,6 +14,7 @@ from objectives.monitoring.check_bands import CheckBands
 from objectives.reading.notes import counted
 from objectives.tuning.outcome import Outcome
 from optsvc.comparison.runs import value_of
+from optsvc.display.spending import budgets_spent
 from optsvc.problems import Problem
 from optsvc.reports import prediction_plots, search_plots
 from optsvc.reports.band_tables import band_table, fault_lines, fault_table
@@ -35,6 +36,7 @@ from optsvc.reports.wording import (
     with_unit_column,
 )
 from optsvc.storage.store import StoredStudy
+from samplers.core.pauses import continued_from
 from samplers.core.ranking import best_first
 
 
@@ -125,11 +127,16 @@ def _verdict(outcome: Outcome) -> list[str]:
 
 def _account(stored: StoredStudy) -> str:
     states = Counter(trial.state for trial in stored.evaluated)
+    ran, limit = len(stored.evaluated), stored.progress.trial_limit
+    trials = f"{ran} of {counted(limit, 'trial')}" if limit else counted(ran, "trial")
     text = (
-        f"{stored.spec.search.sampler} ran {len(stored.evaluated)} of "
-        f"{counted(stored.progress.budget, 'trial')}: {states[TrialState.COMPLETE]} completed, "
+        f"{stored.spec.search.sampler} ran {trials}: {states[TrialState.COMPLETE]} completed, "
         f"{states[TrialState.PRUNED]} pruned, {states[TrialState.FAIL]} failed."
     )
+    if continued := sum(continued_from(trial) is not None for trial in stored.evaluated):
+        text += f" {continued} of them went on from the checkpoint of a pruned one."
+    if spent := budgets_spent(stored.progress):
+        text += f" They spent {spent}."
     if stored.progress.state == "open":
         text += " The search is not over."
     elif stored.progress.state != "finished":

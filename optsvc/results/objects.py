@@ -14,9 +14,19 @@ if TYPE_CHECKING:  # `optsvc status` does without pandas
     from objectives.forecasting.forecaster import Forecaster
     from objectives.monitoring.check_bands import CheckBands
     from objectives.tuning.outcome import Outcome
+    from optsvc.storage.store import Progress
 
 STATUS_FORMAT_VERSION = 1
 COUNTS = ("budget", "evaluated", "complete", "pruned", "failed", "abandoned")
+
+
+def counts_of(study: Progress) -> dict[str, int | None]:
+    return {name: getattr(study, name) for name in COUNTS} | {"budget": study.trial_limit}
+
+
+def spending_of(study: Progress) -> dict[str, float | None]:
+    spent = {"epochs": study.epochs, "seconds": round(study.seconds, 3)}
+    return spent | study.spec.search.model_dump(include={"epoch_budget", "time_budget"})
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -118,6 +128,9 @@ class Status:
         If any has several objectives, `front` counts their Pareto-optimal trials.
         """
         frame = _frame(self.study_rows, ["name", "state", *COUNTS, "running", "direction", "best"])
+        if any(row["epoch_budget"] or row["time_budget"] for row in self.study_rows):
+            spending = ["epochs", "epoch_budget", "seconds", "time_budget"]
+            frame = frame.join(_frame(self.study_rows, spending))
         if any("front" in row for row in self.study_rows):
             sizes = [len(row["front"]) if "front" in row else None for row in self.study_rows]
             frame = frame.assign(front=sizes).astype({"front": "Int64"})

@@ -14,7 +14,7 @@ from optsvc.problems import Problem
 from optsvc.results.artifacts import best_artifacts, write_best_artifacts
 from optsvc.results.csv_files import with_units, write_csv
 from optsvc.results.json_files import write_json
-from optsvc.results.objects import COUNTS
+from optsvc.results.objects import counts_of, spending_of
 from optsvc.results.out_folder import ARTIFACTS, PARETO, RESULT
 from optsvc.storage.store import StoredStudy
 from optsvc.workers.plain_values import encodable
@@ -61,7 +61,8 @@ def _describe_study(stored: StoredStudy, problem: Problem, command: str) -> dict
         "best_params": best and best.params,
         **_describe_front(stored),
         "artifacts": best_artifacts(stored),
-        "trials": {name: getattr(progress, name) for name in COUNTS},
+        "trials": counts_of(progress),
+        "spent": spending_of(progress),
         "search": plan.search.model_dump(exclude={"workers"}, exclude_none=True),
         **stored.spec.model_dump(mode="json", include={"samplers", "models", "plugins"}),
         "command": command,

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, LargeBinary, and_, bindparam, delete, func, select
 
 from optsvc.storage.batch import Batch
-from optsvc.storage.dialects import InsertIf, given
+from optsvc.storage.dialects import InsertIf, given, one_of
 from optsvc.storage.schema import attachments, trials
 from optsvc.storage.variables import TRIAL, UID
 
@@ -22,6 +22,16 @@ IS_OF_TRIAL = and_(attachments.c.uid == UID, attachments.c.trial_id == TRIAL)
 DROP_CHECKPOINT = delete(attachments).where(
     IS_OF_TRIAL, starts_with(attachments.c.name, CHECKPOINT)
 )
+_ITS_STUDY = select(trials.c.study_id).where(trials.c.trial_id == TRIAL).correlate(None)
+_LISTED = select(trials.c.trial_id).where(
+    trials.c.study_id == _ITS_STUDY.scalar_subquery(), one_of(trials.c.number, "dropped")
+)
+DROP_LISTED_CHECKPOINTS = delete(attachments).where(
+    attachments.c.uid == UID,
+    attachments.c.trial_id.in_(_LISTED),
+    starts_with(attachments.c.name, CHECKPOINT),
+)
+"""Of the trials of `TRIAL`'s study whose numbers are `dropped`."""
 _OF_STUDY = (
     select()
     .join_from(attachments, trials, trials.c.trial_id == attachments.c.trial_id)

@@ -7,8 +7,8 @@ from typing import Any
 from optuna.trial import FrozenTrial, TrialState
 from sqlalchemy import Double, Integer, and_, case, delete, func, select, true, update
 
-from optsvc.storage import early_ends
-from optsvc.storage.attachments import DROP_CHECKPOINT
+from optsvc.storage import budgets, early_ends
+from optsvc.storage.attachments import DROP_CHECKPOINT, DROP_LISTED_CHECKPOINTS
 from optsvc.storage.batch import Batch, Let
 from optsvc.storage.dialects import NOW, InsertIf, given
 from optsvc.storage.gains import Gains, utc_now
@@ -22,6 +22,7 @@ from optsvc.storage.schema import (
 )
 from optsvc.storage.trial_rows import write_details
 from optsvc.storage.variables import IS_STUDY, TRIAL, TRIAL_ID, UID, WORKER
+from samplers.core.pauses import PAUSED, is_paused
 from samplers.core.ranking import is_feasible
 
 UNWRITTEN = 0
@@ -71,6 +72,7 @@ _REVISE = (
     update(studies).where(IS_STUDY, TRIAL.is_not(None)).values(revision=studies.c.revision + 1)
 )
 _WAS_RUNNING = select(func.count(leases.c.worker)).where(IS_LEASE).scalar_subquery()
+_SINCE_CLAIM = select(NOW - leases.c.claimed).where(IS_LEASE).scalar_subquery()
 _VALUE, _OF = given("feasible", Double), studies.c
 _ADDED = {name: _OF[name] + given(f"add_{name}", Integer) for name in _COUNTS}
 _RECOUNT = _REVISE.values(
@@ -79,7 +81,8 @@ _RECOUNT = _REVISE.values(
     | {
         "waiting": _ADDED["waiting"] - 1 + _WAS_RUNNING,
         "running": _OF.running - _WAS_RUNNING,
-        "seconds": _OF.seconds + given("took", Double),
+        "seconds": _OF.seconds + func.coalesce(given("took", Double), _SINCE_CLAIM),
+        "epochs": _OF.epochs + given("ends", Integer) * budgets.EPOCHS_OF_TRIAL,
         "lowest": case((_OF.lowest < _VALUE, _OF.lowest), else_=func.coalesce(_VALUE, _OF.lowest)),
         "highest": case(
             (_OF.highest > _VALUE, _OF.highest), else_=func.coalesce(_VALUE, _OF.highest)
@@ -137,17 +140,28 @@ def move(
     if end := utc_now() if state.is_finished() else None:
         gains = gains | {"datetime_complete": end}
     added = {f"add_{name}": int(name == _COUNT_OF[state]) for name in _COUNTS}
-    took = result and result.duration
+    is_spent = state.is_finished() and not is_abandoned
+    dropped = result.system_attrs[PAUSED] if result and is_paused(result) else None
     batch.add(
         _SET_STATE,
         _RECOUNT,
         RECORD_CHANGE,
-        *([_END, DROP_CHECKPOINT] if end else []),
+        *[_END] * bool(end),
+        *[DROP_CHECKPOINT] * bool(end and dropped is None),
         now=state.name,
         end=end,
         gained=json.dumps(gains),
         feasible=float(result.values[0]) if result and is_feasible(result) else None,
-        spent=int(state.is_finished() and not is_abandoned),
-        took=took.total_seconds() if took else 0.0,
+        ends=int(bool(end)),
+        spent=int(is_spent and dropped is None),  # a paused trial may yet improve
+        took=_seconds(result) if result else None if is_spent else 0.0,
         **added | {"add_abandoned": int(is_abandoned)},
     )
+    if dropped:
+        batch.add(DROP_LISTED_CHECKPOINTS, dropped=dropped)
+
+
+def _seconds(result: FrozenTrial) -> float:
+    """Its attribute includes the earlier attempts, up to their checkpoint."""
+    said, took = result.user_attrs.get("seconds"), result.duration
+    return max(said if isinstance(said, float) else 0.0, took.total_seconds() if took else 0.0)

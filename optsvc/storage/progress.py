@@ -7,13 +7,14 @@ from typing import Any
 
 from sqlalchemy import and_, case, false, func, or_, select, update
 
-from optsvc.config.specification import StudySpec
-from optsvc.storage import early_ends
+from optsvc.config.specification import ANY_NUMBER, StudySpec
+from optsvc.storage import budgets, early_ends
 from optsvc.storage.batch import Batch
 from optsvc.storage.database import Database
 from optsvc.storage.dialects import NOW, one_of
 from optsvc.storage.schema import IS_LIVING, leases, optuna_studies, studies
 from optsvc.storage.variables import IS_STUDY, WORKER
+from samplers.core.schedule import TRIALS_FOR_BUDGET, expected_length
 
 MOST_DEATHS = 3
 """A trial is abandoned when it has lost this many workers."""
@@ -24,7 +25,7 @@ _OF = studies.c
 _RESULTS = _OF.complete + _OF.pruned
 _FREE = case((_OF.abandoned < _OF.budget, _OF.abandoned), else_=_OF.budget)
 EVALUATED = _RESULTS + _OF.failed - _FREE
-_IS_SPENT = _OF.budget <= EVALUATED
+_IS_SPENT = or_(_OF.budget <= EVALUATED, budgets.IS_SPENT)
 _IS_HOPELESS = _OF.failed + (MOST_DEATHS - 1) * _OF.abandoned >= HOPELESS_FAILURES
 _ELAPSED = NOW - _OF.started
 _STATE = case(
@@ -35,7 +36,7 @@ _STATE = case(
     (_OF.time_limit <= _ELAPSED, "out of time"),
     else_="open",
 )
-HAS_ROOM = and_(_STATE == "open", EVALUATED + _OF.running < _OF.budget)
+HAS_ROOM = and_(_STATE == "open", EVALUATED + _OF.running < _OF.budget, budgets.is_left(EVALUATED))
 
 
 def _progress_query(running: Any = _OF.running) -> Any:
@@ -47,7 +48,7 @@ def _progress_query(running: Any = _OF.running) -> Any:
             EVALUATED,
             *_OF["complete", "pruned", "failed", "abandoned"],
             running,
-            *_OF["waiting", "created", "seconds"],
+            *_OF["waiting", "created", "seconds", "epochs"],
         )
         .where(IS_LIVING)
         .order_by(_OF.study_id)
@@ -92,7 +93,9 @@ class Progress:
     created: int
     """The number of its next trial."""
     seconds: float
-    """What its results took, in all."""
+    """What its trials took, in all."""
+    epochs: int
+    """The steps that its ended trials have reported, and at least one for each."""
 
     @property
     def name(self) -> str:
@@ -109,7 +112,32 @@ class Progress:
 
     @property
     def has_room(self) -> bool:
-        return self.state == "open" and self.evaluated + self.running < self.budget
+        """As `HAS_ROOM`."""
+        ended, begun = self.evaluated, self.evaluated + self.running
+        is_left = not ended or all(spent * begun < most * ended for spent, most in self._budgets)
+        return self.state == "open" and begun < self.budget and is_left
+
+    @property
+    def trial_limit(self) -> int | None:
+        """`budget`, unless only epochs or time limit the study."""
+        return None if self.budget >= self.spec.search.trials == ANY_NUMBER else self.budget
+
+    @property
+    def expected(self) -> int:
+        """The trials that it will have in the end, at the cost of those so far."""
+        if not self._budgets:
+            return self.budget
+        share = max(spent / most for spent, most in self._budgets)
+        if not share:
+            return self.trial_limit or TRIALS_FOR_BUDGET
+        return min(expected_length(self.evaluated, share), self.budget)
+
+    @property
+    def _budgets(self) -> list[tuple[float, float]]:
+        """What is spent of each in epochs or time, and its size."""
+        search = self.spec.search
+        both = (self.epochs, search.epoch_budget), (self.seconds, search.time_budget)
+        return [(spent, most) for spent, most in both if most]
 
     @property
     def is_over(self) -> bool:

@@ -23,7 +23,7 @@ from optsvc.storage.schema import (
 from optsvc.storage.trial_rows import add_attributes, last_trial, set_attributes
 from optsvc.storage.variables import IS_STUDY, STUDY, UID
 
-_FIXED = "fixed_params"
+FIXED = "fixed_params"
 """The system attribute in which Optuna keeps an enqueued trial's parameters."""
 _IS_OF_STUDY = trials.c.study_id == STUDY
 _IS_LEASED = and_(leases.c.uid == UID, leases.c.trial_id == trials.c.trial_id)
@@ -31,7 +31,7 @@ _NEXT_NUMBER = func.coalesce(last_trial(trials.c.number) + 1, 0)
 
 _NUMBER, _QUEUED, _FROM = variable("place"), variable("queued"), given("unless_from", Integer)
 _FIXED_OF_TRIAL = select(trial_system_attributes.c.value_json).where(
-    trial_system_attributes.c.trial_id == trials.c.trial_id, trial_system_attributes.c.key == _FIXED
+    trial_system_attributes.c.trial_id == trials.c.trial_id, trial_system_attributes.c.key == FIXED
 )
 _TWIN = last_trial(
     trials.c.number, trials.c.number >= _FROM, _FIXED_OF_TRIAL.scalar_subquery() == given("fixed")
@@ -127,7 +127,7 @@ def enqueue(batch: Batch, queue: Sequence[Enqueued]) -> None:
     for trial in queue:
         params = dict(sorted(trial.params.items()))
         batch.add(*_ADD, fixed=json.dumps(params), unless_from=trial.unless_from)
-        add_attributes(batch, _SET_SYSTEM, {_FIXED: params})
+        add_attributes(batch, _SET_SYSTEM, {FIXED: params})
         add_attributes(batch, _SET_USER, trial.user_attrs)
     if queue:
         batch.add(*_ADOPT)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from sqlalchemy import (
+    BigInteger,
     Boolean,
     Column,
     ColumnElement,
@@ -56,6 +57,9 @@ studies = Table(
     Column("min_improvement", Double),
     Column("improved_to", Double),
     Column("unimproved", Integer, nullable=False, server_default="0"),
+    Column("epochs", BigInteger, nullable=False, server_default="0"),
+    Column("epoch_budget", BigInteger),
+    Column("time_budget", Double),
     Index("optsvc_active_studies", "active"),
 )
 changes = Table(

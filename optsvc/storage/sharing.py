@@ -61,7 +61,7 @@ def _nearest_their_end_first(among: Sequence[Progress]) -> list[Progress]:
         results.update({study.spec.group: study.evaluated})
 
     def work_left(study: Progress) -> tuple[float, int]:
-        left, group = study.budget - study.evaluated, study.spec.group
+        left, group = study.expected - study.evaluated, study.spec.group
         return left * seconds[group] / max(results[group], 1), left
 
     return sorted(among, key=work_left)

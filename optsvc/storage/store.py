@@ -17,6 +17,7 @@ from optsvc.events import Reporter
 from optsvc.storage import (
     checkpoints,
     claims,
+    continuing,
     handing_back,
     heartbeats,
     incidents,
@@ -33,6 +34,7 @@ from optsvc.storage.attachments import (
     read_numbers,
     read_one,
 )
+from optsvc.storage.budgets import INHERITED_STEPS
 from optsvc.storage.checkpoints import StoredCheckpoint
 from optsvc.storage.database import Database, DatabaseError, cause_of
 from optsvc.storage.deleting import delete_study
@@ -58,6 +60,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "ARTIFACT",
+    "INHERITED_STEPS",
     "DatabaseError",
     "Enqueued",
     "FailureCount",
@@ -310,6 +313,13 @@ class Store:
     def load_checkpoint(self, lease: Lease) -> StoredCheckpoint | None:
         """None if the trial has none that is whole."""
         return checkpoints.load(self._db, lease)
+
+    def take_over(self, lease: Lease, paused: FrozenTrial, history: History) -> bool:
+        """Give a new trial the parameters and checkpoint of a paused one. False if that is gone.
+
+        The same round trip brings `history` up to date.
+        """
+        return continuing.take_over(self._db, lease, paused, history)
 
     # Workers
 

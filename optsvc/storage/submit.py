@@ -27,9 +27,9 @@ from sqlalchemy import (
 )
 
 from objectives.errors import InputError
-from optsvc.config.specification import StudySpec
+from optsvc.config.specification import ANY_NUMBER, StudySpec
 from optsvc.events import Reporter
-from optsvc.storage import early_ends, schema
+from optsvc.storage import budgets, early_ends, schema
 from optsvc.storage.batch import Answer, Batch, Let, variable
 from optsvc.storage.database import Database
 from optsvc.storage.deleting import CLEAR_AFTER_DELETED_STUDIES
@@ -80,6 +80,7 @@ _OPEN = UPDATE_STUDY.values(
     active=true(),
     started=case((given("restarts", Boolean), null()), else_=studies.c.started),
     **early_ends.SETTINGS,
+    **budgets.SETTINGS,
 )
 _WAS_LOCKED = select(STUDY.is_not(None))
 _STORED_SPECS = (
@@ -165,7 +166,10 @@ def _not_shrunk(spec: StudySpec, study: Progress, reporter: Reporter) -> StudySp
     """With the stored value of each key by which it would cut the running study short."""
     old, new = _leeway(study.spec), _leeway(spec)
     if kept := {key: getattr(study.spec.search, key) for key in old if new[key] < old[key]}:
-        limits = " and ".join(f"no {k}" if v is None else f"{k} = {v}" for k, v in kept.items())
+        limits = " and ".join(
+            f"no {k}" if v is None or (k, v) == ("trials", ANY_NUMBER) else f"{k} = {v}"
+            for k, v in kept.items()
+        )
         reporter.note(
             f"Study {study.name} is under way, so it keeps {limits}. "
             "For less, run `optsvc stop` first."
@@ -176,6 +180,7 @@ def _not_shrunk(spec: StudySpec, study: Progress, reporter: Reporter) -> StudySp
 def _leeway(spec: StudySpec) -> dict[str, float]:
     """The keys of `[search]` that end a study or a trial, each so that more lets it last longer."""
     signs = dict.fromkeys(("trials", "time_limit", "trial_time_limit", "plateau"), 1)
+    signs |= dict.fromkeys(budgets.SETTINGS, 1)
     signs |= {"target": 1 if spec.maximize else -1, "min_improvement": -1}
     values = spec.search.model_dump(include=set(signs))
     return {key: math.inf if value is None else signs[key] * value for key, value in values.items()}
@@ -208,6 +213,7 @@ def _open(
         # The time limit then counts anew, from the next trial.
         restarts=study.state != "open" or limit != study.spec.search.time_limit,
         **early_ends.settings_of(spec),
+        **budgets.settings_of(spec),
     )
     return batch.ask(_WAS_LOCKED)
 

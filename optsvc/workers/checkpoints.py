@@ -10,18 +10,21 @@ import optuna
 from objectives.checkpoint import Checkpoint
 from optsvc.config.specification import StudySpec
 from optsvc.problems.problem import VERSION
-from optsvc.storage.store import ARTIFACT, Lease, Store, StoredCheckpoint
+from optsvc.storage.store import ARTIFACT, INHERITED_STEPS, Lease, Store, StoredCheckpoint
 from optsvc.workers.messages import Parent
 from optsvc.workers.output import LOG, Excerpt, log_of
 from optsvc.workers.provenance import Provenance
 from optsvc.workers.publisher import Publisher
 from optsvc.workers.study_copy import StudyCopy
+from samplers.core.pauses import CONTINUES, PAUSED, continued_from
+from samplers.pausing import MOST_KEPT
 
 TRAINING_PER_SAVE = 20
 """A trial trains at least this many times as long as its last checkpoint took."""
 RESUMES = "resumes"
 """The user attribute that counts how often the trial went on from a checkpoint."""
 _MEGABYTE = 10**6
+_NOT_INHERITED = {CONTINUES, RESUMES, "sampler_seconds"}
 _CODE = {"scoring", "code", "data", "plugins", "helpers", "definition"}
 
 
@@ -48,16 +51,24 @@ class TrialKeeper:
         self._ending = ExitStack()
         self._started = self._due = self._asked = 0.0
         self._has_parted = False
+        self._checkpoint = Checkpoint(self if self.most_bytes else None)
+        self.pause_among: list[int] = []
+        """Set it to pause the trial after its step. It is the answer of `PausingPruner.pause`."""
+        if INHERITED_STEPS in local.trials[lease.number].system_attrs:
+            self._inherit(0)  # unless a checkpoint gives them back
+
+    @property
+    def can_pause(self) -> bool:
+        return self._checkpoint.is_in_loop
 
     @contextmanager
     def serving(self, trial: optuna.Trial) -> Iterator[None]:
         """In the block the trial has a `checkpoint`."""
         self._trial, self._started = trial, time.monotonic()
         self._due = self._started + self._spec.search.checkpoint_every
-        checkpoint = Checkpoint(self if self.most_bytes else None)
-        vars(trial)["checkpoint"] = checkpoint
+        vars(trial)["checkpoint"] = self._checkpoint
         with self._ending:
-            self._ending.callback(checkpoint.close)
+            self._ending.callback(self._checkpoint.close)
             yield
 
     def load(self) -> Mapping[str, bytes]:
@@ -72,8 +83,11 @@ class TrialKeeper:
             return {}
         own = self._local.trials[self._lease.number]
         reported, constrained = set(own.intermediate_values), set(own.constraints)
-        resumes = stored.facts["attributes"].get(RESUMES, 0) + 1
-        attributes = stored.facts["attributes"] | {"worker": self._lease.worker, RESUMES: resumes}
+        attributes = stored.facts["attributes"] | {"worker": self._lease.worker}
+        if not stored.facts.get(PAUSED):
+            attributes[RESUMES] = attributes.get(RESUMES, 0) + 1
+        if inherited := stored.facts.get("inherited"):
+            self._inherit(inherited)
         for key, value in attributes.items():
             trial.set_user_attr(key, value)
         for step, value in stored.facts["curve"]:
@@ -89,7 +103,8 @@ class TrialKeeper:
 
     def is_due(self) -> bool:
         self._asked = time.monotonic()
-        return self._asked >= self._due or (self._parent.is_leaving and not self._has_parted)
+        is_parting = self._parent.is_leaving and not self._has_parted
+        return self._asked >= self._due or is_parting or bool(self.pause_among)
 
     def save(self, loops: Mapping[str, bytes]) -> None:
         is_parting = self._parent.is_leaving
@@ -102,9 +117,13 @@ class TrialKeeper:
             "constraints": trial.constraints,
             "seconds": self.earlier_seconds + self._asked - self._started,
             "log": self._earlier_log,
+            "inherited": trial.system_attrs.get(INHERITED_STEPS, 0),
         }
         files = dict(loops) | self._local.artifacts_as_attachments()
-        self._store.save_checkpoint(self._lease, StoredCheckpoint(facts, files))
+        if self.pause_among:
+            self._pause(facts, files)
+        else:
+            self._store.save_checkpoint(self._lease, StoredCheckpoint(facts, files))
         now, least = time.monotonic(), self._spec.search.checkpoint_every
         self._due = now + max(least, TRAINING_PER_SAVE * (now - self._asked))
         if is_parting:
@@ -119,6 +138,23 @@ class TrialKeeper:
     def log(self, *endings: str) -> dict[str, bytes]:
         """The attachment, which begins with what the earlier attempts printed."""
         return log_of(self._earlier_log + self._parent.take_output(), self._remark, *endings)
+
+    def _pause(self, facts: dict[str, Any], files: dict[str, bytes]) -> None:
+        """End the trial, and leave its checkpoint to another. If that cannot be saved, go on."""
+        order, self.pause_among = self.pause_among, []
+        kept = min(max(self.most_bytes // max(sum(map(len, files.values())), 1), 1), MOST_KEPT)
+        if self._lease.number not in order[:kept]:
+            raise optuna.TrialPruned
+        attributes = {k: v for k, v in facts["attributes"].items() if k not in _NOT_INHERITED}
+        facts = facts | {PAUSED: True, "inherited": len(facts["curve"]), "attributes": attributes}
+        facts |= {"seconds": 0.0, "log": ""}
+        if self._store.save_checkpoint(self._lease, StoredCheckpoint(facts, files)):
+            self._local.set_trial_system_attr(self._lease.trial_id, PAUSED, order[kept:])
+            self._remark = f"[Paused after {len(facts['curve'])} steps, with a checkpoint.]"
+            raise optuna.TrialPruned
+
+    def _inherit(self, steps: int) -> None:
+        self._local.set_trial_system_attr(self._lease.trial_id, INHERITED_STEPS, steps)
 
     def _usable(self) -> StoredCheckpoint | None:
         stored, now = self._store.load_checkpoint(self._lease), self._identity()
@@ -137,6 +173,9 @@ class TrialKeeper:
         last = self._store.attachment(self._lease.uid, self._lease.number, LOG) or b""
         older, printed = facts["log"], last.decode(errors="replace")
         resumed = f"[Worker {self._lease.worker} went on from {facts['seconds']:.0f} s.]\n"
+        if facts.get(PAUSED):
+            earlier = continued_from(self._local.trials[self._lease.number])
+            resumed = f"[It goes on from trial {earlier}, after {len(facts['curve'])} steps.]\n"
         text = older + ("" if printed in older else printed) + resumed  # a silent one left the last
         self.earlier_seconds, self._earlier_log = facts["seconds"], Excerpt(text.encode()).text()
 

@@ -16,6 +16,7 @@ from optuna.trial import FrozenTrial, TrialState
 from objectives.errors import InputError
 from optsvc.storage.store import ARTIFACT, Enqueued, History, Requests, blank_trial, snapshot
 from optsvc.workers.plain_values import plain_value
+from samplers.core.pauses import PAUSED
 
 LONGEST_KEY = 512
 """Optuna's columns for the names of parameters and attributes hold no more."""
@@ -95,6 +96,7 @@ class StudyCopy(optuna.storages.InMemoryStorage):
         trial.user_attrs = given
         for name in trial.constraints:
             trial.system_attrs.pop(f"constraints:{name}", None)
+        trial.system_attrs.pop(PAUSED, None)
 
     def take_in_attributes(self, stored: Mapping[str, Any] | None) -> None:
         """The study's. Those that the running trial has set are newer."""

@@ -18,9 +18,12 @@ from optsvc.workers.failures import Cause, Failure
 from optsvc.workers.forks import forks_end_here, share_with_children
 from optsvc.workers.judge import Judge
 from optsvc.workers.messages import Parent
+from optsvc.workers.pausing import Pausing
 from optsvc.workers.provenance import LATE_IMPORTS, SOFTWARE, Provenance
 from optsvc.workers.publisher import Publisher
 from optsvc.workers.study_copy import StudyCopy
+from samplers.core import schedule
+from samplers.pausing import PausingPruner
 
 
 class TrialRunner:
@@ -47,10 +50,16 @@ class TrialRunner:
             self._prepare_search()
         if not self.local.begin(lease.number) or self.judge.passes_on(lease):
             return None
+        if self._pausing:
+            self._tell_length(lease, study)
+            lease = self._pausing.take_over(lease)
+            if not self.local.begin(lease.number):
+                return None
+        self._tell_length(lease, study)
         self.local.forget_attempts(lease.number)
         publisher = Publisher(self.store, lease, self.local, self.parent)
         try:
-            if (attachments := self._attempt(lease, publisher)) is None:
+            if (attachments := self._attempt(lease, study, publisher)) is None:
                 return None
             result, requests = self.local.trials[lease.number], self.local.take_requests()
             is_kept = self.store.finish(lease, result, attachments, publisher.saved, requests)
@@ -58,7 +67,14 @@ class TrialRunner:
             self.parent.done_training()
         return result if is_kept else None
 
-    def _attempt(self, lease: Lease, publisher: Publisher) -> dict[str, bytes] | None:
+    def _tell_length(self, lease: Lease, study: Progress) -> None:
+        """The sampler's schedule and the pauses follow it."""
+        if self._pausing or study.spec.search.has_budget:
+            self.local.set_trial_system_attr(lease.trial_id, schedule.LENGTH, study.expected)
+
+    def _attempt(
+        self, lease: Lease, study: Progress, publisher: Publisher
+    ) -> dict[str, bytes] | None:
         """End the trial in the local copy and return its attachments, or else hand it back."""
         self.provenance.late_imports(self.local.trials)
         keeper = TrialKeeper(
@@ -70,6 +86,8 @@ class TrialRunner:
             publisher,
             self.provenance,
         )
+        if self._pausing:  # only a new trial can go on from this one, and all may be enqueued
+            self._pausing.keeper = keeper if study.created < study.budget else None
         state, value, failure = self._outcome(lease, publisher, keeper)
         attachments = self.problem.take_attachments() | self.local.artifacts_as_attachments()
         self.local.set_trial_user_attr(lease.trial_id, SOFTWARE, self.provenance.software())
@@ -111,7 +129,11 @@ class TrialRunner:
 
     def _prepare_search(self) -> None:
         self.local.study.sampler = self.problem.sampler()
-        self.local.study.pruner = self.problem.pruner()
+        pruner = self.problem.pruner()
+        self._pausing = (
+            Pausing(pruner, self.store, self.local) if isinstance(pruner, PausingPruner) else None
+        )
+        self.local.study.pruner = self._pausing or pruner
 
     @contextmanager
     def _supervised(self, lease: Lease, spent: float) -> Iterator[None]:

@@ -1,8 +1,10 @@
 """Where an unfinished learning curve would end, judged by the curves that went further."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
+from optuna.distributions import FloatDistribution, IntDistribution
 from optuna.trial import FrozenTrial, TrialState
 
 from samplers.core.ranking import LARGEST_LOSS, Direction, as_loss
@@ -17,12 +19,16 @@ SLOPE_RUNGS = 2
 # Priors, in logarithms of the loss's gap to the best. They hold at a twentieth of a training, and
 # shrink with the logarithm of what remains.
 EARLY = np.log(20)
-SCATTER = 0.09
-"""The variance of the remaining gain between curves that look alike."""
-SCATTER_WEIGHT = 3
-"""That counts as so many curves."""
+SCATTER = 0.02
+"""The variance of the remaining gain between trials whose curves and parameters are alike."""
+PLACE_VARIANCE, PLACE_REACH = 0.1, 0.3
+"""Of how that gain depends on the parameters, and over what share of their ranges it changes."""
 LEVEL_VARIANCE, SLOPE_VARIANCE = 0.1, 0.3
-"""Of how the remaining gain depends on a curve's level and slope."""
+"""Of how it depends on a curve's level and slope."""
+PRIOR_WEIGHT = 3
+"""The scale of these variances is learnt too, and theirs counts as so many curves."""
+LEAST_SPREAD = 0.09
+"""Of the final losses, as a variance."""
 
 LEAST_LAG = 0.7
 """A stopped trial is taken to end at least so many deviations behind the best."""
@@ -58,11 +64,34 @@ def _curve(trial: FrozenTrial, longest: int) -> np.ndarray:
     return np.where(np.abs(curve) < LARGEST_LOSS, curve, np.nan)
 
 
+def _closeness(trials: Sequence[FrozenTrial]) -> np.ndarray:
+    """Of each two trials' parameters, from 0 to 1. One that only one of them has is far apart."""
+    space = {name: each for trial in trials for name, each in trial.distributions.items()}
+    space = {name: each for name, each in sorted(space.items()) if not each.single()}
+    if not space:
+        return np.eye(len(trials))
+    squares = np.zeros((len(trials), len(trials)))
+    for name, distribution in space.items():
+        has = np.array([name in trial.params for trial in trials])
+        own = [
+            t.distributions[name].to_internal_repr(t.params[name]) for t in compress(trials, has)
+        ]
+        places = np.full(len(trials), -1.0)
+        if isinstance(distribution, FloatDistribution | IntDistribution):
+            scale = np.log if distribution.log else np.asarray
+            low, high = scale([distribution.low, distribution.high])
+            places[has] = (scale(own) - low) / (high - low)
+        else:
+            places[has] = own
+        squares += np.minimum(np.abs(places[:, None] - places), 1) ** 2
+    return np.exp(-squares / (2 * PLACE_REACH**2 * len(space)))
+
+
 class Outlook:
     """The final losses of trials, of which some have not run to their end.
 
-    The gain that remains after a rung is regressed on the level and slope there, with most weight
-    on similar curves. Later rungs come first, so that a stopped trial can inform the shorter ones.
+    The gain that remains after a rung is a Gaussian process over the level and slope there, and the
+    trial's parameters. Later rungs come first, so that a stopped trial can inform the shorter ones.
 
     Args:
         trials: Completed, pruned and running ones.
@@ -76,6 +105,8 @@ class Outlook:
         last = len(RUNGS) - is_known[:, ::-1].argmax(axis=1)
         self.latest = curves[np.arange(len(trials)), last]
         """Each trial's loss at the last rung that it reached, or at its end."""
+        self.remaining = 1 - np.append(RUNGS, 1)[last]
+        """The share of each training that lies beyond that."""
         self._ended = np.isfinite(curves[:, -1])
         self._finals, self._variances = np.full(len(trials), np.nan), np.zeros(len(trials))
         self._least, self._offset = 0.0, 1.0
@@ -86,6 +117,7 @@ class Outlook:
         self._offset = np.median(gaps) if len(gaps) else 1.0
         logs = np.log(curves - self._least + self._offset)
         self._finals = logs[:, -1].copy()
+        self._closeness = _closeness(trials)
         for rung in sorted(set(last[last < len(RUNGS)]), reverse=True):
             self._extend(logs, rung, last == rung)
 
@@ -101,7 +133,7 @@ class Outlook:
     def doubts(self) -> np.ndarray:
         """The variance of each loss, as a share of the variance among them."""
         spread = np.nanvar(self._finals) if self._ended.any() else 0
-        return self._variances / np.maximum(spread, SCATTER)
+        return self._variances / np.maximum(spread, LEAST_SPREAD)
 
     def _unwarped(self, logs: np.ndarray) -> np.ndarray:
         return np.exp(np.minimum(logs, np.log(LARGEST_LOSS))) - self._offset + self._least
@@ -113,16 +145,15 @@ class Outlook:
         if not further.any():
             return
         remaining = -np.log(RUNGS[rung]) / EARLY
-        gains, scatter = (self._finals - level)[further], SCATTER * remaining
-        # One regression for each stopped trial, centred on it, so the intercept is its gain.
-        apart = traits[further] - traits[stopped, None]
-        weights = 1 / (scatter + self._variances[further] + remaining * (apart**2).sum(axis=2))
-        design = np.insert(apart, 0, 1, axis=2)
-        weighted = (design * weights[..., None]).transpose(0, 2, 1)
-        precision = np.diag([0, 1 / LEVEL_VARIANCE, 1 / SLOPE_VARIANCE]) / remaining
-        covariance, moments = np.linalg.inv(weighted @ design + precision), weighted @ gains
-        fit = (covariance @ moments[..., None])[..., 0]
-        misfit = np.maximum(weights @ gains**2 - (fit * moments).sum(axis=1), 0)
-        surprise = (SCATTER_WEIGHT + misfit) / (SCATTER_WEIGHT + len(gains) - 1)
-        self._finals[stopped] = level[stopped] + fit[:, 0]
-        self._variances[stopped] = (scatter + covariance[:, 0, 0]) * surprise
+        gains = (self._finals - level)[further]
+        traits = (traits - traits[further].mean(axis=0)) * np.sqrt([LEVEL_VARIANCE, SLOPE_VARIANCE])
+        own = PLACE_VARIANCE * self._closeness + SCATTER * np.eye(len(level))
+        covariance = 1 + remaining * (traits @ traits.T + own)  # the 1 is for their mean
+        known = covariance[np.ix_(further, further)] + np.diag(self._variances[further])
+        cross = covariance[np.ix_(further, stopped)]
+        solved = np.linalg.solve(known, np.c_[gains - gains.mean(), cross])
+        misfit = (gains - gains.mean()) @ solved[:, 0]
+        surprise = (PRIOR_WEIGHT + misfit) / (PRIOR_WEIGHT + len(gains) - 1)
+        unexplained = covariance.diagonal()[stopped] - (cross * solved[:, 1:]).sum(axis=0)
+        self._finals[stopped] = level[stopped] + gains.mean() + solved[:, 0] @ cross
+        self._variances[stopped] = np.maximum(unexplained, 0) * surprise

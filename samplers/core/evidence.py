@@ -12,6 +12,7 @@ from scipy.spatial.distance import cdist
 from samplers.core.branches import Branches
 from samplers.core.curves import Outlook
 from samplers.core.encoding import Encoding
+from samplers.core.pauses import is_paused
 from samplers.core.points import Layout, Points
 from samplers.core.ranking import Direction, Standing, losses
 from samplers.core.trial_index import FinishedTrial, TrialIndex
@@ -21,7 +22,7 @@ BAD_QUANTILE = 0.9
 """Where among the usable losses a trial without one is put."""
 LEAST_DISTINCT_LOSSES = 3
 """Fewer give no scale, so only their order is used."""
-CURVE_DOUBT = 2
+CURVE_DOUBT, PAUSED_DOUBT = 2, 0.5
 """The errors of curves that were stopped alike do not average out, so each is trusted less."""
 APART = 0.4
 """Trials count as separate looks at the space beyond this distance for each parameter."""
@@ -35,7 +36,8 @@ OVERFLOW_DIVISOR = 8
 def informative(trials: TrialIndex) -> list[FinishedTrial]:
     """The best trials and the latest, best first. A failure counts, unless it was run again
     or came before any parameter was chosen."""
-    recent = (trials.results[number] for number in nlargest(RECENT_TRIALS, trials.results))
+    numbers = trials.results.keys() - trials.superseded
+    recent = (trials.results[number] for number in nlargest(RECENT_TRIALS, numbers))
     chosen = {
         result.rank: result
         for result in (*trials.ranked[:BEST_TRIALS], *recent)
@@ -46,6 +48,24 @@ def informative(trials: TrialIndex) -> list[FinishedTrial]:
 
 def _is_accident(trial: FrozenTrial, trials: TrialIndex) -> bool:
     return not trial.params or trials.retried.holds(trial.params, trial.distributions)
+
+
+def _losses_and_doubts(
+    results: list[FinishedTrial], directions: Sequence[Direction]
+) -> tuple[np.ndarray, np.ndarray]:
+    standings = np.array([result.rank.standing for result in results])
+    feasible, pruned = standings == Standing.FEASIBLE, standings == Standing.PRUNED
+    known = np.array([losses(result.trial, directions) for result in results], dtype=float)
+    known[~feasible], doubts = np.nan, np.zeros(len(results))
+    if len(directions) == 1 and pruned.any():
+        rows = np.flatnonzero(feasible | pruned)
+        outlook = Outlook([results[row].trial for row in rows], directions[0])
+        # Only a trial that can go on may lead, since only a completed one can be the result.
+        may_lead = any(is_paused(results[row].trial) for row in rows)
+        estimates = outlook.losses() if may_lead else outlook.lagging_losses()
+        known[pruned, 0] = estimates[pruned[rows]]
+        doubts[rows] = (PAUSED_DOUBT if may_lead else CURVE_DOUBT) * outlook.doubts()
+    return known, doubts
 
 
 class Evidence:
@@ -65,22 +85,21 @@ class Evidence:
         positions: np.ndarray,
         directions: Sequence[Direction],
     ) -> None:
+        known, doubts = _losses_and_doubts(results, directions)
+        if any(is_paused(result.trial) for result in results):  # such a one may lead
+            order = known[:, 0].argsort(kind="stable")
+            results = [results[row] for row in order]
+            positions, known, doubts = positions[order], known[order], doubts[order]
         self.encoding, self.results = encoding, results
         used = np.array([[name in r.trial.params for name in encoding.space] for r in results])
         standings = np.array([result.rank.standing for result in results])
         self.ran = standings != Standing.FAILED
         """Whether a trial is sure to have chosen all its parameters."""
         feasible = standings == Standing.FEASIBLE
-        self.losses = np.array([losses(r.trial, directions) for r in results]) / OVERFLOW_DIVISOR
+        self.losses = known / OVERFLOW_DIVISOR
         """A column for each objective. NaN where a trial has none that can be believed."""
-        self.losses[~feasible] = np.nan
-        self.doubts = np.zeros(len(results))
+        self.doubts = doubts
         """The variance of a pruned trial's standardized loss, which is read from its curve."""
-        if len(directions) == 1 and (pruned := standings == Standing.PRUNED).any():
-            rows = np.flatnonzero(feasible | pruned)
-            outlook = Outlook([results[row].trial for row in rows], directions[0])
-            self.losses[pruned, 0] = outlook.lagging_losses()[pruned[rows]] / OVERFLOW_DIVISOR
-            self.doubts[rows] = CURVE_DOUBT * outlook.doubts()
 
         snapped = encoding.snap(positions)
         self._branches = Branches(encoding, snapped[self.ran], used[self.ran])

@@ -11,6 +11,7 @@ from optuna.trial import FrozenTrial, TrialState
 from samplers.core.internals import is_retry
 from samplers.core.member_state import MemberState
 from samplers.core.novelty import Configurations
+from samplers.core.pauses import continued_from
 from samplers.core.ranking import Direction, ParetoRanking, Rank, Standing, rank
 
 
@@ -34,6 +35,7 @@ class TrialIndex:
         self.unfinished: list[FrozenTrial] = []
         self.tried = Configurations()
         self.retried = Configurations()
+        self.superseded: set[int] = set()  # paused trials whose continuations have ended
         self.first_size: int | None = None  # of the population that the study began with
         self._retries: list[int] = []
         self._distributions: dict[str, tuple[int, BaseDistribution]] = {}
@@ -61,6 +63,9 @@ class TrialIndex:
             self.results[trial.number] = result
             if result.rank.standing != Standing.FAILED:
                 insort(self.ranked, result, key=lambda entry: entry.rank)
+            if (earlier := continued_from(trial)) is not None:
+                self.superseded.add(earlier)
+                self.ranked = [each for each in self.ranked if each.rank.number != earlier]
             self.tried.add(trial.params, trial.distributions, trial.state == TrialState.COMPLETE)
             if self._size:
                 self._assign_to_member(result)

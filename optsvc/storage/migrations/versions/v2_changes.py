@@ -7,6 +7,7 @@ from typing import Any
 
 from alembic import op
 from sqlalchemy import (
+    BigInteger,
     Boolean,
     Column,
     Double,
@@ -36,7 +37,8 @@ _COUNT_OF = {
 _MOST_DEATHS = 3
 _TRIALS = text("""
     SELECT t.trial_id, number, state, worker, deaths, value, value_type, EXISTS (
-        SELECT 1 FROM trial_user_attributes a WHERE a.trial_id = t.trial_id AND key = 'worker')
+        SELECT 1 FROM trial_user_attributes a WHERE a.trial_id = t.trial_id AND key = 'worker'),
+        (SELECT count(*) FROM trial_intermediate_values i WHERE i.trial_id = t.trial_id)
     FROM trials t
     LEFT JOIN optsvc_leases l ON l.uid = :uid AND l.trial_id = t.trial_id
     LEFT JOIN trial_values v ON v.trial_id = t.trial_id AND objective = 0
@@ -112,6 +114,9 @@ def _add_columns() -> None:
         Column("min_improvement", Double),
         Column("improved_to", Double),
         Column("unimproved", Integer, nullable=False, server_default="0"),
+        Column("epochs", BigInteger, nullable=False, server_default="0"),
+        Column("epoch_budget", BigInteger),
+        Column("time_budget", Double),
     ):
         op.add_column("optsvc_studies", added)
     op.add_column("optsvc_leases", Column("mark", Integer))
@@ -132,13 +137,14 @@ def _count_trials(uid: str, study_id: int, time_limit: float | None) -> None:
     counts: Counter[str] = Counter()
     changes, leases, values = [], [], []
     for row in connection.execute(_TRIALS, study).all():
-        trial_id, number, state, worker, deaths, value, kind, has_had_worker = row
+        trial_id, number, state, worker, deaths, value, kind, has_had_worker, steps = row
         counts["created"] = number + 1
         is_ours = {"WAITING": True, "RUNNING": worker is not None}
         if not is_ours.get(state, has_had_worker or deaths is not None):
             continue  # another program has run it
         counts.update([_COUNT_OF[state], "revision"])
         counts["abandoned"] += state == "FAIL" and (deaths or 0) >= _MOST_DEATHS
+        counts["epochs"] += 0 if state in is_ours else max(steps, 1)
         trial = {"uid": uid, "trial_id": trial_id}
         changes.append(
             trial | {"revision": counts["revision"], "time": 0, "number": number, "state": state}
