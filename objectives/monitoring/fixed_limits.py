@@ -32,6 +32,11 @@ class Breaches:
     def stands(self) -> bool:
         return bool(self.readings["passed"].iloc[-1])
 
+    @property
+    def judges_last(self) -> bool:
+        """A rate needs a reading before, from the same zero."""
+        return bool(self.readings["value"].notna().iloc[-1])
+
     def since(self, first_day: pd.Timestamp) -> pd.DataFrame:
         """Those that pass it from a day on, with the unbroken spell that leads up to them."""
         passed, spell = self.readings["passed"], (~self.readings["passed"]).cumsum()

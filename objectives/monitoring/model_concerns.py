@@ -112,6 +112,8 @@ class ModelCase:
         where = f"Beyond the band {off}" if off else "Within the band from the loads"
         text = f"{state} {when}{pauses}: {causes}. {where}, and {self._size(spell)}.{more}"
         gist = f"up to {self.amount(max(departures(spell), key=abs))} {when}"
+        if alerted["rule"].eq(alerts.DRIFT).all():
+            gist = f"{causes}, {gist}"
         tier = ALARM if self._in_period(alerted)["tier"].eq(ALARM).any() else WARNING
         alert = Alert(tier, stands, began, self._movement(spell, alerted, stands))
         return Concern(ALERT, text, gist, alert=alert)

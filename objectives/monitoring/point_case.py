@@ -131,11 +131,12 @@ class PointCase:
             yield Concern(UNREADABLE, text, self.unreadable)
         if isinstance(self.model, ModelCase):
             return
-        text, gist = f"It has no model, as it {self.model.reason}.", self.model.reason
-        is_unjudged = bool(len(self._checked)) and not self.limits
+        gist = f"at the fit: {self.model.reason}"
+        text, is_unjudged = f"It has no model ({gist}).", False
         if count := len(self._checked):
+            is_unjudged = not any(each.judges_last for each in self.limits)
             judge = "not judged" if is_unjudged else "judged by its fixed limits alone"
-            gist = f"{counted(count, 'reading')} {judge}; it {gist}"
+            gist = f"{counted(count, 'reading')} {judge} ({gist})"
             text += f" Its {counted(count, 'new reading')} {'are' if count > 1 else 'is'} {judge}."
         if is_unjudged and not self.is_retired:
             text += " Give it fixed limits, or retire it, until a refit can take it in."
@@ -155,7 +156,7 @@ class PointCase:
         is_off = in_alert or (isinstance(model, ModelCase) and model.was_off)
         if not len(self._checked):
             overdue = is_off or pause >= interval * (0.5 if self.successors else 1)
-        elif self.is_retired:
+        elif self.is_retired or len(rows) == 1:  # One reading tells of no interval.
             return
         else:
             has_missed_one = pause >= max(interval, 2)

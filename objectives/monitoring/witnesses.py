@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 
 from objectives.monitoring.company import LEAST_CHANGES, Witness
+from objectives.monitoring.declarations import sets_a_zero
 from objectives.monitoring.load_view import LoadView
-from objectives.screening.faults import leave_out
 
 
 def witnesses(view: LoadView, judged: pd.DataFrame, first_row: int) -> dict[str, Witness]:
-    """What a point did before `first_row` is taken as usual for it, but for its known faults."""
+    """What a point did before `first_row` is taken as usual for it, faults and all."""
     model, record, rows = view.bands.model, view.record, np.array(view.rows)
-    readings = leave_out(model.faults or (), record).readings
+    readings = np.where(sets_a_zero(model.faults or (), record), np.nan, record.readings)
     readings[record.lacks_loads] = np.nan
     peaks = judged.dropna(subset="peak")
     places = pd.Index(record.roles.points).get_indexer(peaks["point"])

@@ -59,7 +59,8 @@ def overview_plot(check: Check) -> Plot:
     caption = (
         "Each row is a point's reading less its prediction from the loads, held until its next "
         "reading is due. Points that move together form a vertical edge. Those in alert come "
-        "first. The checked period starts at the dashed line. White: not read."
+        "first. The checked period starts at the dashed line. White: not read. Points "
+        "without a model have no row."
     )
     return Plot("overview", caption, draw, edges[-1] + 1.2)
 

@@ -95,7 +95,7 @@ def with_whom(company: Company) -> str:
         return "no other was read"
     if company.verdict == ALONE:
         return f"alone ({counted(company.read, 'other')} read)"
-    return f"{'perhaps ' * (company.verdict == PERHAPS)}with {listing(company.moved, 3, ', ')}"
+    return f"{'perhaps ' * (company.verdict == PERHAPS)}with {listing(company.moved, 4, ', ')}"
 
 
 def _counted_as(finding: Finding) -> str:

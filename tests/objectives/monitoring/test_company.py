@@ -45,6 +45,17 @@ def test_a_movement_on_another_day_is_no_company():
     assert set(others.company_of("PZ-0", monthly).moved) == {"PL-3", "PL-6"}
 
 
+def test_one_stray_may_be_chance_where_instruments_often_stray():
+    others = dam({"WR-1": 20}, intervals=[7])
+    movement = Movement(ONSET - 7, ONSET, DAYS - 1)
+    assert others.company_of("PL-0", movement).verdict == "together"
+    others = dam({"WR-1": 20}, intervals=[7])
+    for number in range(5, 25):
+        others.witnesses[f"JM-{number}"].deviations[5 * number] += 50
+    company = others.company_of("PL-0", movement)
+    assert (company.verdict, company.moved) == ("perhaps", ("WR-1",))
+
+
 def test_a_monthly_point_cannot_date_its_movement():
     company = dam({"PL-2": 30}).company_of("PL-0", SUDDEN)
     assert (company.verdict, company.moved) == ("perhaps", ("PL-2",))

@@ -63,6 +63,13 @@ def test_a_point_without_a_model_that_falls_silent_is_overdue():
     assert (finding.status, finding.doubtful) == ("no readings", True)
 
 
+def test_a_first_reading_is_neither_overdue_nor_judged_by_a_rate():
+    table = month()
+    table.loc["2014-01-03", "empty"] = 1
+    finding = found(table, empty={"limits": {"alarm": {"rate": 5}}})["empty"]
+    assert finding.doubtful and "is not judged" in finding.text and "Not read" not in finding.text
+
+
 def test_a_retired_point_is_judged_when_it_is_read_again():
     table = month().drop(columns="P2")
     table["P1"] += 25
