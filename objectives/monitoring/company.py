@@ -154,7 +154,7 @@ class Instruments:
                 seen[other] = Change(np.inf, 0, own.span, np.empty(0))
         read = {other: saw for other, saw in seen.items() if saw and other != point}
         if not read:
-            text = "Cannot tell whether others moved: none was read in those days."
+            text = "Cannot tell whether others moved: they have no readings to judge by."
             return Company(CANNOT_TELL, (), 0, text)
         chances = {other: change.chance for other, change in read.items()}
         moved = tuple(sorted(self._beyond_chance(point, chances), key=chances.__getitem__))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from objectives.instruments import usual_interval
-from objectives.monitoring.alerts import ALARM, ALERT, NO_MODEL, WARNING
+from objectives.monitoring.alerts import ALARM, ALERT, NO_MODEL, NORMAL, OUTSIDE, WARNING
 from objectives.monitoring.company import Instruments, Movement
 from objectives.monitoring.findings import (
     GRAVEST_FIRST,
@@ -65,7 +65,8 @@ class PointCase:
             assert isinstance(self.model, ModelCase)
             return Finding(self.point, self.model.last_status, text, gist=self.model.latest)
         company = others.company_of(self.point, alert.movement)
-        said.insert(sum(concern.status == ALERT for concern in concerns), company.text)
+        alerts = sum(concern.status == ALERT for concern in concerns)
+        said[alerts:alerts] = [*self._as_predicted(), company.text]
         return Finding(
             self.point,
             ALERT,
@@ -178,6 +179,12 @@ class PointCase:
             text += " If it is out of service, name it with --retired."
         yield Concern(NO_READINGS, text, gist)
 
+    def _as_predicted(self) -> Iterator[str]:
+        """A limit that is passed under a full reservoir is not a fault of the instrument."""
+        model = self.model
+        if isinstance(model, ModelCase) and model.checked["status"].isin([NORMAL, OUTSIDE]).all():
+            yield "Its model raises no alert, so the loads may have taken it there."
+
     def _remarks(self) -> Iterator[str]:
         model = self.model
         if len(self._checked):
@@ -218,5 +225,5 @@ class PointCase:
 def _gravity(concern: Concern) -> tuple[int, ...]:
     alert = concern.alert
     if alert:
-        return 0, not alert.stands, alert.tier != ALARM
+        return 0, not alert.stands, alert.tier != ALARM, -alert.since.toordinal()
     return 1, not concern.doubtful, GRAVEST_FIRST.index(concern.status)

@@ -1,6 +1,6 @@
 """The report of `optsvc check`: what needs attention first, then all points, then the evidence."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -27,8 +27,8 @@ from objectives.record import Record
 from optsvc.reports import check_strips
 from optsvc.reports.band_tables import band_table, fault_lines
 from optsvc.reports.check_overview import overview_plot
-from optsvc.reports.check_plots import MARKS, component_plot, point_plot
-from optsvc.reports.check_summary import FEW_POINTS, counts, headline, label, with_whom
+from optsvc.reports.check_plots import EARLIER, MARKS, component_plot, marked_status, point_plot
+from optsvc.reports.check_summary import FEW_POINTS, counts, headline, in_short, label
 from optsvc.reports.page import Page, Section, templates
 from optsvc.reports.tables import ReportTable
 from optsvc.reports.wording import with_unit_column
@@ -52,6 +52,9 @@ def write_check_report(
     found = trends(check.days, model.last_fitted_day)
     urgent = [finding for finding in findings if finding.needs_attention]
     calm = [finding for finding in findings if not finding.needs_attention]
+    calm.sort(key=lambda finding: finding.status != OUTSIDE)
+    shown = {EARLIER, *marked_status(check.readings)}
+    key = {name: mark for name, mark in MARKS.items() if name in shown}
     is_small, is_long = len(check.record.roles.points) <= ALL_DRAWN, len(findings) > FEW_POINTS
     drawn = _drawn(check, findings if is_small else urgent, is_small, plotted)
     how_to_draw = "For these figures of any other point, check again with --plot POINT."
@@ -63,12 +66,12 @@ def write_check_report(
         sections=[
             Section(
                 "What needs attention",
-                [*_attention_table(urgent), *_points(urgent, strips, urgent[:MOST_OPEN], True)],
+                [*_attention_table(urgent), *_points(urgent, strips, urgent[:MOST_OPEN], key)],
             ),
             Section("All instruments over time", [] if is_small else [overview_plot(check)]),
             Section(
                 "The other points" if urgent else "The points",
-                _points(calm, strips, [], not urgent),
+                _points(calm, strips, [], {} if urgent else key),
             ),
             Section("Notes on the files", check.notes),
             Section(
@@ -107,12 +110,12 @@ def _points(
     findings: Sequence[Finding],
     strips: check_strips.Strips,
     opened: Collection[Finding],
-    with_key: bool,
+    key: Mapping[str, object],
 ) -> list[TemplateModule]:
     variables = {
         "points": [(each, label(each), strips.of(each)) for each in findings],
         "is_open": opened.__contains__,
-        "marks": MARKS if with_key else {},
+        "marks": key,
         "width": check_strips.WIDTH,
         "height": check_strips.HEIGHT,
     }
@@ -120,10 +123,10 @@ def _points(
 
 
 def _attention_table(findings: Sequence[Finding]) -> list[ReportTable]:
-    rows = [(f.point, label(f), f.gist, f.company and with_whom(f.company)) for f in findings]
-    frame = pd.DataFrame(rows, columns=["Point", "Status", "In short", "Other instruments"])
+    rows = [(finding.point, label(finding), in_short(finding)) for finding in findings]
+    frame = pd.DataFrame(rows, columns=["Point", "Status", "In short"])
     caption = "The gravest first. tables/status.csv has all points."
-    return [ReportTable("attention", caption, frame.dropna(axis=1, how="all"))] if rows else []
+    return [ReportTable("attention", caption, frame)] if rows else []
 
 
 def _status_table(check: Check) -> ReportTable:

@@ -79,7 +79,7 @@ def summary(check: Check) -> str:
     totals = ", ".join(f"{count} {status}" for status, count in counts(findings).items())
     told = [f for f in findings if f.status == ALERT][:MOST_LINES]
     told += [f for f in findings if f.doubtful][:MOST_LINES]
-    gists = [f.gist + (f"; {with_whom(f.company)}" if f.company else "") for f in told]
+    gists = list(map(in_short, told))
     untold: dict[str, list[Finding]] = {}
     for finding in findings:
         is_named = finding.needs_attention or finding.status in (NO_MODEL, RETIRED)
@@ -90,9 +90,13 @@ def summary(check: Check) -> str:
     return "\n".join(lines)
 
 
-def with_whom(company: Company) -> str:
+def in_short(finding: Finding) -> str:
+    return finding.gist + (f"; {_with_whom(finding.company)}" if finding.company else "")
+
+
+def _with_whom(company: Company) -> str:
     if company.verdict == CANNOT_TELL:
-        return "no other was read"
+        return "cannot tell whether others moved"
     if company.verdict == ALONE:
         return f"alone ({counted(company.read, 'other')} read)"
     return f"{'perhaps ' * (company.verdict == PERHAPS)}with {listing(company.moved, 4, ', ')}"

@@ -27,7 +27,7 @@ def test_each_limit_raises_its_tier_where_the_model_sees_nothing(key, sign):
     assert readings["tier"].tolist()[-4:] == ["", "warning", "warning", "alarm"]
     assert readings["rule"].tolist()[-4:] == ["", "limit", "limit", "limit"]
     assert readings["limit"].iloc[-1] == f"{key} {sign * ranked[-2]:g}"
-    assert finding.tier == "alarm"
+    assert finding.tier == "alarm" and "Its model raises no alert" in finding.text
     assert f"{key} its alarm limit of {sign * ranked[-2]:g} mm" in finding.text
 
 
