@@ -173,10 +173,14 @@ class Evidence:
 
     def _highest_sound(self, own: np.ndarray) -> float:
         """Above it lie infinity, and outliers such as a penalty of 1e10 or a diverged training.
-        The logarithm would leave them all of the variance."""
+        The logarithm would leave them all of the variance. No finite loss on the front is an
+        outlier: one objective is often near zero at an end of it."""
         levels = np.unique(own[np.isfinite(own)])
         sizes = np.maximum(levels - levels[:1], np.abs(levels))
-        for level in levels[:-1][np.diff(levels) / OUTLIER_LEAP > sizes[:-1]]:
+        on_front = np.isfinite(own) & [result.rank.shortfall == 0 for result in self.results]
+        least = own[on_front].max(initial=-np.inf) if self.losses.shape[1] > 1 else -np.inf
+        may_be_last = (levels >= least) & (np.arange(len(levels)) >= LEAST_DISTINCT_LOSSES - 1)
+        for level in levels[:-1][may_be_last[:-1] & (np.diff(levels) / OUTLIER_LEAP > sizes[:-1])]:
             is_lower = own[self.looks(np.isfinite(own))] <= level
             if is_lower.sum() >= max(SOUND_LOOKS, SOUND_SHARE * len(is_lower)):
                 return float(level)

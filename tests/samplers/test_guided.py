@@ -35,6 +35,7 @@ def fitted(noise):
 def evidence_of(study):
     trials = TrialIndex(study.directions)
     trials.update(study.trials)
+    trials.choose_trade_off(np.random.default_rng(0))
     encoding, results = Encoding(trials.space()), informative(trials)
     positions = Population(trials, encoding, 3).positions(results)
     return Evidence(encoding, results, positions, study.directions)

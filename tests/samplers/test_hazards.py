@@ -5,6 +5,7 @@ import math
 import numpy as np
 import optuna
 import pytest
+from optuna.samplers import RandomSampler
 
 from samplers import GuidedSAOSampler
 from samplers.core.ranking import best_trial, is_feasible, pareto_front
@@ -57,6 +58,17 @@ def test_a_penalty_neither_hides_the_other_losses_nor_draws_trials():
 @pytest.mark.parametrize("scale", [1e-6, 1e6])
 def test_a_wide_range_or_a_close_cluster_has_no_outliers(scale):
     study = run(GuidedSAOSampler(seed=0, n_trials=30), lambda trial: scale * bowl(trial) ** 2, 30)
+    assert not evidence_of(study).broke.any()
+
+
+@pytest.mark.parametrize("floor", [0, 1e-9])
+def test_an_objective_that_is_often_near_zero_makes_no_outliers_of_the_front(floor):
+    def objective(trial):
+        share, other, *_ = place(trial)
+        return (share if share > 0.5 else floor * share), 1 - share + other
+
+    study = optuna.create_study(directions=["minimize"] * 2, sampler=RandomSampler(seed=0))
+    study.optimize(objective, TRIALS)
     assert not evidence_of(study).broke.any()
 
 
