@@ -1,6 +1,6 @@
 """How soon does `optsvc tune` reach the validation R² of 60 trials of stock Optuna with TPE?
 
-    python -m benchmarks.time_to_quality icold2022.toml --model lstm --seeds 9
+    python -m benchmarks.time_to_quality $DATA/claycore.toml $DATA/longyangxia.toml --seeds 3
 
 Each contender has the whole machine in turn, and its time includes its start-up. The stock study
 keeps Optuna's defaults, the median pruner among them, and `tune` gets as many trials. A run that is
@@ -15,6 +15,7 @@ import sys
 import tempfile
 import time
 from contextlib import closing, suppress
+from itertools import product
 from pathlib import Path
 from statistics import median
 
@@ -66,7 +67,7 @@ def time_ours(study_path, model, seed, trials, pruner, target, patience):
         database = Path(folder, "study.db")
         command = [sys.executable, "-m", "optsvc", "tune", study_path, "--model", model]
         command += ["--seed", seed, "--trials", trials, "--storage", database]
-        command += ["--pruner", pruner]
+        command += ["--pruner", pruner] * (pruner != "default")
         started = time.monotonic()
         with subprocess.Popen(map(str, command), cwd=folder, **QUIET) as tune:
             count, best, elapsed = 0, float("-inf"), 0.0
@@ -83,29 +84,26 @@ def main():
     from optsvc.config.study_file import read_study
 
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("study", type=lambda path: Path(path).resolve())
-    parser.add_argument("--model", default="lstm")
-    parser.add_argument("--seeds", type=int, default=9)
+    parser.add_argument("studies", type=lambda path: Path(path).resolve(), nargs="+")
+    parser.add_argument("--models", nargs="+", default=["stformer", "sagru", "lstm"])
+    parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--trials", type=int, default=60)
-    parser.add_argument("--pruners", default="hopeless,none", help="the first is the default")
+    parser.add_argument("--pruners", nargs="+", default=["default"])
     parser.add_argument("--out", type=Path, default=Path("runs/time-to-quality"))
     given = parser.parse_args()
-    file = read_study(given.study)
-    cache = Cache(
-        given.out, file.record.digest, given.study.read_bytes(), given.model, given.trials
-    )
-    pruners, rows = given.pruners.split(","), []
-    for seed in range(given.seeds):
-        search = given.study, given.model, seed, given.trials
+    rows = []
+    for seed, study, model in product(range(given.seeds), given.studies, given.models):
+        inputs = read_study(study).record.digest, study.read_bytes(), model, given.trials
+        cache, search = Cache(given.out, *inputs), (study, model, seed, given.trials)
         r2, stock_seconds = cache.value(f"stock-{seed}", time_stock, *search)
         row = {"r2": r2, "seconds": stock_seconds}
-        for pruner in pruners:
+        for pruner in given.pruners:
             ours = *search, pruner, r2, stock_seconds
             seconds, row[f"{pruner} r2"] = cache.value(f"{pruner}-{seed}", time_ours, *ours)
             row[pruner] = seconds / stock_seconds
         rows.append(row)
-        print(f"seed {seed}:", {key: round(value, 4) for key, value in row.items()}, flush=True)
-    for pruner in pruners:
+        print(study.stem, model, seed, {k: round(v, 4) for k, v in row.items()}, flush=True)
+    for pruner in given.pruners:
         print(f"pruner {pruner}: {median(row[pruner] for row in rows):.2f} of the stock time")
 
 

@@ -33,7 +33,7 @@ def set_aside_lines(model: Forecaster) -> list[str]:
 
 def set_aside_summary(model: Forecaster) -> list[str]:
     """For a page that has the table too."""
-    own, retired, left_out = map(len, (model.own_periods, model.silent_since, model.left_out))
+    own, retired, left_out = len(model.own_periods), len(model.silent_since), len(model.left_out)
     if own + retired + left_out <= MOST_NAMED:
         return set_aside_lines(model)
     return [
