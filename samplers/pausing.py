@@ -16,11 +16,11 @@ from samplers.pruner import CurvePruner, has_diverged
 
 RUNG_STRIDE = 2
 """A pause is considered at every second rung, which is each time that a training has doubled."""
-OPENING_TRIALS, OPENING_SHARE = 20, 1 / 3
-"""So many trials, or this share of a short study, only run to their first rung."""
-DEEP_SHARE, SHARE_TRIALS = 0.7, 100
-"""At most this share of the steps of so many latest trials lies beyond their first rungs."""
-DEEP_RISE = 0.0
+OPENING_TRIALS = 10
+"""So many only run to their first rung, so that there is a choice."""
+DEEP_SHARE, SHARE_TRIALS = 0.4, 100
+"""A training goes beyond its first rung only while less than this share of the steps of so many
+latest trials did."""
 CLOSING_TRIALS = 3
 """The last ones are not paused, since only a completed trial can be the result."""
 MOST_KEPT = 10
@@ -44,6 +44,8 @@ class PausingPruner(CurvePruner):
     Whoever runs the trials asks `to_continue` before each, and `pause` in place of `prune`. Its
     answers follow from the study alone, so any worker can ask.
     """
+
+    _least_gain = 0.001  # `DEEP_SHARE` already bounds what a plateau can waste
 
     def pause(self, study: Study, trial: FrozenTrial) -> list[int] | None:
         """None if the trial is to go on. Or else the numbers of the paused trials and its own,
@@ -136,13 +138,12 @@ class PausingPruner(CurvePruner):
         return bool(np.sum(rungs <= steps_done(trial)) <= 1)
 
     def _may_deepen(self, trial: FrozenTrial, trials: list[FrozenTrial]) -> bool:
-        if trial.number < min(OPENING_TRIALS, OPENING_SHARE * schedule.length(trial)):
+        if trial.number < OPENING_TRIALS:
             return False
         latest = without_superseded(trials[-SHARE_TRIALS:])
         longest = longest_training(latest)
-        share = DEEP_SHARE + DEEP_RISE * trial.number / schedule.length(trial)
         done = np.array([steps_done(each) for each in latest])
         first = np.ceil(
             self._rungs.min(initial=1) * np.array([planned_steps(each, longest) for each in latest])
         )
-        return bool(np.maximum(done - first, 0).sum() < share * done.sum())
+        return bool(np.maximum(done - first, 0).sum() < DEEP_SHARE * done.sum())

@@ -15,9 +15,6 @@ from samplers.core.ranking import LARGEST_LOSS, as_loss, best_first, is_feasible
 
 BEST_TRIALS, RECENT_TRIALS = 30, 70
 """The completed and the pruned trials that it learns from, which bounds its cost."""
-LEAST_GAIN = 0.007
-"""A whole training must promise this share of the best loss, or of the losses' range if that is
-less. Otherwise every trial on a plateau would run to its end."""
 
 
 class CurvePruner(BasePruner):
@@ -32,6 +29,10 @@ class CurvePruner(BasePruner):
         warmup: The share of its steps that every trial is given.
         within: If it names a parameter, only trials with the same value of it are compared.
     """
+
+    _least_gain = 0.007
+    """A whole training must promise this share of the best loss, or of the losses' range if that
+    is less. Otherwise every trial on a plateau would run to its end."""
 
     def __init__(self, caution: float = 1.2, warmup: float = 0.125, within: str = "") -> None:
         for name, value, most in ("caution", caution, math.inf), ("warmup", warmup, 1):
@@ -81,14 +82,13 @@ class CurvePruner(BasePruner):
         pruned = [other for other in alike if other.state == TrialState.PRUNED]
         return best_first(alike, study.direction)[:BEST_TRIALS] + pruned[-RECENT_TRIALS:]
 
-    @staticmethod
-    def _to_beat(outlook: Outlook) -> np.ndarray:
+    def _to_beat(self, outlook: Outlook) -> np.ndarray:
         """The loss that makes the rest of each training worth its steps. The best comes first."""
         best = outlook.latest[0]
         if np.isnan(best):
             return outlook.remaining * np.nan
         scale = min(abs(best), np.nanmax(outlook.latest) - np.nanmin(outlook.latest))
-        return np.asarray(best - LEAST_GAIN * scale * outlook.remaining)
+        return np.asarray(best - self._least_gain * scale * outlook.remaining)
 
 
 def has_diverged(trial: FrozenTrial, study: Study) -> bool:

@@ -22,8 +22,10 @@ BAD_QUANTILE = 0.9
 """Where among the usable losses a trial without one is put."""
 LEAST_DISTINCT_LOSSES = 3
 """Fewer give no scale, so only their order is used."""
-CURVE_DOUBT, PAUSED_DOUBT = 2, 0.5
+CURVE_DOUBT = 2
 """The errors of curves that were stopped alike do not average out, so each is trusted less."""
+PAUSED_DOUBT = 0.1
+"""Where nearly all trials are paused alike, they share most of their error, and it cancels."""
 APART = 0.4
 """Trials count as separate looks at the space beyond this distance for each parameter."""
 OUTLIER_LEAP, SOUND_LOOKS, SOUND_SHARE = 100, 3, 0.25
