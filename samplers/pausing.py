@@ -10,7 +10,7 @@ from optuna.trial import FrozenTrial, TrialState
 
 from samplers.core import schedule
 from samplers.core.curves import Outlook, longest_training, planned_steps, steps_done
-from samplers.core.pauses import continued_from, resumable, without_superseded
+from samplers.core.pauses import resumable, without_superseded
 from samplers.core.ranking import best_first, is_feasible
 from samplers.pruner import CurvePruner, has_diverged
 
@@ -62,12 +62,9 @@ class PausingPruner(CurvePruner):
             return None  # so that a search that is cut short has a result
         kept = resumable(trials)
         prospects = self._prospects(study, rivals, [*self._like(trial, kept), trial])
-        is_under_way = continued_from(trial) is not None or not self._is_at_first_rung(
-            trial, rivals
-        )
-        if (is_under_way and prospects.leader == trial.number) or (
-            prospects.choice == trial.number and self._may_deepen(trial, trials)
-        ):
+        if prospects.leader == trial.number and not self._is_at_first_rung(trial, rivals):
+            return None
+        if prospects.choice == trial.number and self._may_deepen(trial, trials):
             return None
         # The kinds take turns, so that each keeps its most promising.
         places = {number: place for place, number in enumerate(prospects.hopeful)}

@@ -328,6 +328,11 @@ def _check_objectives(search: SearchSettings) -> None:
             f"'direction' has {count} and 'metric_names' has {len(search.metric_names)}. "
             "Give each one entry for every value that the objective returns."
         )
+    if count > 1 and search.epoch_budget:
+        raise InputError(
+            "'epoch_budget' counts reported steps, and with several objectives none are kept. "
+            "Use 'time_budget' or 'trials'."
+        )
     ranks_by_one_value = {
         "pruner": search.pruner != "none",
         "target": search.target is not None,

@@ -128,7 +128,7 @@ class Progress:
         if not self._budgets:
             return self.budget
         share = max(spent / most for spent, most in self._budgets)
-        if not share:
+        if not (share and self.evaluated):
             return self.trial_limit or TRIALS_FOR_BUDGET
         return min(expected_length(self.evaluated, share), self.budget)
 
