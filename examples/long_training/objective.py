@@ -39,4 +39,6 @@ def validation_loss(trial: optuna.Trial) -> float:
         if loss < best["loss"]:
             best["loss"] = loss
             optsvc.keep_artifact(trial, "best.safetensors", model)
+        if trial.should_prune():  # only with a pruner, such as --pruner curves
+            raise optuna.TrialPruned
     return best["loss"]
