@@ -69,8 +69,9 @@ def unit_in_name(name: str) -> str:
         if is_length(text) or is_other_than_length(text):
             return str(text).strip()
     word = match[1] if (match := _LAST_WORD.search(name)) else ""
-    # Without brackets, the ends of `Drain M`, `Block PA` and `Anchor bar` are part of the name.
-    if _ALSO_A_WORD.fullmatch(word):
+    # Without brackets, the ends of `Drain M`, `Block PA` and `Anchor bar` are part of the name,
+    # unlike that of `Deflection, in`.
+    if _ALSO_A_WORD.fullmatch(word) and not (name.endswith(f", {word}") and word.islower()):
         return ""
     return word if is_length(word) or is_other_than_length(word) else ""
 

@@ -4,14 +4,21 @@ from __future__ import annotations
 
 import datetime
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import PurePath
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    Field,
+    TypeAdapter,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from objectives.errors import InputError, unknown
 from objectives.names import bare_key, name_key
@@ -36,6 +43,36 @@ def point_called(name: str, points: Sequence[str]) -> str:
         if len(found := [point for point in points if key(point) == key(name)]) == 1:
             return found[0]
     raise unknown("point", name, points)
+
+
+def with_units_in_tables(data: Mapping[str, Any], known: Sequence[str] = ()) -> dict[str, Any]:
+    """`[data.units]` lists the points of each unit, and leaves their tables for the user to write.
+
+    A point's own `unit` outranks it. `known` are points that `data` need not list.
+    """
+    data = dict(data)
+    try:
+        units = TypeAdapter(dict[str, Names]).validate_python(data.pop("units", {}))
+        listed = TypeAdapter(Names).validate_python(data.get("points", ()))
+        tables = TypeAdapter(dict[str, Any]).validate_python(data.get("point", {}))
+    except ValidationError:
+        raise InputError(
+            '[data.units] takes lines such as m = ["PZ-1", "PZ-2"], with names from `points`. '
+            'One unit for all is written as unit = "m".'
+        ) from None
+    points = list({name_key(point): point for point in (*known, *listed)}.values())
+    keys = {point_called(key, points): key for key in tables}
+    seen: dict[str, str] = {}
+    for unit, name in ((unit, name) for unit, names in units.items() for name in names):
+        try:
+            point = point_called(name, points)
+        except InputError:
+            raise InputError(f"[data.units] lists '{name}', but `points` does not.") from None
+        if seen.setdefault(point, unit) != unit:
+            raise InputError(f"[data.units] lists '{name}' under both {seen[point]} and {unit}.")
+        if isinstance(own := tables.get(key := keys.get(point, point), {}), Mapping):
+            tables[key] = {"unit": unit, **own}
+    return data | {"point": tables}
 
 
 class FileForm(Settings):
@@ -122,6 +159,12 @@ class DataSettings(FileForm):
     """Forms of single files, by name or by a pattern such as `logger-*.txt`."""
     point: dict[str, PointSettings] = Field(default_factory=dict)
     """What belongs to single instruments."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _take_units(cls, values: Any) -> Any:
+        has_units = isinstance(values, dict) and "units" in values
+        return with_units_in_tables(values) if has_units else values
 
     @model_validator(mode="after")
     def _check_roles(self) -> Self:

@@ -3,7 +3,7 @@
 import datetime
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -39,6 +39,10 @@ _STAMPS = (
 _ISO = re.compile(r"(\d{4})-(\d\d)-(\d\d)(?:[ T](\d\d):(\d\d)(?::(\d\d))?)?")
 _READING = re.compile(r"[-+]?\d{1,7}[.,]\d+")
 FORMAT_ADVICE = "set `date_format` under [data] (for optsvc init: --date-format)"
+OTHER_ORDER = (
+    "These dates are read as `day_first` says, but would be evenly spaced the other way round. "
+    "If that is right, give their file its own `day_first` under [data.file.NAME]"
+)
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? |,? ?(?:星期|周).$")
 _SIGN = r"(?: ?[-/.] ?|[^\0-\x7f]{1,2} ?)"  # 年 and 月 among them
 _COMPACT = re.compile(r"((?:18|19|20|21)\d\d)([01]\d)([0-3]\d)(?:t?(\d\d)(\d\d)?(\d\d)?z?)?")
@@ -151,6 +155,8 @@ def read_dates(
         _refuse_half_converted(stored, unordered, describe)
         if day_first is None:
             day_first = _order_shown(unordered, describe)
+        elif _order_by_spacing(unordered.values()) == (not day_first):
+            notes.add(OTHER_ORDER, describe(next(iter(unordered))))
     days, seconds = np.zeros((2, len(distinct)), np.int64)
     for code, date in read.items():
         is_turned = year_first and date.either_end
@@ -169,11 +175,26 @@ def read_dates(
 
 
 def shows_day_first(cells: np.ndarray) -> bool | None:
-    """The order that the dates themselves prove, if they are written with the year last."""
+    """The order that dates with the year last prove, or else that their spacing suggests."""
+    dates = []
     for date in map(_read, cells):
-        if date and date.either_order and max(date.day, date.month) > 12:
-            return date.day > 12
-    return None
+        if date and date.either_order:
+            if max(date.day, date.month) > 12:
+                return date.day > 12
+            dates.append(date)
+    return _order_by_spacing(dates)
+
+
+def _order_by_spacing(dates: Collection[Written]) -> bool | None:
+    """Read the wrong way round, the first of each month is twelve days of each January."""
+    if len(dates) < 12 or len({date.year for date in dates}) < 2:
+        return None
+    if not all(0 < date.day <= 12 and 0 < date.month <= 12 for date in dates):
+        return None
+    orders: tuple[Order, Order] = "day", "month"
+    days = (np.array([date.number(first) for date in dates], float) for first in orders)
+    day, month = (np.square(np.diff(np.sort(own))).sum() for own in days)
+    return bool(day < month) if max(day, month) > 4 * min(day, month) else None
 
 
 def _order_shown(dates: dict[int, Written], describe: Callable[[int], str]) -> bool:

@@ -1,6 +1,8 @@
 """What cannot be read, by point or load, so that one run names it all."""
 
+import json
 from collections.abc import Collection, Sequence
+from functools import partial
 
 from objectives.errors import InputError
 from objectives.names import bare_key, names_a_date, words_of
@@ -14,11 +16,11 @@ MOST_NAMED_UNITS = 3
 
 
 class UndeclaredUnit(InputError):
-    """All of a point's files state one unit, and `line` would declare it under [data.point]."""
+    """All of a point's files state one unit, and the study gives it none of its own."""
 
-    def __init__(self, message: str, line: str) -> None:
+    def __init__(self, message: str, point: str, unit: str) -> None:
         super().__init__(message)
-        self.line = line
+        self.point, self.unit = point, unit
 
 
 class Obstacles:
@@ -81,10 +83,14 @@ def has_headings(file: Unread) -> bool:
 
 
 def _units_to_declare(errors: Sequence[UndeclaredUnit]) -> InputError:
-    lines = "\n".join(error.line for error in errors)
+    points: dict[str, list[str]] = {}
+    for error in errors:
+        points.setdefault(error.unit, []).append(error.point)
+    toml = partial(json.dumps, ensure_ascii=False)
+    lines = "\n".join(f"{toml(unit)} = {toml(names)}" for unit, names in points.items())
     return InputError(
         f"the files give {len(errors)} points in another unit than `unit` under [data]. If they "
-        f"are right, the study file needs:\n[data.point]\n{lines}"
+        f"are right, the study file needs:\n[data.units]\n{lines}"
     )
 
 

@@ -17,9 +17,11 @@ def unknown_columns(
 ) -> dict[str, np.ndarray]:
     """For each unused column that holds numbers, the days on which it does."""
     used_ids, used_names = set(map(id, used)), {column.name for column in used}
+    # A battery's voltage beside an instrument's value is no other instrument.
+    taken = {id(column.table) for column in used if column.is_alone and not column.is_long}
     found: dict[str, list[np.ndarray]] = {}
     for column in columns:
-        if id(column) in used_ids:
+        if id(column) in used_ids or id(column.table) in taken:
             continue
         values = rough_values(column.cells(column.rows), missing)
         days, values = column.table.days[column.rows][~np.isnan(values)], values[~np.isnan(values)]

@@ -74,5 +74,5 @@ def check_point_unit(series: Series, settings: DataSettings, notes: Notes, is_ne
                 raise InputError(f"{clash}: make them agree.")
             message = f'{clash}: set unit = "{stated}" under [data.point.{key}].'
             if source == _STUDY and name not in settings.point:
-                raise UndeclaredUnit(message, f'{key}.unit = "{stated}"')
+                raise UndeclaredUnit(message, name, stated)
             raise InputError(message)

@@ -14,7 +14,7 @@ from objectives.errors import InputError
 from objectives.names import as_text, bare_key
 from objectives.reading.columns import Column
 from objectives.reading.data_settings import FileForm
-from objectives.reading.dates import shows_day_first
+from objectives.reading.dates import OTHER_ORDER, shows_day_first
 from objectives.reading.lookup import ColumnIndex
 from objectives.reading.notes import Notes
 from objectives.reading.numbers import DECIMAL
@@ -97,6 +97,9 @@ def survey(
     result = _read(paths, form)
     if settled := _shown_by_others(result):
         retried = _read(paths, form.model_copy(update=settled))
+        if "day_first" in settled and retried.notes.take(OTHER_ORDER):
+            own = {file_of(table): orders_of(table) for table in retried.tables}
+            retried = _read(paths, retried.form, own)
         faults = [sum(bool(x.error) for x in each.unread) for each in (retried, result)]
         result = replace(retried, given=form) if faults[0] <= faults[1] else result
     titles = [titles_of(table.grid, ())[0] for table in result.tables]
@@ -115,16 +118,27 @@ def survey(
     return result
 
 
-def date_orders(tables: Sequence[Table]) -> dict[str, Any]:
-    """Those on which all tables that show one agree. A file of a few days may not show its own."""
-    year_last = [table for table in tables if not table.year_first]
-    shown: dict[str, set[Any]] = {
-        "day_first": {shows_day_first(table.cells(table.date_column)) for table in year_last},
-        "year_first": {table.year_first for table in tables},
+def file_of(table: Table) -> str:
+    return table.grid.label.partition(", sheet ")[0]
+
+
+def orders_of(table: Table) -> dict[str, Any]:
+    """The settings that its dates show. A later file of a few days may not show them."""
+    shown = {
+        "day_first": None if table.year_first else shows_day_first(table.cells(table.date_column)),
+        "year_first": table.year_first,
         # A week of MATLAB's day numbers may also be read as 740101 to 740107.
-        "date_format": {table.grid.date_format for table in tables} & {"matlab"},
+        "date_format": "matlab" if table.grid.date_format == "matlab" else None,
     }
-    return {key: x.pop() for key, orders in shown.items() if len(x := orders - {None}) == 1}
+    return {key: order for key, order in shown.items() if order is not None}
+
+
+def date_orders(tables: Iterable[Table]) -> dict[str, Any]:
+    """Those on which all tables that show one agree."""
+    shown: dict[str, set[Any]] = {}
+    for key, order in (item for table in tables for item in orders_of(table).items()):
+        shown.setdefault(key, set()).add(order)
+    return {key: orders.pop() for key, orders in shown.items() if len(orders) == 1}
 
 
 def spread_of(values: pd.Series) -> float:
@@ -148,10 +162,17 @@ def agree(each: Sequence[pd.Series], tolerance: float = COPY_TOLERANCE) -> bool:
     return bool((usual_distances <= tolerance * spread_of(usual)).all())
 
 
-def _read(paths: Sequence[Path], form: FileForm) -> Survey:
+def _read(
+    paths: Sequence[Path], form: FileForm, own: dict[str, dict[str, Any]] | None = None
+) -> Survey:
+    """`own` holds the settings of single files."""
+
+    def form_of(file: str) -> FileForm:
+        return form.model_copy(update=(own or {}).get(file))
+
     notes = Notes()
     unread: list[Unread] = []
-    columns = read_columns(paths, lambda _: form, (), notes, unread=unread)
+    columns = read_columns(paths, form_of, (), notes, unread=unread)
     refuse_faulty([file for file in unread if file.path and not file.path.exists()])
     notes.take(EMPTY_FILES)
     return Survey(form, form, columns, unread, notes.take(FAULTY_SHEETS), notes)

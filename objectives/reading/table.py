@@ -1,5 +1,6 @@
 """A grid's dated rows under their names. Every other row is accounted for."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,6 +18,9 @@ from objectives.reading.header import Header, choose_date_column
 from objectives.reading.notes import Notes, quoted
 from objectives.reading.numbers import DECIMAL, EITHER, habits_of
 from objectives.reading.times import find_times
+
+_PROCESSING = re.compile("smp|avg|min|max|tot|std|tm[nx]|wvc|")
+"""The last row of a Campbell logger's header."""
 
 
 @dataclass
@@ -68,6 +72,8 @@ def read_table(
         check_undated(grid, header, row, date, rows, wanted)
         if row < rows[0] and any(map(unit_of, cells)):
             units = [unit or unit_of(cell) for unit, cell in zip(units, cells, strict=True)]
+        elif row < rows[0] and all(map(_PROCESSING.fullmatch, map(name_key, cells))):
+            continue
         elif name_key(cells[date]) != name_key(header.names[date]) or cells[date] == "":
             first = next(cell for cell in cells if cell != "")
             notes.add("Rows without a date are left out", f"{grid.place(row)} ({quoted(first)})")

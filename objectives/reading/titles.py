@@ -1,5 +1,6 @@
 """An instrument's name within the name of its file or sheet."""
 
+import glob
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
@@ -51,6 +52,12 @@ def shortened(title: str, ignored: tuple[str, ...] = ()) -> str:
         piece.strip(_SEPARATORS) for piece in re.sub(r"[(\[]\0[)\]]", "\0", short).split("\0")
     )
     return " ".join(filter(None, pieces)) or title
+
+
+def patterns_of(file: str) -> list[str]:
+    """One for the files of like instruments, and one for this instrument's later files."""
+    own = _DATES.sub("*", glob.escape(file))
+    return [re.sub(r"[\d*]+", "*", own), own]
 
 
 def is_numbered(name: str) -> bool:

@@ -13,6 +13,7 @@ from objectives.errors import InputError
 from objectives.forecasting import model_folder
 from objectives.names import bare_key, name_key
 from objectives.reading import DataSettings
+from objectives.reading.data_settings import with_units_in_tables
 from objectives.reading.notes import listing
 from optsvc.config.study_file import checked_table, read_tables
 
@@ -71,6 +72,8 @@ def _point_tables(
     """Without those of the points that the study has gained since the model was tuned."""
     content = given if isinstance(given, Mapping) else read_tables(Path(given).expanduser())
     data = content.get("data")
+    if isinstance(data, Mapping) and "units" in data:
+        data = with_units_in_tables(data, model.points)
     if not (isinstance(data, Mapping) and isinstance(tables := data.get("point"), Mapping)):
         source = "the dict" if isinstance(given, Mapping) else given
         raise InputError(f"{source} has no table such as [data.point.P1] to add.")

@@ -293,7 +293,7 @@ def read_tables(path: Path) -> dict[str, Any]:
         line = text.split("\n")[int(number[1]) - 1] if number else ""
         advice = 'Put text in straight quotes ("), and write paths with /.'
         if "twice" in str(error) and line.lstrip().startswith("[data.point."):
-            advice = "Keep a point's keys in one place: beside P1.unit, write P1.retired and so on."
+            advice = "The point has keys further up. Delete this line, and move its keys there."
         raise InputError(
             f"{path} is not valid TOML: {error}{f': {line.strip()}' if line else ''}. {advice}"
         ) from None

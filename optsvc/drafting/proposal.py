@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -66,11 +67,14 @@ def with_role(proposals: Iterable[Proposal], *roles: str) -> list[Proposal]:
 
 
 def grouped_points(proposals: Sequence[Proposal]) -> list[list[Proposal]]:
-    """By kind and unit, in the order of the files."""
+    """By kind and unit, in the order of the columns, or of the numbers in the files' names."""
     groups: dict[tuple[str, str, bool, str], list[Proposal]] = {}
     for point in with_role(proposals, "points"):
         key = point.kind, point.unit, point.is_unit_guessed, point.remark
         groups.setdefault(key, []).append(point)
+    for group in groups.values():
+        if all(point.has_own_file for point in group):
+            group.sort(key=lambda point: re.sub(r"\d+", lambda x: x[0].zfill(12), point.name))
     return list(groups.values())
 
 

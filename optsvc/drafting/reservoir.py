@@ -16,6 +16,11 @@ def choose_levels(proposals: Sequence[Proposal]) -> None:
     """The levels that are neither become points. A piezometer that is named as one never is."""
     points = with_role(proposals, "points")
     claims = {id(point): _claim(point) for point in points}
+    # The dam's own table may give the level under any name, beside instruments headed `Level`.
+    gauges = [point for point in points if claims[id(point)] == _OF_AN_INSTRUMENT]
+    for point in points:
+        if claims[id(point)] == _UNNAMED and any(lies_near(gauge, point) for gauge in gauges):
+            claims[id(point)] = _OF_AN_INSTRUMENT
     if (best := max(claims.values(), default=_NO)) > _NO:
         rivals = [point for point in points if claims[id(point)] == best]
         level = _choose(rivals, "level", best in (_NAMED, _REPEATED))
@@ -41,8 +46,7 @@ def choose_levels(proposals: Sequence[Proposal]) -> None:
         elif point.kind == "downstream":  # as a pendulum's direction
             point.kind = "point"
         else:
-            is_still = 0 < spread_of(point.values) < _LEAST_MOVEMENT
-            point.kind = "levelling" if is_still else "piezometer"
+            point.kind = "levelling" if _is_still(point) else "piezometer"
 
 
 def lies_near(point: Proposal, level: Proposal) -> bool:
@@ -64,13 +68,17 @@ def _claim(point: Proposal) -> int:
         return _UNNAMED + found.is_repeated if found.is_repeated or not point.has_own_file else _NO
     if point.kind == "reservoir" and not (found.shares_heading and is_numbered(found.title)):
         return _NAMED
-    if point.kind not in ("reservoir", "level"):
+    if point.kind not in ("reservoir", "level") or (_is_instrument(point) and _is_still(point)):
         return _NO
     return _REPEATED if found.is_repeated else _A_LEVEL - _is_instrument(point)
 
 
 def _is_instrument(point: Proposal) -> bool:
     return is_numbered(point.found.title if point.has_own_file else point.found.heading)
+
+
+def _is_still(point: Proposal) -> bool:
+    return 0 < spread_of(point.values) < _LEAST_MOVEMENT
 
 
 def _may_be_load(point: Proposal) -> bool:

@@ -1,6 +1,7 @@
 """What each column is probably for: from its heading and unit, its file's name, and its values."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from objectives.names import LENGTH_UNITS, bare_key, name_key
@@ -25,8 +26,10 @@ _SPELLINGS = LENGTH_UNITS | {"毫米": "mm", "厘米": "cm", "米": "m", "masl":
 
 def propose_roles(survey: Survey) -> list[Proposal]:
     proposals = [_propose(found) for found in survey.found]
+    unnamed = [p for p in proposals if p.kind == "unnamed" or p.kind in LEVELS]
     choose_levels(proposals)
     _settle_unnamed(proposals)
+    _agree_on_kinds(with_role(unnamed, "points"))
     proposals += _empty_files(survey, proposals)
     _guess_units(proposals)
     return proposals
@@ -121,6 +124,18 @@ def _settle_unnamed(proposals: Sequence[Proposal]) -> None:
             point.leave_out("the same in several files, and its name does not say what it is", True)
         elif not (is_tagged or point.has_own_file or is_read_by_hand):
             point.take("points", "the name does not say what is measured")
+
+
+def _agree_on_kinds(points: Sequence[Proposal]) -> None:
+    """Their kinds come from their values, in which a dead or deep one differs from its like."""
+    families: dict[tuple[str, str, str], list[Proposal]] = {}
+    for point in points:
+        key = _family(point), _pattern(point.found.heading), point.unit
+        families.setdefault(key, []).append(point)
+    for family in families.values():
+        kinds = Counter(point.kind for point in family if point.kind != "point")
+        for point in family if kinds.total() >= len(family) / 2 else ():
+            point.kind = kinds.most_common(1)[0][0]
 
 
 def _empty_files(survey: Survey, proposals: Sequence[Proposal]) -> list[Proposal]:

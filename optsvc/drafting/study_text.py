@@ -15,6 +15,7 @@ from objectives.reading.survey import Survey, date_orders
 from objectives.settings import TaskSettings
 from objectives.units import is_length, point_unit
 from optsvc.config.specification import default_trials
+from optsvc.drafting.file_forms import forms_by_pattern
 from optsvc.drafting.obstacles import Remedies
 from optsvc.drafting.proposal import (
     UNKNOWN_UNIT,
@@ -119,7 +120,7 @@ def _points_lines(proposals: Sequence[Proposal]) -> Iterator[str]:
     for group in groups:
         first = group[0]
         is_known = first.unit != UNKNOWN_UNIT
-        way_out = "and this is a guess" if is_known else "so give it under [data.point]"
+        way_out = "and this is a guess" if is_known else "so give it under [data.units]"
         doubts = [first.remark, f"no unit is stated, {way_out}" * first.is_unit_guessed]
         mark = f". {CHECK}{'; '.join(filter(None, doubts))}" * any(doubts)
         yield f"    # {first.kind}" + f", in {_comment(first.unit)}" * is_known + mark
@@ -201,26 +202,37 @@ def _file_lines(survey: Survey) -> Iterator[str]:
         faults = (x for x in survey.faulty_sheets if x.startswith(f"{file}, sheet "))
         forms[file] = [f"# {CHECK}left out: {_comment(fault)}." for fault in faults]
         forms[file] += _list_lines("sheets", names, "all the others")
+    for pattern, own in forms_by_pattern(survey).items():
+        forms.setdefault(pattern, []).extend(f"{key} = {_toml(x)}" for key, x in own.items())
     for file, lines in forms.items():
         yield from ("", f"[data.file.{_toml(file)}]", *lines)
 
 
 def _unit_lines(proposals: Sequence[Proposal], study_unit: str) -> Iterator[str]:
-    points = [point for group in grouped_points(proposals) for point in group]
-    if own := [point for point in points if point_unit(point.name, study_unit) != point.unit]:
-        example = f"{_key(own[0].name)}.retired = true"
-        yield from ("", f"[data.point]  # add a point's other keys alike, as in {example}")
-    for point in own:
+    """TOML allows a point one table, so none is written here."""
+    units: dict[str, list[str]] = {}
+    flows = []
+    for point in (point for group in grouped_points(proposals) for point in group):
+        named = point_unit(point.name, study_unit)
         # A name that says flow gives no unit, and then its limits stay above zero.
-        is_idle = point.unit == UNKNOWN_UNIT and not point_unit(point.name, study_unit)
-        yield f"{'# ' * is_idle}{_key(point.name)}.unit = {_toml('L/s' if is_idle else point.unit)}"
+        if point.unit == UNKNOWN_UNIT and not named:
+            flows.append(point.name)
+        elif point.unit != named:
+            units.setdefault(point.unit, []).append(point.name)
+    if units or flows:
+        yield from ("", "[data.units]  # limits, re-zeros and the like go in [data.point.NAME]")
+    for unit, names in units.items():
+        yield from _list_lines(_key(unit), names)
+    if flows:
+        yield from (f"# {line}" for line in _list_lines(_key("L/s"), flows))
 
 
-def _list_lines(key: str, items: Sequence[str], comment: str) -> Iterator[str]:
+def _list_lines(key: str, items: Sequence[str], comment: str = "") -> Iterator[str]:
+    comment = comment and f"  # {comment}"
     if len(line := f"{key} = {_toml(items)}") <= WIDTH or len(items) == 1:
-        yield f"{line}  # {comment}"
+        yield line + comment
     else:
-        yield from (f"{key} = [  # {comment}", *_wrapped(items), "]")
+        yield from (f"{key} = [{comment}", *_wrapped(items), "]")
 
 
 def _wrapped(items: Iterable[object]) -> Iterator[str]:

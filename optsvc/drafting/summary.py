@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from objectives.reading.notes import counted, iso, listing, quoted
-from objectives.reading.survey import Survey
+from objectives.reading.survey import Survey, file_of
 from optsvc.display.console import console, plain, show
 from optsvc.drafting.obstacles import Remedies
 from optsvc.drafting.proposal import (
@@ -59,7 +59,7 @@ def show_summary(
 def _table_lines(survey: Survey) -> Iterator[str]:
     tables = survey.tables
     if len(tables) > MOST_TABLES:
-        files = len({table.grid.label.partition(", sheet ")[0] for table in tables})
+        files = len({file_of(table) for table in tables})
         what = counted(files + len(survey.unread), "file")
         what += f" with {counted(len(tables), 'table')}" * (len(tables) > files)
         first, last = min(x.days.min() for x in tables), max(x.days.max() for x in tables)
@@ -109,7 +109,7 @@ def _row(proposal: Proposal) -> list[str]:
 
 
 def _group_row(group: Sequence[Proposal]) -> list[str]:
-    names = sorted((proposal.name for proposal in group), key=lambda name: (len(name), name))
+    names = [proposal.name for proposal in group]
     shown = (", " if len(names) < 3 else " ... ").join(dict.fromkeys([names[0], names[-1]]))
     row = [*_role_and_unit(group[0]), str(len(group)), shown]
     if read := [proposal for proposal in group if len(proposal.values) > 1]:

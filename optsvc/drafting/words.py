@@ -8,15 +8,18 @@ import re
 from objectives.names import FLOW_UNIT, TEMPERATURE_UNITS, name_key, words_of
 from objectives.units import is_flow, is_length, is_other_than_length
 
+_HEIGHT = r"( ?(w?l|el|elev\w*|level|lvl|stage))"  # as in `HW El`
 # The first that matches decides: a "piezometric level" is no reservoir level, and an "upstream
 # displacement" is a point.
 _WORDS = {
-    "temperature": r"temp(?!s\b|o\b)|therm|termo|[气水]温|温度|溫度",
+    "temperature": r"temp(?!s\b|o\b)|therm|termo|[气水]温|温度|溫度"
+    r"|^((air|water|luft) ?t|t ?(min|max|avg|mean|moy))$",
     "aside": r"volum|storage|humid|\bwind|\bbatt|volt|quality|flag|status|alarm|limit|threshold"
     r"|\b(in|out) ?flow|spill(?!way)|release|turbin|\bgate|evapo|[ée]vapo|baro|atmos|air press"
     r"|luftdruck|zuflu|fre[qc]u|fréqu|\bhz\b|\bdigits?\b|resist|\braw\b"
     r"|^(record|no|nr|id|index|row|year|month|day|week)$|序号|[入出]库|库容|频率|模数|电阻|气压",
-    "rain": r"\brain|precip|précip|pluie|pluvi|\bregen|niederschlag|lluvia|chuva|pioggia|雨|降水",
+    "rain": r"\brain|precip|précip|pluie|pluvi|\bregen|niederschlag|lluvia|chuva|pioggia|雨|降水"
+    r"|^(ppt|prcp|pcp|rr)$",
     "piezometer": r"piez|piéz|piêz|\bpz|\bvwp|standpipe|ground ?water|grundwasser|phreatic|nappe"
     r"|fre[aá]tic|\bfalda|测压管|地下水|[孔管]内?水位",
     "pressure": r"uplift|\bpress|presi[oó]n|pressão|subpres|sottopress|druck|渗压|扬压|压力",
@@ -31,12 +34,12 @@ _WORDS = {
     "well": r"\bwells?\b|borehole|\bpuits|brunnen|\bpozo|\bpoço|\bpozzo",
     "instrument": r"^(p|pl|ip|point) ?\d+$",
     "downstream": r"down ?stream|tail ?(water|race)|\baval\b|unterwasser|abajo|jusante|\bvalle\b"
-    r"|下游|尾水",
+    rf"|^(tw{_HEIGHT}?|d ?s{_HEIGHT}|dwl)$|下游|尾水",
     "reservoir": r"up ?stream|reserv[oa]|réservoir|head ?water|\bpool|\blake|\blac\b|forebay"
     r"|retenue|amont|\bstau|oberwasser|embalse|arriba|montante|albufeira|invaso"
-    r"|^(rwl|res)\b|库水位|上游",
+    rf"|^(rwl|res)\b|^(hw{_HEIGHT}?|(fb|u ?s){_HEIGHT}|uwl)$|库水位|上游",
     "level": r"level|\belev|\bhead\b|niveau|\bcote|wasserstand|pegel|n[ií]vel|\bcota|livello"
-    r"|^(h|wl)$|水位",
+    r"|^(h|wl|el|wsel?|stage)$|\blvl|水位",
 }
 LEVELS = ("downstream", "reservoir", "level")
 _AT_THE_DAM = re.compile(r"weir|notch|drain|dren|drän|wehr|aforo|排水")

@@ -52,6 +52,11 @@ def test_a_re_zero_and_a_rename_are_declared_without_tuning_again(model):
     assert [found.point for found in result.findings if found.status == "alert"] == ["P1"]
 
 
+def test_a_list_of_units_is_declared(model):
+    changes = service.declare(model, {"data": {"units": {"cm": "p2"}}})
+    assert changes == ['P2: unit was unset and is now "cm".']
+
+
 def test_nothing_that_is_not_mentioned_is_lost(model):
     first = {"events": {"date": "2020-03-01"}, "limits": {"alarm": {"above": 50, "rate": 2}}}
     declare(model, P1=first, P2={"unit": "cm"})

@@ -68,7 +68,7 @@ def test_roles_and_doubts(run):
     points = ["Upstream displacement (cm)", "P2", "K7", "Point 3", "Piezometric level"]
     assert sorted(data["points"]) == sorted(points)
     assert (data["level"], data["downstream_level"]) == ("上游水位", "Tailwater")
-    assert (data["temperatures"], data["point"][points[-1]]) == (["Ta"], {"unit": "m"})
+    assert (data["temperatures"], data["units"]["m"]) == (["Ta"], points[-1:])
     assert "'Water temperature': no values from" in text
 
 
@@ -175,14 +175,22 @@ def test_too_short_a_record_is_said_at_once(run):
     assert "readings in the training period" in run("dam.csv", table=TABLE[:90])[0]
 
 
-def test_a_point_takes_further_keys_beside_its_unit(run, tmp_path):
-    _, text = run("dam.csv", table=TABLE.assign(PZ1=TABLE.Level - 20))
+def test_the_documented_table_of_a_point_can_be_added(run, tmp_path):
+    _, text = run("dam.csv", table=TABLE.assign(PZ1=TABLE.Level - 20, PZ2=TABLE.Level / 2 + 190))
     study = tmp_path / "study.toml"
-    study.write_text(text.replace("\nPZ1.unit", "\nPZ1.retired = true\nPZ1.unit"), "utf-8")
-    assert read_study(study).data.of_point("PZ1").retired
-    study.write_text(text + "[data.point.PZ1]\nretired = true\n", "utf-8")
-    with pytest.raises(InputError, match="keys in one place"):
-        read_study(study)
+    text += '[data.point.pz1]\nretired = true\n[data.point.PZ2]\nunit = "ft"\n'
+    study.write_text(text, "utf-8")
+    one, other = map(read_study(study).data.of_point, ("PZ1", "PZ2"))
+    assert (one.unit, one.retired, other.unit) == ("m", True, "ft")
+    for old, new, message in (
+        ("[data.point.PZ2]", "[data.point.pz1]", "has keys further up"),
+        ("\nm = [", '\nm = ["PZ3", ', "lists 'PZ3', but `points` does not"),
+        ("\nm = [", '\ncm = "PZ1"\nm = [', "under both cm and m"),
+        ("\nm = [", "\nm = [1, ", "takes lines such as"),
+    ):
+        study.write_text(text.replace(old, new), "utf-8")
+        with pytest.raises(InputError, match=message):
+            read_study(study)
 
 
 def test_the_real_files(run, real_data):

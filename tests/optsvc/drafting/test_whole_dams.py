@@ -154,3 +154,68 @@ def test_files_without_headers_share_their_names(run):
 def test_titles_lose_only_what_names_nothing(titles, names):
     words = needless_words(titles.split(", "))
     assert ", ".join(shortened(title, words) for title in titles.split(", ")) == (names or titles)
+
+
+def test_abbreviated_loads_are_known(run):
+    loads = {"HW El": LEVEL, "TW": LEVEL / 9 + 300, "AirT": LEVEL - 400, "Ppt": (LEVEL * 7) % 5}
+    run(*write(loads=pd.DataFrame(loads), X1=DAM[1][~NEXT_MONTH].rename("Deflection, in")))
+    record = read_study("study.toml").record
+    assert (record.roles.loads, units_of(record)) == (tuple(loads), {"X1": "in"})
+
+
+@pytest.mark.parametrize("swing", [0.001, 0.3])
+def test_no_instrument_outranks_a_level_whose_name_is_unknown(swing, run):
+    files = {f"M{i}": (400 + swing * DAM[i][~NEXT_MONTH]).rename("Elev (m)") for i in (1, 2, 3)}
+    _, text = run(*write(loads=pd.DataFrame({"Kote": LEVEL, "Air": LEVEL - 400}), **files))
+    assert 'level = "Kote"  # CHECK' in text
+
+
+def test_like_instruments_get_one_kind_and_come_in_order(run):
+    files = {f"OW{i}": (LEVEL / 5 + 330 - 7 * i).rename("Value") for i in (1, 2, 3, 20)}
+    run(*sorted(write(loads=LEVEL.rename("Reservoir"), **files)))
+    assert list(units_of(read_study("study.toml").record).items()) == [(x, "m") for x in files]
+
+
+def test_a_month_is_read_in_the_form_that_each_files_years_showed(run):
+    days = pd.date_range("2015-01-01", "2019-01-31")
+    values = pd.Series(np.arange(len(days)) % 997 / 1000 + 2, days, name="Opening (mm)").round(3)
+    for folder, rows, stamp in (
+        ("all", values[:"2018"], "2018"),
+        ("new", values[-29:-27], "2019-01"),
+    ):
+        Path(folder).mkdir()
+        DAM.level[(folder == "new") == NEXT_MONTH].rename("Level").to_csv(f"{folder}/loads.csv")
+        french = {"sep": ";", "decimal": ",", "date_format": "%d/%m/%Y"}
+        rows.to_csv(f"{folder}/FM1 ({stamp}).csv", **french)
+        (rows + 1).to_csv(f"{folder}/SM1 ({stamp}).csv", date_format="%m/%d/%Y")
+    run("all")
+    study = read_study("study.toml")
+    record = update_record(study.record, study.data, ["new"]).record
+    np.testing.assert_allclose(record.readings[record.row("2019-01-03")], [2.466, 3.466])
+
+
+def test_monthly_dates_do_not_borrow_the_order_of_the_other_files(run):
+    LEVEL.rename("Level").to_csv("loads.csv", date_format="%d/%m/%Y")
+    monthly = (LEVEL[LEVEL.index.day == 1] - 400).rename("Settlement (mm)")
+    monthly.to_csv("SM1.csv", date_format="%m/%d/%Y")
+    _, text = run("loads.csv", "SM1.csv")
+    record = read_study("study.toml").record
+    assert list(record.dates[np.isfinite(record.readings[:, 0])]) == list(monthly.index)
+    Path("study.toml").write_text(text.replace("day_first = false", ""), "utf-8")
+    assert "evenly spaced the other way round" in " ".join(read_study("study.toml").notes)
+
+
+def test_a_loggers_further_columns_and_header_rows_raise_no_notes(run):
+    def log(name, rows):
+        lines = "".join(f"{day},12.{day.day},{x:.2f}\n" for day, x in rows.dropna().items())
+        Path(name).write_text(f"TIMESTAMP,BattV,Press\nTS,Volts,kPa\n,Min,Smp\n{lines}", "utf-8")
+
+    for i in 1, 2:
+        log(f"VW{i}.dat", DAM[i][~NEXT_MONTH])
+    output, _ = run(*write(loads=LEVEL.rename("Level")), "VW1.dat", "VW2.dat")
+    assert "without a date" not in output
+    study = read_study("study.toml")
+    log("VW1.dat", DAM[1][NEXT_MONTH])
+    files = [*write(loads=DAM.level[NEXT_MONTH].rename("Level")), "VW1.dat"]
+    update = update_record(study.record, study.data, files)
+    assert (update.absent_points, update.successors) == (("VW2",), {})
