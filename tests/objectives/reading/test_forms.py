@@ -66,7 +66,7 @@ def test_longyangxia_names_its_damaged_rows_and_learns_no_code(real_data, tmp_pa
     readings["P1"] = np.sin(readings.index)
     with pytest.raises(InputError, match=r"environment\.csv, line 2051, column 'Temprate'"):
         read(tmp_path, readings, **roles, rainfall=[])
-    with pytest.raises(InputError, match="begin on 1987-01-01, .* 'Rainfall' on 1995-01-31"):
+    with pytest.raises(InputError, match=r"begin on 1987-01-01, .* 'Rainfall' on 1995-01-31"):
         read(tmp_path, readings, **roles, rainfall="Rainfall", missing="，1000000.000")
     record, notes = read(tmp_path, readings, **roles, rainfall=[], missing="，1000000.000")
     assert len(record) == 4810
