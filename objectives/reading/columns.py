@@ -70,7 +70,7 @@ class Column:
         cells = self.table.grid.cells
         near = [self.name, *cells[: self.table.rows[0], self.index], *cells[first]]
         near.append(self.table.cell_units.get(self.index, ""))
-        texts = (text for cell in near for text in re.split(r"[()\[\]]", as_text(cell)))
+        texts = (text for cell in near for text in re.split(r"[()\[\]（）]", as_text(cell)))
         return next((text.strip() for text in texts if name_key(text) == self.unit), self.unit)
 
     @property

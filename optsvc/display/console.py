@@ -32,6 +32,8 @@ def show_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]])
     )
     for row in rows:
         table.add_row(*map(plain, row))
+    if console.measure(table, options=console.options.update_width(1000)).maximum > console.width:
+        table.padding = 0, 0  # rather than break a number or a name
     console.print(f"\n{plain(title)}", style="bold", soft_wrap=True)
     console.print(table)
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 
 from objectives.errors import InputError
 from objectives.names import as_text
@@ -13,12 +14,14 @@ from objectives.reading.data_settings import Exclusion
 from objectives.reading.garbling import refuse_garbled_unit
 from objectives.reading.notes import Notes, iso, listing, quoted
 from objectives.reading.series import Series, Stray
+from objectives.reading.survey import spread_of
 from objectives.reading.suspects import Kind, is_running_total
 from objectives.units import standard_spelling
 from optsvc.drafting.proposal import UNUSED, Proposal
 
 RARE = 0.01  # of a column's values
 HABITUAL = 0.2  # of a column's days
+APART = 0.25  # of a column's spread: repeats of one reading lie closer
 LEAST_CODE_USES = 3
 _KINDS: dict[str, Kind] = {"points": "point", "temperatures": "temperature", "rainfall": "rain"}
 
@@ -96,7 +99,25 @@ def _fault_of(proposal: Proposal, series: Series) -> str:
         return f"some values are not written as numbers: {listing(map(str, figures), 2)}"
     if proposal.role == "rainfall" and is_running_total(series.values):
         return "it hardly ever decreases, like a running total"
+    if proposal.role == "points" and (example := _several_instruments(series)):
+        return (
+            f"its values for one date differ as those of several instruments do ({example}). "
+            "Give each its own name, or set `name_column`"
+        )
     return ""
+
+
+def _several_instruments(series: Series) -> str:
+    """As with left/P1.csv and right/P1.csv, or rows for each depth. Returns two such values."""
+    stamps = pd.MultiIndex.from_arrays([series.entries["day"], series.entries["second"]])
+    if stamps.duplicated().sum() <= HABITUAL * len(stamps):
+        return ""
+    by_stamp = pd.Series(series.values).groupby(stamps.factorize(sort=True)[0])
+    means, ranges = by_stamp.mean(), by_stamp.max() - by_stamp.min()
+    if not ranges.median() > max(APART * spread_of(means), 3 * means.diff().abs().median()):
+        return ""
+    pair = (int(rows[ranges.idxmax()]) for rows in (by_stamp.idxmin(), by_stamp.idxmax()))
+    return " and ".join(map(series.describe, pair))
 
 
 def _has_digits(stray: Stray) -> bool:

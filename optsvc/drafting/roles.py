@@ -21,6 +21,7 @@ _KINDS = {
     "instrument": "point",
 }
 _NO_LENGTHS = ("pressure", "seepage", "strain", "tilt")
+_FORCES = ("kN", "MN", "kip", "kips", "tf")
 _SPELLINGS = LENGTH_UNITS | {"毫米": "mm", "厘米": "cm", "米": "m", "masl": "m", "-": ""}
 
 
@@ -174,7 +175,9 @@ def _guess_units(proposals: Sequence[Proposal]) -> None:
     points, level = with_role(proposals, "points"), next(iter(with_role(proposals, "level")), None)
     for point in points:  # one that is not known, as in `Anchor stress (kN)`
         own = re.fullmatch(r".*[(\[]([^()\[\]\d][^()\[\]]{0,9})[)\]]", point.found.heading)
-        if own and not point.unit and point.kind in _NO_LENGTHS and not own[1].isupper():
+        if own and own[1] in _FORCES:
+            point.unit = own[1]
+        elif own and not point.unit and point.kind in _NO_LENGTHS and not own[1].isupper():
             point.unit = own[1] if len(own[1]) <= 3 or "/" in own[1] else ""
     stated: dict[tuple[str, str, str], set[str]] = {}
     for point in (point for point in points if point.unit):

@@ -148,7 +148,10 @@ def _load_lines(role: str, proposals: Sequence[Proposal]) -> Iterator[str]:
 def _missing_lines(fix: Remedies) -> Iterator[str]:
     if fix.repeated:
         names = listing(map(quoted, fix.clashes), 3, ", ")
-        yield f"repeated = {_toml(fix.repeated)}  # values for one date differ in {names}"
+        comment = f"values for one date differ in {names}"
+        if fix.repeated == "mean":
+            comment = f"{CHECK}{comment}. Is each one instrument?"
+        yield f"repeated = {_toml(fix.repeated)}  # {comment}"
     if not (fix.words or fix.typos or fix.codes):
         yield '# missing = [-8888.8, "broken"]  # your own codes for no value'
         return

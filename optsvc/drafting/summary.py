@@ -104,8 +104,15 @@ def _row(proposal: Proposal) -> list[str]:
         iso(values.index[-1])[:7],
         f"{proposal.interval:.0f}",
         str(np.diff(values.index).max(initial=1) - 1),
-        f"{values.min():.4g} to {values.max():.4g}",
+        _range(values.min(), values.max()),
     ]
+
+
+def _range(low: float, high: float) -> str:
+    """A coordinate needs more digits than a reading."""
+    size = max(abs(low), abs(high))
+    digits = max(4, int(np.log10(size / (high - low))) + 3) if high > low else 7
+    return f"{low:.{digits}g} to {high:.{digits}g}"
 
 
 def _group_row(group: Sequence[Proposal]) -> list[str]:

@@ -21,7 +21,7 @@ _WORDS = {
     "rain": r"\brain|precip|précip|pluie|pluvi|\bregen|niederschlag|lluvia|chuva|pioggia|雨|降水"
     r"|^(ppt|prcp|pcp|rr)$",
     "piezometer": r"piez|piéz|piêz|\bpz|\bvwp|standpipe|ground ?water|grundwasser|phreatic|nappe"
-    r"|fre[aá]tic|\bfalda|测压管|地下水|[孔管]内?水位",
+    r"|depth to water|^dtw$|fre[aá]tic|\bfalda|测压管|地下水|[孔管]内?水位",
     "pressure": r"uplift|\bpress|presi[oó]n|pressão|subpres|sottopress|druck|渗压|扬压|压力",
     "joint": r"crack|joint|fissur|fuge|\briss|\bjunta|giunt|缝",
     "levelling": r"settle|tassement|setzung|levell?ing|nivell?[ae]m|nivelaci|livellaz|asiento"

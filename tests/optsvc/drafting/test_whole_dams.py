@@ -219,3 +219,22 @@ def test_a_loggers_further_columns_and_header_rows_raise_no_notes(run):
     files = [*write(loads=DAM.level[NEXT_MONTH].rename("Level")), "VW1.dat"]
     update = update_record(study.record, study.data, files)
     assert (update.absent_points, update.successors) == (("VW2",), {})
+
+
+@pytest.mark.parametrize(("offset", "points"), [(30, ("P2",)), (2, ("P1", "P2"))])
+def test_two_instruments_of_one_name_are_not_averaged_unasked(offset, points, run):
+    values = (LEVEL - 400).rename("Value (mm)")
+    for side, own in ("left", values), ("right", values + offset * (1 + values / 20)):
+        Path(side).mkdir()
+        own.to_csv(f"{side}/P1.csv")
+    _, text = run("left", "right", *write(P2=values, loads=LEVEL.rename("Level")))
+    assert read_study("study.toml").record.roles.points == points
+    assert text.count("CHECK: ") == 1
+
+
+def test_units_and_ranges_are_shown_as_they_are_written(run):
+    values = (LEVEL - LEVEL.min()) / np.ptp(LEVEL)
+    columns = {"Level": LEVEL, "Anchor 3 (kN)": values, "Weir（L/s）": values}
+    output, _ = run(*write(dam=pd.DataFrame(columns | {"East 1 (m)": values / 2 + 736500})))
+    assert sorted(units_of(read_study("study.toml").record).values()) == ["L/s", "kN", "m"]
+    assert "736500 to 736500.5" in output
