@@ -16,6 +16,7 @@ USUAL_QUANTILE, GROSS_MULTIPLE = 0.3, 15
 """Together about six standard deviations, however many of the readings are wrong."""
 MOST_GROSS_SHARE = 0.15
 """Screening takes out fewer than this. More would widen the bands until nothing shows."""
+LEAST_STUCK, MOST_STUCK_SHARE = 4, 1 / 3
 
 
 def why_worthless(readings: np.ndarray) -> str | None:
@@ -23,6 +24,43 @@ def why_worthless(readings: np.ndarray) -> str | None:
     if not len(values):
         return "has no readings"
     return f"is always {values[0]:g}" if len(values) > 1 and not np.ptp(values) else None
+
+
+def why_unreliable(record: Record, point: str) -> str | None:
+    return _why_stuck(record, point) or why_garbled(record, point)
+
+
+def _why_stuck(record: Record, point: str) -> str | None:
+    """A coarse gauge repeats itself at other times too."""
+    readings = record.readings[:, record.roles.points.index(point)]
+    rows, runs = _equal_runs(readings)
+    longest = rows[runs[: runs.argmax()].sum() :][: runs.max()]
+    is_long = len(longest) > max(MOST_STUCK_SHARE * len(rows), LEAST_OWN_READINGS)
+    moves_otherwise = len(runs) > max((len(rows) - len(longest)) / 2, LEAST_OWN_READINGS)
+    if not (is_long and moves_otherwise) or _is_dry(record, point, value := readings[longest[0]]):
+        return None
+    first, last = record.dates[longest[[0, -1]]]
+    return f"was stuck at {value:g} from {first:%Y-%m-%d} to {last:%Y-%m-%d}"
+
+
+def stuck_rows(record: Record, point: str) -> np.ndarray:
+    """Its last readings, if it has repeated one value over twice as often as ever before."""
+    readings = record.readings[:, record.roles.points.index(point)]
+    rows, runs = _equal_runs(readings)
+    is_long = len(runs) > 1 and runs[-1] >= max(LEAST_STUCK, 2 * runs[:-1].max() + 1)
+    is_stuck = is_long and not _is_dry(record, point, readings[rows[-1]])
+    return rows[-runs[-1] :] if is_stuck else rows[:0]
+
+
+def _equal_runs(readings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows that are read, and the length of each run of equal values among them."""
+    rows = np.flatnonzero(~np.isnan(readings))
+    starts = np.flatnonzero(np.diff(readings[rows])) + 1
+    return rows, np.diff(starts, prepend=0, append=len(rows))
+
+
+def _is_dry(record: Record, point: str, value: float) -> bool:
+    return value == 0 and record.is_flow(point)
 
 
 def why_garbled(record: Record, point: str) -> str | None:
@@ -57,6 +95,17 @@ def is_dead(readings: np.ndarray) -> bool:
     rows = np.flatnonzero(~np.isnan(readings))
     longest = max(DEAD_DAYS, DEAD_INTERVALS * usual_interval(rows))
     return bool(len(rows) and len(readings) - 1 - rows[-1] > longest)
+
+
+def late_readings(before: Record, now: Record, stop: int) -> dict[str, int]:
+    """Each point's first row before `stop` that is read `now`, after the last that was `before`."""
+    late, has_loads = {}, ~now.lacks_loads[:stop]
+    for point, readings in zip(now.roles.points, now.readings[:stop].T, strict=True):
+        known = before.readings[:stop, before.roles.points.index(point)]
+        rows = np.flatnonzero(~np.isnan(readings) & has_loads)
+        if len(rows := rows[rows > np.flatnonzero(~np.isnan(known)).max(initial=-1)]):
+            late[point] = int(rows[0])
+    return late
 
 
 def why_too_new(readings: np.ndarray) -> str | None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from objectives.cache import Cache
 from objectives.errors import InputError
-from objectives.instruments import LEAST_READINGS, LEAST_SPAN_DAYS, why_garbled, why_worthless
+from objectives.instruments import LEAST_READINGS, LEAST_SPAN_DAYS, why_unreliable, why_worthless
 from objectives.metrics import Scores, score
 from objectives.model import Setup
 from objectives.new_zeros import new_zeros, zero_is_unknown
@@ -39,7 +39,7 @@ class Task:
         first, stop = int(read_rows[0]), int(read_rows[-1]) + 1
         if settings.test_until:
             stop = min(stop, record.row(settings.test_until) + 1)
-        validation, test = self._split(settings, first, stop)
+        validation, test = self._split_for_most(settings, first, stop)
         if not first < validation < test < stop:
             raise InputError(
                 f"the readings run from {self._date(first)} to {self._date(stop - 1)}, and "
@@ -96,6 +96,22 @@ class Task:
     def _date(self, row: int) -> date:
         return (self.record.start.astype("datetime64[D]") + np.timedelta64(row, "D")).item()
 
+    def _split_for_most(self, settings: TaskSettings, first: int, stop: int) -> tuple[int, int]:
+        """A few old instruments must not put the training period before most of the others."""
+        is_read = ~np.isnan(self.record.readings[:stop])
+        is_read = is_read[:, is_read.any(axis=0)]
+
+        def suited(split: tuple[int, int]) -> int:
+            counts = (part.sum(axis=0) for part in np.split(is_read, np.maximum(split, 0)))
+            enough = map(np.greater_equal, counts, LEAST_READINGS.values())
+            return int(np.logical_and(*enough).sum())
+
+        usual = self._split(settings, first, stop)
+        if 2 * suited(usual) >= is_read.shape[1]:
+            return usual
+        most_began = int(np.quantile(is_read.argmax(axis=0), 0.5, method="higher"))
+        return max(usual, self._split(settings, most_began, stop), key=suited)
+
     def _split(self, settings: TaskSettings, first: int, stop: int) -> tuple[int, int]:
         """The given dates. What is not given keeps the proportions 6:2:2."""
         validation = self.record.row(settings.validation_from) if settings.validation_from else None
@@ -122,7 +138,7 @@ class Task:
         # Its validation errors would be those of seasons that it has not seen.
         if self.train.stop - first < min(LEAST_SPAN_DAYS, len(self.train) / 2):
             return f"was first read on {self._date(first)}, too late in the training period"
-        return why_worthless(readings[:stop]) or why_garbled(self.whole.until(stop), point)
+        return why_worthless(readings[:stop]) or why_unreliable(self.whole.until(stop), point)
 
     def _check_readings_vary(self) -> None:
         periods = {"training": self.train, "validation": self.validation, "test": self.test}

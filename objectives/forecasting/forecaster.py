@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from objectives.errors import InputError
-from objectives.forecasting import model_folder, plugin_sample
-from objectives.forecasting.assembly import OWN_MODEL, Assembly
+from objectives.forecasting import model_folder, saving
+from objectives.forecasting.assembly import Assembly
 from objectives.forecasting.bands import DEFAULT_LEVEL, Bands, stretch
 from objectives.forecasting.held_out import (
     fit_and_measure,
@@ -23,8 +21,9 @@ from objectives.forecasting.held_out import (
     unmeasured,
 )
 from objectives.forecasting.load_envelope import LoadEnvelope
-from objectives.model import Model, Params, Setup, State, nest, unnest
-from objectives.models import MODELS, ModelRegistry, Supplied, Variant, model_class
+from objectives.instruments import late_readings
+from objectives.model import Model, Params
+from objectives.models import ModelRegistry, Supplied
 from objectives.new_zeros import NewZero, new_zeros, origins_of, zero_is_unknown
 from objectives.reading import DataSettings
 from objectives.record import Record
@@ -32,8 +31,6 @@ from objectives.screening.declared import declared_steps
 from objectives.screening.faults import Fault, leave_out, mend, offsets
 from objectives.screening.screened_task import ScreenedTask
 from objectives.task import Task
-
-_BY_POINT = ("own_periods", "own_fitted_rows", "left_out", "silent_since")
 
 
 @dataclass(frozen=True)
@@ -63,6 +60,8 @@ class Forecaster:
     """Of the points whose fit does not end with `fitted_rows`."""
     silent_since: dict[str, date] = field(default_factory=dict)
     """The last reading of each point that was long dead when the model was made."""
+    only_declared: bool = False
+    """Whether `faults` are the declared steps of a history that was not screened."""
 
     @classmethod
     def fit(
@@ -84,7 +83,9 @@ class Forecaster:
         faults = None if unfitted.is_naive else ScreenedTask.of(task).faults
         fitted = cls.calibrate(name, unfitted, task.record, task.validation, faults)
         whole = task.whole if task.set_aside else None
-        return replace(fitted, models=registry, left_out=task.set_aside, whole=whole)
+        only_declared = bool(faults) and not task.settings.screen
+        fitted = replace(fitted, models=registry, only_declared=only_declared)
+        return replace(fitted, left_out=task.set_aside, whole=whole)
 
     @classmethod
     def calibrate(
@@ -117,6 +118,16 @@ class Forecaster:
 
     def fitted_rows_of(self, point: str) -> int:
         return self.own_fitted_rows.get(point, self.fitted_rows)
+
+    def without_late_readings(self, before: Record, now: Record) -> Forecaster:
+        """A reading that arrives after the fit is not fitted, though its date may lie within it."""
+        late = late_readings(before, now, self.fitted_rows).items()
+        ends = {p: row for p, row in late if row < self.fitted_rows_of(p)}
+        return replace(self, own_fitted_rows=self.own_fitted_rows | ends) if ends else self
+
+    @property
+    def is_screened(self) -> bool:
+        return self.faults is not None and not self.only_declared
 
     @cached_property
     def fitted_record(self) -> Record:
@@ -169,9 +180,8 @@ class Forecaster:
 
     def later_steps(self, record: Record) -> tuple[Fault, ...]:
         """For the record's new zeros that come after the fitted readings, and are not `faults`."""
-        return declared_steps(
-            self._later_zeros(record), record, self.faults or (), self.fitted_rows
-        )
+        ends = {point: self.fitted_rows_of(point) for point in record.roles.points}
+        return declared_steps(self._later_zeros(record), record, self.faults or (), ends)
 
     @cached_property
     def last_fitted_rows(self) -> dict[str, int]:
@@ -235,92 +245,10 @@ class Forecaster:
 
     def save(self, folder: Path | str, data: DataSettings | None = None) -> None:
         """`data` is the `[data]` table that the record was read with."""
-        used = {
-            name: self.models.variant(name).use for name in (self.name, *self.model.member_names)
-        }
-        description = model_folder.Description(
-            model=self.name,
-            params=self.model.params,
-            setup=model_folder.StoredSetup.model_validate(self.model.setup),
-            fitted_rows=self.fitted_rows,
-            data=data or self.data,
-            faults=self.faults,
-            variants={name: use for name, use in used.items() if use != name},
-            plugins=tuple(sorted(set(used.values()) - set(MODELS))),
-            searched_points=self.searched_points if self.whole else None,
-            **{name: getattr(self, name) for name in _BY_POINT},
-        )
-        arrays = nest("model", self.searched_model.state())
-        for point in self.own_periods:
-            place = self.whole_record.roles.points.index(point)
-            arrays |= nest(f"own/{place}", cast(Assembly, self.model).own[point].state())
-        parts = {"bands": self.bands, "load_bands": self.load_bands, "precedent": self.envelope}
-        for name, part in parts.items():
-            arrays |= nest(name, vars(part) if part else {})
-        if description.plugins:
-            fresh = self.models.build(self.name, self.model.params, self.model.setup)
-            searched = self.searched_model, fresh, self.record.only(self.searched_points)
-            arrays["sample"] = plugin_sample.take_sample(self.name, *searched)
-        model_folder.write(Path(folder), description, arrays, self.whole_record)
+        saving.save(self, Path(folder), data or self.data)
 
     @classmethod
     def load(cls, folder: Path | str, models: Supplied = None) -> Forecaster:
         """Open a saved model. `models` supplies the classes in it that are not installed."""
-        description, arrays, record = model_folder.read(Path(folder))
-        registry = _registry_for(Path(folder), description, models)
-        setup = Setup(**dict(description.setup))
-        model = registry.build(description.model, description.params, setup)
-        state, searched = unnest("model", arrays), description.searched_points
-        if description.plugins:
-            saved = model_folder.saved_record(Path(folder)).only(searched or record.roles.points)
-            plugin_sample.restore_as_sampled(
-                description.model, model, state, saved, arrays["sample"]
-            )
-        else:
-            model.restore(state)
-        if searched:
-            model = Assembly(model, searched, dict(_own_models(description, setup, arrays, record)))
-        load_bands = unnest("load_bands", arrays)
-        return cls(
-            description.model,
-            model,
-            record.only([p for p in record.roles.points if p not in description.left_out]),
-            description.fitted_rows,
-            Bands(**unnest("bands", arrays)),
-            Bands(**load_bands) if load_bands else None,
-            LoadEnvelope(**unnest("precedent", arrays)),
-            description.data,
-            description.faults,
-            registry,
-            whole=record if searched else None,
-            **{name: getattr(description, name) for name in _BY_POINT},
-        )
-
-
-def _own_models(
-    description: model_folder.Description, setup: Setup, arrays: State, whole: Record
-) -> Iterator[tuple[str, Model]]:
-    for point, period in description.own_periods.items():
-        model = model_class(OWN_MODEL)(period.params, setup)
-        model.restore(unnest(f"own/{whole.roles.points.index(point)}", arrays))
-        yield point, model
-
-
-def _registry_for(
-    folder: Path, description: model_folder.Description, models: Supplied
-) -> ModelRegistry:
-    """The folder's own variants win: a study file may since have given their names to others."""
-    variants = {name: Variant(use) for name, use in description.variants.items()}
-    registry = ModelRegistry(ModelRegistry.of(models).supplied | variants)
-    missing = {
-        name: name.rpartition(":")[2] for name in description.plugins if not registry.knows(name)
-    }
-    if missing:
-        files = (name if name != own else f"FILE.py:{own}" for name, own in missing.items())
-        in_python = ", ".join(f"'{own}': {own}" for own in missing.values())
-        raise InputError(
-            f"{folder} needs {', '.join(map(repr, missing))}, and a model folder never loads code "
-            f"by itself. Install what is missing, or add --plugin {' --plugin '.join(files)}. "
-            f"In Python: Forecaster.load(folder, models={{{in_python}}})."
-        )
-    return registry
+        model = cls(**saving.load(Path(folder), models))
+        return model.without_late_readings(model_folder.saved_record(Path(folder)), model.record)

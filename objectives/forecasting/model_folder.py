@@ -31,6 +31,8 @@ class OwnPeriod(BaseModel):
     params: Params
     held_out_from: int
     """The row from which its bands were measured."""
+    departs: bool = False
+    """Whether its last readings were not fitted, since they depart from the earlier ones."""
 
 
 class Description(BaseModel):
@@ -41,6 +43,7 @@ class Description(BaseModel):
     data: DataSettings | None
     faults: tuple[Fault, ...] | None = None
     """None where the history was not screened, as in every folder of version 1."""
+    only_declared: bool = False
     variants: dict[str, str] = {}
     """The model that each variant uses. `params` already hold its options."""
     plugins: tuple[str, ...] = ()

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Collection
-from dataclasses import dataclass
-from datetime import date
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -14,11 +13,12 @@ import pandas as pd
 from objectives.errors import InputError, unknown
 from objectives.forecasting.bands import DEFAULT_LEVEL
 from objectives.forecasting.forecaster import Forecaster
+from objectives.instruments import late_readings
 from objectives.monitoring import new_data
 from objectives.monitoring.alerts import ALERT, NEW_ZERO, NO_LOADS, NO_MODEL, UNPRECEDENTED
 from objectives.monitoring.check_bands import CheckBands
 from objectives.monitoring.company import Instruments, Kind
-from objectives.monitoring.declarations import absorbing
+from objectives.monitoring.declarations import absorbing, is_declared_retired
 from objectives.monitoring.findings import Finding, gravest_first, is_silent
 from objectives.monitoring.fixed_limits import Breaches, breaches, with_breaches
 from objectives.monitoring.judging import judge_readings
@@ -28,7 +28,9 @@ from objectives.monitoring.new_data import Day, Notify, Source
 from objectives.monitoring.point_case import LeftOut, PointCase
 from objectives.monitoring.witnesses import witnesses
 from objectives.reading import Update
+from objectives.reading.notes import listing
 from objectives.reading.point_settings import PointSettings
+from objectives.reading.renames import LACKING
 from objectives.record import Record
 
 UNJUDGED = (UNPRECEDENTED, NO_LOADS, NO_MODEL, NEW_ZERO)
@@ -63,18 +65,30 @@ def check(
     is_new = np.hstack([each.new_readings for each in (update, update.unmodelled) if each])
     read = np.flatnonzero(is_new.any(axis=1))
     has_news = (read >= model.fitted_rows).any()
-    period = new_data.asked_period(model, record, read if has_news else given, given[-1] + 1, start)
-    notes = [*update.notes, *new_data.period_notes(model, record, period)]
+    late = late_readings(model.whole_record, update.whole or record, model.fitted_rows)
+    late = late if start is None else {}
+    if late and not has_news:
+        period = range(min(late.values()), given[-1] + 1)
+    else:
+        asked = read if has_news else given
+        period = new_data.asked_period(model, record, asked, given[-1] + 1, start)
+    # The findings tell which points are silent, and whether that matters.
+    notes = [note for note in update.notes if not note.startswith(LACKING)]
+    notes += new_data.period_notes(model, record, period)
+    if late:
+        since = (f"{point} from {record.dates[row]:%Y-%m-%d}" for point, row in late.items())
+        notes.append(f"Also judged, as they came after the fit: {listing(since)}.")
     lagging = record.lacks_loads[max(period.start - LAGGING_DAYS, 0) : period.stop]
     if (np.diff(lagging * 1) < 0).any():
         notes.append(
             "Readings after a gap in the loads are judged less surely, as a dam follows its loads "
             "with a delay."
         )
-    model = absorbing(new_data.screened(model, notes.append), record, notes.append)
+    model = new_data.screened(model, notes.append).without_late_readings(model.record, record)
+    model = absorbing(model, record, notes.append)
     for note in notes:
         notify(note)
-    return Check(model, record, period, level, run, tuple(notes), update, tuple(retired))
+    return Check(model, record, period, level, run, tuple(notes), update, tuple(retired), late)
 
 
 @dataclass(frozen=True)
@@ -88,6 +102,8 @@ class Check:
     update: Update | None = None
     """How the record came from new input, if it did."""
     retired: tuple[str, ...] = ()
+    late: Mapping[str, int] = field(default_factory=dict)
+    """For a point whose new readings begin before the period, the row of the first."""
 
     def __post_init__(self) -> None:
         if self.run is not None and self.run < 1:
@@ -115,13 +131,17 @@ class Check:
     @cached_property
     def readings(self) -> pd.DataFrame:
         """One row per reading of the period, as in readings.csv."""
-        table = self.judged[self.judged["date"] >= self.first_day]
+        table = self.judged
         if unmodelled := self._update.unmodelled:
             record = unmodelled.record
-            days, places = np.nonzero(~np.isnan(values := record.readings[self.period]))
-            columns = {"date": record.dates[self.period][days], "measured": values[days, places]}
+            rows = range(min([self.period.start, *self.late.values()]), self.period.stop)
+            days, places = np.nonzero(~np.isnan(values := record.readings[rows]))
+            columns = {"date": record.dates[rows][days], "measured": values[days, places]}
             columns |= {"point": np.array(record.roles.points)[places], "status": NO_MODEL}
             table = pd.concat([table, pd.DataFrame(columns).assign(rule="", tier="")])
+        starts = {point: self._period_of(point).start for point in self.whole.roles.points}
+        firsts = table["point"].map(starts).to_numpy(int)
+        table = table[table["date"].to_numpy() >= self.record.dates[firsts]]
         table = table.sort_values("date", kind="stable", ignore_index=True)
         return with_breaches(table, self.limits)
 
@@ -170,14 +190,12 @@ class Check:
 
     def is_retired(self, point: str) -> bool:
         model, today = self.model, self.last_day.date()
-        if point in self.retired or self._settings[point].is_retired_on(today):
+        if point in self.retired or is_declared_retired(model.data, point, today):
             return True
         if (since := model.silent_since.get(point)) and point not in self._update.unreadable:
             readings = self.record.readings[:, self.record.roles.points.index(point)]
-            if np.isnan(readings[self.record.row(since) + 1 :]).all():
-                return True
-        excluded = model.data.exclusions_of(point) if model.data else ()
-        return any(each.start <= today < each.end == date.max for each in excluded)
+            return bool(np.isnan(readings[self.record.row(since) + 1 :]).all())
+        return False
 
     @property
     def first_day(self) -> pd.Timestamp:
@@ -208,20 +226,25 @@ class Check:
         return self.nothing_judged or doubtful or self.readings_have_stopped
 
     def _case(self, point: str, judged: pd.DataFrame) -> PointCase:
-        model, update = self.model, self._update
-        case: ModelCase | LeftOut = ModelCase(point, self._view, judged, self.first_day)
+        model, update, period = self.model, self._update, self._period_of(point)
+        first_day = self.record.dates[period.start]
+        case: ModelCase | LeftOut = ModelCase(point, self._view, judged, first_day)
         if point in model.left_out:
             case = LeftOut(model.left_out[point], len(model.record))
         return PointCase(
             point,
             self.whole,
-            self.period,
+            period,
             case,
             self.limits.get(point, ()),
             update.successors.get(point, ()),
             update.unreadable.get(point),
             self.is_retired(point),
         )
+
+    def _period_of(self, point: str) -> range:
+        start, stop = self.period.start, self.period.stop
+        return range(min(self.late.get(point, start), start), stop)
 
     @cached_property
     def _update(self) -> Update:

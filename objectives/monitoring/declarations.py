@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from datetime import date
 
 import numpy as np
 
 from objectives.forecasting.forecaster import Forecaster
+from objectives.instruments import LEAST_READINGS
 from objectives.new_zeros import new_zeros
 from objectives.reading import DataSettings, Update
 from objectives.reading.notes import listing
@@ -60,12 +62,23 @@ def sets_a_zero(faults: tuple[Fault, ...], record: Record) -> np.ndarray:
     return marked
 
 
-def in_service(update: Update, data: DataSettings | None) -> Update:
-    """Without the readings that were stored before their point was declared retired."""
-
-    def blanked(record: Record) -> Record:
-        return record.without_readings_from(data.retirements if data else {})
-
-    return replace(
-        update, record=blanked(update.record), whole=update.whole and blanked(update.whole)
+def is_declared_retired(data: DataSettings | None, point: str, day: date) -> bool:
+    """In its table, or by an exclusion without an end."""
+    return data is not None and (
+        data.of_point(point).is_retired_on(day)
+        or any(each.start <= day < each.end == date.max for each in data.exclusions_of(point))
     )
+
+
+def in_service(update: Update, model: Forecaster) -> Update:
+    """Without the readings that were stored before their point was declared retired.
+
+    The search's model cannot lose a point, so one that would be left with too few keeps them.
+    """
+    days, record = dict(model.data.retirements if model.data else {}), update.record
+    for point in days.keys() & set(model.searched_points):
+        left = record.readings[: max(record.row(days[point]), 0), record.roles.points.index(point)]
+        if (~np.isnan(left)).sum() < LEAST_READINGS["training"]:
+            del days[point]
+    whole = update.whole and update.whole.without_readings_from(days)
+    return replace(update, record=record.without_readings_from(days), whole=whole)

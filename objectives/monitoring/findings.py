@@ -19,10 +19,10 @@ from objectives.monitoring.alerts import (
 from objectives.monitoring.company import Company, Movement
 
 NO_READINGS, TOO_WIDE, RETIRED = "no readings", "too wide", "retired"
-SHIFTED, CREEPING, UNREADABLE = "shifted", "creeping", "unreadable"
+SHIFTED, CREEPING, UNREADABLE, STUCK = "shifted", "creeping", "unreadable", "stuck"
 GRAVEST_FIRST = (
-    *(ALERT, UNREADABLE, SHIFTED, NO_MODEL, NO_READINGS, NO_LOADS, UNPRECEDENTED, TOO_WIDE),
-    *(CREEPING, NEW_ZERO, OUTSIDE, NORMAL, RETIRED),
+    *(ALERT, UNREADABLE, SHIFTED, STUCK, NO_MODEL, NO_READINGS, NO_LOADS, UNPRECEDENTED),
+    *(TOO_WIDE, CREEPING, NEW_ZERO, OUTSIDE, NORMAL, RETIRED),
 )
 LEAST_SILENCE = 14
 """Days. A point that was judged and in order may pause this long, or for three usual intervals."""

@@ -1,6 +1,6 @@
 """New files or frames, laid over a model's record, and the days that they ask about."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from datetime import date
 
@@ -9,7 +9,7 @@ import pandas as pd
 
 from objectives.errors import InputError
 from objectives.forecasting.forecaster import Forecaster
-from objectives.forecasting.whole_dam import refitted
+from objectives.forecasting.whole_dam import rescreened
 from objectives.reading import DataSettings, Update, update_record
 from objectives.reading.notes import counted, listing
 from objectives.reading.sources import Source
@@ -23,23 +23,17 @@ Notify = Callable[[str], object]
 
 def screened(model: Forecaster, notify: Notify) -> Forecaster:
     """The model, fitted again if its history was not screened and holds faults that blind it."""
-    # With `screen = false`, a model has no faults but those that are declared.
-    if (
-        model.faults == ()
-        or any(not f.declared for f in model.faults or ())
-        or not model.load_bands
-    ):
+    if model.is_screened or not model.load_bands:
         return model
     faults = find_faults(model.fitted_record)
     if all(fault.declared for fault in faults) and len(faults) == len(model.faults or ()):
-        return replace(model, faults=model.faults or ())
+        return replace(model, faults=model.faults or (), only_declared=False)
     named = listing(f"{f.point} has {describe(f, faults, model.record)}" for f in faults)
     notify(
         f"The model was fitted on a history with faults: {named}. It is fitted again without them "
         "for this run. optsvc refit saves such a model."
     )
-    new = refitted(model, model.record, model.fitted_rows, faults, (), len(model.fitted_record))
-    return replace(new, whole=model.whole, left_out=model.left_out, silent_since=model.silent_since)
+    return rescreened(model, faults)
 
 
 def lay_over(
@@ -47,16 +41,23 @@ def lay_over(
     sources: Sequence[Source],
     day_first: bool | None,
     bridge_gaps: bool = False,
-    skip_unreadable: bool = False,
+    skip_unreadable: bool | Collection[str] = False,
 ) -> Update:
+    """A fault in the new values of a retired point is never an error."""
     if not sources:
         raise InputError("give at least one file or DataFrame with loads or readings.")
     settings = model.data or DataSettings.for_record(model.whole_record)
     if day_first is not None:
         settings = settings.model_copy(update={"day_first": day_first})
+    if skip_unreadable is not True:
+        today = model.record.dates[-1].date()
+        retired = (x for x in settings.points if settings.of_point(x).is_retired_on(today))
+        skip_unreadable = {*(skip_unreadable or ()), *retired}
     update = update_record(
         settings.applied_to(model.whole_record), settings, sources, bridge_gaps, skip_unreadable
     )
+    if skip_unreadable is not True:
+        update.notes.extend(f"{x} is passed over: {why}" for x, why in update.unreadable.items())
     if not model.left_out:
         return update
     unmodelled = _of_points(update, list(model.left_out))
@@ -128,6 +129,12 @@ def row_of(record: Record, day: Day) -> int:
 
 def period_notes(model: Forecaster, record: Record, period: range) -> list[str]:
     notes = model.envelope.describe(record, period)
+    own = [x for x in model.own_periods if model.fitted_rows_of(x) > period.start]
+    if own and period.start >= model.fitted_rows:
+        notes.append(
+            f"Some of these days are fitted at {listing(own, separator=', ')}. "
+            "The model's agreement with those readings is no evidence."
+        )
     if period.start < model.fitted_rows:
         notes.append(
             f"The model is fitted on the readings up to {model.last_fitted_day:%Y-%m-%d}. "

@@ -7,13 +7,14 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from objectives.instruments import usual_interval
+from objectives.instruments import is_dead, stuck_rows, usual_interval
 from objectives.monitoring.alerts import ALARM, ALERT, NO_MODEL, NORMAL, OUTSIDE, WARNING
 from objectives.monitoring.company import Instruments, Movement
 from objectives.monitoring.findings import (
     GRAVEST_FIRST,
     NO_READINGS,
     RETIRED,
+    STUCK,
     UNREADABLE,
     Alert,
     Concern,
@@ -123,6 +124,14 @@ class PointCase:
         yield from self._standing
         if not self.unreadable:
             yield from self._silence()
+        if not self.is_retired and (isinstance(self.model, ModelCase) or self.limits):
+            yield from self._stuck()
+
+    def _stuck(self) -> Iterator[Concern]:
+        """A frozen value passes for a calm one until the loads have moved far enough."""
+        if len(rows := stuck_rows(self.record.until(self.period.stop), self.point)):
+            gist = f"the same {len(rows)} times since {self.record.dates[rows[0]]:%Y-%m-%d}"
+            yield Concern(STUCK, f"It has read {gist}, as it never did before.", gist)
 
     @property
     def _standing(self) -> Iterator[Concern]:
@@ -146,7 +155,11 @@ class PointCase:
     def _silence(self) -> Iterator[Concern]:
         model, rows, last_row = self.model, self._read, self.period[-1]
         if isinstance(model, LeftOut) and not len(self._checked):
-            if not len(rows) or is_silent(rows, model.stored_rows - 1):
+            # Limits watch a point, so its silence is a loss until it has long been dead.
+            stored = self.record.readings[: model.stored_rows, self._place]
+            if is_dead(stored) if self.limits else is_silent(rows, model.stored_rows - 1):
+                return
+            if not len(rows):
                 return
         elif not len(rows):
             yield Concern(NO_READINGS, "It was not yet installed.", "not yet installed", False)
@@ -165,19 +178,27 @@ class PointCase:
             overdue |= has_missed_one and (is_off or bool(self.successors))
         if not overdue:
             if not len(self._checked):
-                text = self._last_read(", and not yet due")
+                text = self._last_read(", and not yet due") + self._if_renamed
                 yield Concern(NO_READINGS, text, "not yet due", False)
             return
         state = ", when it was in alert" if in_alert else ", when it was beyond the band" * is_off
         since = f"read since {self.record.dates[rows[-1]]:%Y-%m-%d}{state}"
         text, gist = f"Not {since}.", f"not {since}"
         if self.successors:
-            names = listing(map(quoted, self.successors), separator=", ")
-            text += f" Is it renamed? The model does not know {names}."
-            gist += f"; renamed to {names}?"
+            text += self._if_renamed
+            gist += f"; renamed to {self._successors}?"
         elif not is_off:
             text += " If it is out of service, name it with --retired."
         yield Concern(NO_READINGS, text, gist)
+
+    @property
+    def _successors(self) -> str:
+        return listing(map(quoted, self.successors), separator=", ")
+
+    @property
+    def _if_renamed(self) -> str:
+        names = self._successors
+        return names and f" Is it renamed? The model does not know {names}."
 
     def _as_predicted(self) -> Iterator[str]:
         """A limit that is passed under a full reservoir is not a fault of the instrument."""
@@ -190,7 +211,7 @@ class PointCase:
         if len(self._checked):
             if self.is_retired:
                 yield "It is retired, but has been read."
-            value = self.record.readings[self._read[-1], self.record.roles.points.index(self.point)]
+            value = self.record.readings[self._read[-1], self._place]
             as_read = f"{value:.7g} {self.record.unit_of(self.point)}".rstrip()
             yield self._last_read(f", {model.latest if isinstance(model, ModelCase) else as_read}")
         if isinstance(model, ModelCase):
@@ -214,8 +235,11 @@ class PointCase:
     @cached_property
     def _read(self) -> np.ndarray:
         """The rows of all its readings."""
-        readings = self.record.readings[: self.period.stop]
-        return np.flatnonzero(~np.isnan(readings[:, self.record.roles.points.index(self.point)]))
+        return np.flatnonzero(~np.isnan(self.record.readings[: self.period.stop, self._place]))
+
+    @property
+    def _place(self) -> int:
+        return self.record.roles.points.index(self.point)
 
     @property
     def _checked(self) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Forecasts with bands, for new readings or for a scenario of future loads."""
 
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,8 +9,13 @@ import pandas as pd
 from objectives.forecasting.bands import DEFAULT_LEVEL
 from objectives.forecasting.forecaster import Forecaster
 from objectives.monitoring import new_data
+from objectives.monitoring.check_bands import CheckBands
 from objectives.monitoring.declarations import absorbing
+from objectives.monitoring.load_view import LoadView
 from objectives.monitoring.new_data import Day, Notify, Source
+from objectives.monitoring.undone_steps import UndoneStep, recent_steps
+from objectives.new_zeros import origins_of
+from objectives.record import Record
 
 
 def predict(
@@ -33,7 +39,7 @@ def predict(
         day_first: Whether a date such as 01/02/2024 begins with its day.
         notify: Takes each note on the sources. By default notes are warnings.
     """
-    update = new_data.lay_over(model, sources, day_first)
+    update = new_data.lay_over(model, sources, day_first, skip_unreadable=model.left_out)
     record, given = update.record, np.flatnonzero(update.new_rows)
     period = new_data.asked_period(model, record, given, given[-1] + 1, start)
     for note in (*update.notes, *new_data.period_notes(model, record, period)):
@@ -41,5 +47,33 @@ def predict(
     model = absorbing(model, record, notify)
     fresh_origin = record.read_rows[-1] + 1
     parts = new_data.split(period, fresh_origin)
-    days = pd.concat([model.forecast(record, part, level) for part in parts], ignore_index=True)
+    undone = _undone_steps(model, record)
+    for step in undone:
+        notify(
+            f"{step.point} has returned from its step of {record.dates[step.rows[0]]:%Y-%m-%d}, "
+            f"and is predicted without it after {record.dates[step.rows[-1]]:%Y-%m-%d}."
+        )
+    days = pd.concat([_forecast(model, record, x, level, undone) for x in parts], ignore_index=True)
     return days.assign(unprecedented=model.envelope.exceeded(record, period).ravel())
+
+
+def _undone_steps(model: Forecaster, record: Record) -> list[UndoneStep]:
+    steps = recent_steps(model)
+    first = min(map(model.fitted_rows_of, steps), default=len(record))
+    if not model.load_bands or first >= len(record):
+        return []
+    return list(LoadView(CheckBands(model), record, range(first, len(record))).undone.values())
+
+
+def _forecast(
+    model: Forecaster, record: Record, period: range, level: float, undone: list[UndoneStep]
+) -> pd.DataFrame:
+    """A step is taken back at the origins after its return is confirmed, and at none before."""
+    days = model.forecast(record, period, level)
+    origins = origins_of(period, model.model.setup.horizon).repeat(len(record.roles.points))
+    for step in undone:
+        faults = *(model.faults or ()), step.taken_back(record), step.left_out(record)
+        mended = replace(model, faults=faults).forecast(record, period, level)
+        is_known = (days["point"] == step.point) & (origins >= step.rows.stop)
+        days.loc[is_known] = mended[is_known]
+    return days

@@ -11,11 +11,12 @@ import pandas as pd
 from objectives.errors import InputError
 from objectives.forecasting.forecaster import Forecaster
 from objectives.forecasting.whole_dam import refitted
+from objectives.instruments import is_dead, stuck_rows
 from objectives.monitoring import new_data
 from objectives.monitoring.alert_spells import departures, lasting_jumps, spells
 from objectives.monitoring.check_bands import CheckBands
 from objectives.monitoring.checking import Check
-from objectives.monitoring.declarations import absorbing, in_service
+from objectives.monitoring.declarations import absorbing, in_service, is_declared_retired
 from objectives.monitoring.new_data import Day, Notify, Source
 from objectives.reading import Update
 from objectives.reading.notes import listing
@@ -61,18 +62,20 @@ def refit(
         update = new_data.lay_over(model, sources, day_first, bridge_gaps=True)
         for note in update.notes:
             notify(note)
-    update = in_service(update, model.data)
+        model = model.without_late_readings(model.record, update.record)
+    update = in_service(update, model)
     model = absorbing(model, update.record, lambda _: None)
     whole = new_data.with_known_loads(update.whole or update.record, notify)
     record = whole.only(model.record.roles.points)
     stop = _last_row(model, whole, until, accept_alerts) + 1
     alerts, standing = _alerts(model, update, stop)
     most_held = len(record.roles.points) * (1 if hold_alerts else MOST_HELD_SHARE)
-    if len(standing) > most_held and not accept_alerts:
-        since = (f"{point} since {record.dates[row]:%Y-%m-%d}" for point, row in standing.items())
+    retired = _out_of_service(model, record.until(stop))
+    if len(blocking := [x for x in standing if x not in retired]) > most_held and not accept_alerts:
+        since = (f"{point} since {record.dates[standing[point]]:%Y-%m-%d}" for point in blocking)
         raise InputError(
-            f"the last readings are in alert, or have not returned from one ({listing(since)}), "
-            f"and a refit would learn them as normal. {_WAYS_OUT}"
+            f"the last readings are in alert, have not returned from one or are stuck "
+            f"({listing(since)}), and a refit would learn them as normal. {_WAYS_OUT}"
         )
 
     faults, held = None, []
@@ -80,14 +83,15 @@ def refit(
         faults, steps = _faults(model, record.until(stop), standing, accept_alerts)
         if not accept_alerts:
             held = list(dict.fromkeys([*standing, *(step.point for step in steps)]))
-            if len(held) > most_held:
+            if len(set(held) - retired) > most_held:
+                steps = [step for step in steps if step.point not in retired]
                 named = listing(f"{s.point} shows {describe(s, faults, record)}" for s in steps)
                 raise InputError(
                     f"{named}, and a refit would take that as the new normal. {_WAYS_OUT}"
                 )
             faults += _alerts_left_out(alerts, faults)
     new = refitted(model, whole, stop, faults, held)
-    for note in _changes(model, new, held):
+    for note in _changes(model, new, [point for point in held if point not in retired]):
         notify(note)
     return _with_bands_held(new, model, standing.keys() - held)
 
@@ -104,6 +108,15 @@ def _last_row(model: Forecaster, record: Record, until: Day | None, accept: bool
             f"and there is no later reading to fit{' before --until' if until else ''}."
         )
     return last
+
+
+def _out_of_service(model: Forecaster, record: Record) -> set[str]:
+    """An instrument often fails before it ends. Its last alert is held, and stops no refit."""
+    return {
+        point
+        for point, readings in zip(record.roles.points, record.readings.T, strict=True)
+        if is_dead(readings) or is_declared_retired(model.data, point, record.dates[-1].date())
+    }
 
 
 def _alerts(
@@ -125,6 +138,8 @@ def _alerts(
             standing[point] = record.row(alerts[point].pop()["date"].iloc[0])
         if len(own) and (lasting := lasting_jumps(own)):
             standing[point] = record.row(lasting[0]["date"].iloc[0])
+        if len(own) and len(stuck := stuck_rows(record.until(stop), point)):
+            standing.setdefault(point, max(int(stuck[0]), model.fitted_rows_of(point)))
     return alerts, standing
 
 
@@ -133,7 +148,10 @@ def _changes(old: Forecaster, new: Forecaster, held: Sequence[str]) -> Iterator[
     fresh: dict[str, list[str]] = {}
     for fault in faults:
         is_known = fault.point in old.record.roles.points
-        if not is_known or new.record.row(fault.last) >= old.fitted_rows_of(fault.point):
+        is_fitted = new.record.row(fault.first) < new.fitted_rows_of(fault.point)
+        if not is_known or (
+            is_fitted and new.record.row(fault.last) >= old.fitted_rows_of(fault.point)
+        ):
             fresh.setdefault(fault.point, []).append(describe(fault, faults, new.record))
     for point, named in fresh.items():
         yield f"{point} is fitted without {listing(named)}."

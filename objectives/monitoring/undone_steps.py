@@ -28,18 +28,28 @@ class UndoneStep:
         day = record.dates[self.rows[-1]].date() + timedelta(days=1)
         return Fault(point=self.point, kind="step", first=day, last=day, size=-self.size)
 
+    def left_out(self, record: Record) -> Fault:
+        """Its readings lie on either level, so a forecast must not start from them."""
+        first, last = (record.dates[self.rows[end]].date() for end in (0, -1))
+        return Fault(point=self.point, kind="excursion", first=first, last=last, size=self.size)
+
+
+def recent_steps(model: Forecaster) -> dict[str, list[Fault]]:
+    """Those of each point that may yet be undone."""
+    recent: dict[str, list[Fault]] = {}
+    for fault in model.faults or ():
+        if fault.kind == "step" and not (fault.accepted or fault.declared):
+            age = model.fitted_rows_of(fault.point) - model.record.row(fault.first)
+            if 0 < age <= EXCURSION_DAYS:
+                recent.setdefault(fault.point, []).append(fault)
+    return recent
+
 
 def undone_steps(
     model: Forecaster, record: Record, rows: range, predicted: np.ndarray, half_widths: np.ndarray
 ) -> Iterator[UndoneStep]:
     """`predicted` is [day, point] for `rows`, from the loads and with the steps."""
-    recent: dict[str, list[Fault]] = {}
-    for fault in model.faults or ():
-        if fault.kind == "step" and not (fault.accepted or fault.declared):
-            age = model.fitted_rows_of(fault.point) - record.row(fault.first)
-            if 0 < age <= EXCURSION_DAYS:
-                recent.setdefault(fault.point, []).append(fault)
-    for point, steps in recent.items():
+    for point, steps in recent_steps(model).items():
         place, size = record.roles.points.index(point), sum(step.size for step in steps)
         deviations = record.readings[rows, place] - predicted[:, place]
         is_new = ~np.isnan(deviations) & (np.array(rows) >= model.fitted_rows_of(point))

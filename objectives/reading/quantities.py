@@ -1,6 +1,7 @@
 """The values of every column that a study names."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from objectives.reading.obstacles import Obstacles
 from objectives.reading.series import Series
 from objectives.reading.stated_units import check_load_unit, check_point_unit
 from objectives.reading.suspects import Kind, is_carried_forward, is_running_total
-from objectives.record import Roles
+from objectives.record import Event, Roles
 
 NO_VALUES = pd.Series([], np.empty(0, np.int64), float)
 
@@ -104,7 +105,8 @@ def _quantity(
         # A growing file still holds the wild values that the study left out.
         before = np.inf if earlier is None else earlier.index.to_numpy().max(initial=-(2**31))
         series.drop_lone_wild_values(notes, known, before)
-    if (wild := series.screen(kind, notes, known)) and kind != "point" and not is_new:
+        _note_far_values(series, settings.of_point(name).events, earlier, notes)
+    elif (wild := series.screen(kind, notes, known)) and not is_new:
         raise InputError(
             f"{quoted(name)} is {wild}. Correct it, or under [data] add it to `missing` "
             "or exclude its date."
@@ -119,6 +121,18 @@ def _quantity(
     # Only `check` looks within a day, and years of logger data are too large to hold twice.
     timed = series.timed(settings.repeated) if is_new and kind == "point" else NO_VALUES
     return Quantity(series.daily(kind, settings.repeated, notes, known), timed, series.parts)
+
+
+def _note_far_values(
+    series: Series, events: Sequence[Event], earlier: pd.Series | None, notes: Notes
+) -> None:
+    """Among those on the same zero."""
+    days = (np.datetime64(event.date, "D").astype(int) for event in events)
+    known = NO_VALUES if earlier is None else earlier
+    for first, stop in pairwise([-np.inf, *days, np.inf]):
+        part, read = series.copy(), series.entries["day"]
+        part.entries = series.entries[(first <= read) & (read < stop)]
+        part.screen("point", notes, known[(first <= known.index) & (known.index < stop)].to_numpy())
 
 
 def _note_unused_names(

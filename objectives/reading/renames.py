@@ -11,6 +11,9 @@ from objectives.reading.notes import Notes, iso, listing, quoted
 from objectives.reading.numbers import rough_values
 from objectives.reading.suspects import are_codes
 
+LACKING = "Points that the new input lacks"
+MOST_SUCCESSORS = 3
+
 
 def unknown_columns(
     columns: Sequence[Column], used: Sequence[Column], missing: Collection[float | str]
@@ -40,7 +43,8 @@ def successors_of(
         names = [name for name, days in unknown.items() if _takes_over(days, values.index)]
         likeness = {name: SequenceMatcher(None, point, name).ratio() for name in names}
         if names:
-            successors[point] = tuple(sorted(names, key=likeness.__getitem__, reverse=True))
+            names.sort(key=likeness.__getitem__, reverse=True)
+            successors[point] = tuple(names[:MOST_SUCCESSORS])
     return successors
 
 
@@ -56,9 +60,9 @@ def note_vanished(
                 f"{quoted(point)} after {iso(values.index[-1])} (then {names})",
             )
         elif names:
-            notes.add("Points that the new input lacks", f"{quoted(point)} (it has {names})")
+            notes.add(LACKING, f"{quoted(point)} (it has {names})")
         elif not len(values) and not is_scenario:
-            notes.add("Points that the new input lacks", quoted(point))
+            notes.add(LACKING, quoted(point))
 
 
 def _takes_over(days: np.ndarray, read: pd.Index) -> bool:

@@ -1,6 +1,6 @@
 """New files laid over a stored record."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from itertools import pairwise
@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from objectives.errors import InputError
+from objectives.instruments import is_dead
 from objectives.reading.assemble import load_of
 from objectives.reading.bridging import bridge
 from objectives.reading.data_settings import DataSettings
@@ -26,7 +27,7 @@ from objectives.reading.obstacles import Obstacles, has_headings, is_named_after
 from objectives.reading.peaks import daily_peaks
 from objectives.reading.quantities import NO_VALUES, Quantity, all_names, read_quantities
 from objectives.reading.renames import note_vanished, successors_of, unknown_columns
-from objectives.reading.sources import Source, no_such_column, read_columns
+from objectives.reading.sources import EMPTY_FILES, Source, no_such_column, read_columns
 from objectives.reading.unread import Unread
 from objectives.record import Record, Roles
 
@@ -68,7 +69,7 @@ def update_record(
     settings: DataSettings,
     sources: Sequence[Source],
     bridge_gaps: bool = False,
-    skip_unreadable: bool = False,
+    skip_unreadable: bool | Collection[str] = False,
 ) -> Update:
     """The record with the new values in place of its own, and extended as far as they reach.
 
@@ -77,7 +78,8 @@ def update_record(
         settings: How the files are read. Its `files` are ignored.
         sources: Paths and DataFrames.
         bridge_gaps: Give stand-ins, not an error, for a load that stops early or has a long gap.
-        skip_unreadable: Name a point's fault in `unreadable`, and go on. A load's is an error.
+        skip_unreadable: Name a point's fault in `unreadable`, and go on: that of any point, or of
+            these. A load's is an error.
     """
     try:
         return _laid_over(record, settings, sources, bridge_gaps, skip_unreadable)
@@ -92,7 +94,7 @@ def _laid_over(
     settings: DataSettings,
     sources: Sequence[Source],
     bridge_gaps: bool,
-    skip_unreadable: bool,
+    skip_unreadable: bool | Collection[str],
 ) -> Update:
     notes, roles, stored_days = Notes(), record.roles, record.days
     names = (*roles.points, *roles.loads)
@@ -104,7 +106,8 @@ def _laid_over(
     found = read_quantities(columns, roles, settings, notes, obstacles, stored)
     _blame_files(unread, roles, settings, found, obstacles, notes)
     has_values = any(len(quantity.daily) for quantity in found.values())
-    obstacles.refuse(but_for=roles.points if skip_unreadable and has_values else ())
+    skipped = roles.points if skip_unreadable is True else skip_unreadable or ()
+    obstacles.refuse(but_for=skipped if has_values else ())
     if not found:
         raise no_such_column(roles.level, columns)
     new = {x: found[x].daily.loc[stored_days[0] :] if x in found else NO_VALUES for x in names}
@@ -132,8 +135,12 @@ def _laid_over(
         and point not in obstacles.names
     }
     successors = successors_of(in_service, unknown)
-    once_read = {point: values for point, values in in_service.items() if len(stored[point])}
-    note_vanished(once_read, successors, notes)
+    alive = {
+        point: in_service[point]
+        for point, readings in zip(roles.points, record.readings.T, strict=True)
+        if point in in_service and len(stored[point]) and not is_dead(readings)
+    }
+    note_vanished(alive, successors, notes)
     for name in names:
         _note_replaced(name, stored[name], new[name], notes)
 
@@ -183,8 +190,12 @@ def _blame_files(
     notes: Notes,
 ) -> None:
     """Lays each damaged file's fault on the points and loads that it may hold."""
+    notes.take(EMPTY_FILES)
+    of_points = [name for point in roles.points for name in settings.names_of(point)]
     for file in unread:
         if file.error is None:
+            if not is_named_after(file, of_points):  # A point's silence is told by its name.
+                notes.add(EMPTY_FILES, file.label)
             continue
         points = [x for x in roles.points if may_hold(file, settings.names_of(x))]
         owners = [x for x in points if is_named_after(file, settings.names_of(x))]

@@ -1,6 +1,6 @@
 """Declared re-zeros and replacements as steps, each of its given or measured size."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -19,7 +19,10 @@ RECENT_READINGS = 1000
 
 
 def declared_steps(
-    zeros: Iterable[NewZero], record: Record, known: Sequence[Fault] = (), fitted_rows: int = 0
+    zeros: Iterable[NewZero],
+    record: Record,
+    known: Sequence[Fault] = (),
+    fitted_rows: Mapping[str, int] | None = None,
 ) -> tuple[Fault, ...]:
     """No size depends on a reading after the first few. Without one, an unsized event has no step.
 
@@ -27,14 +30,15 @@ def declared_steps(
         zeros: Those of the record that are wanted.
         record: The readings as they were read.
         known: The faults that a model is fitted without.
-        fitted_rows: Where that model's fit ends, if there is one.
+        fitted_rows: Where that model's fit of each point ends, if there is one.
     """
     steps: list[Fault] = []
     for zero in zeros:
         size, until = zero.event.size, None
         if size is None and len(zero.measuring):
             own = [fault for fault in (*known, *steps) if fault.point == zero.point]
-            size, last = _measure(zero, record.only([zero.point]), own, fitted_rows)
+            end = fitted_rows[zero.point] if fitted_rows else 0
+            size, last = _measure(zero, record.only([zero.point]), own, end)
             until = record.dates[last].date()
         if size is not None:
             day = zero.event.date

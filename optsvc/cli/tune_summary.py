@@ -79,6 +79,7 @@ def _show_outcome(outcome: Outcome) -> None:
 
 
 def _show_check(outcome: Outcome, bands: CheckBands | None) -> None:
+    from objectives.record import YEAR
     from optsvc.reports.band_tables import MOST_LISTED, band_table, fault_summary
     from optsvc.reports.lapses import outcome_warnings
     from optsvc.reports.set_aside import set_aside_lines
@@ -89,6 +90,10 @@ def _show_check(outcome: Outcome, bands: CheckBands | None) -> None:
         table = band_table(bands)
         show_table("Check bands (95%)", table.header, table.rows)
     show(["", *outcome_warnings(outcome, bands), *set_aside_lines(outcome.forecaster)])
+    model = outcome.forecaster
+    if bands and (years := (len(model.record) - model.fitted_rows) / YEAR) > 1:
+        advice = "Before the first check, bring it up to date with optsvc refit."
+        show([f"The saved model is not fitted on the last {years:.1f} years. {advice}"])
 
 
 def _error(value: float) -> str:

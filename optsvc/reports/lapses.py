@@ -1,5 +1,6 @@
 """Where a tuned model falls short."""
 
+import numpy as np
 import pandas as pd
 from scipy.special import bdtr
 
@@ -38,8 +39,14 @@ def _lapses(outcome: Outcome) -> list[str]:
         for point, errors in rivals.loc[rmse.index].iterrows()
         if errors.min() < rmse[point]
     ]
+    task = outcome.task
+    unscored = np.isnan(task.measured(task.test)) & ~np.isnan(task.record.readings[task.test])
+    counts = zip(task.record.roles.points, unscored.sum(axis=0), strict=True)
     warnings = {
         f"The {DEFAULT_LEVEL:.0%} bands hold far too few test readings at": uncovered,
         "An untuned baseline does better on the test period at": behind,
+        "Test readings after a new zero without a `size` are not scored until it is known, at": [
+            f"{point} ({count})" for point, count in counts if count
+        ],
     }
     return [f"{text} {named_points(named)}." for text, named in warnings.items() if named]

@@ -23,6 +23,11 @@ def set_aside_lines(model: Forecaster) -> list[str]:
         f"Fitted on periods of their own, with untuned {OWN_MODEL}": ", ".join(
             point for point in model.own_periods if point not in model.silent_since
         ),
+        "Their later readings depart from the earlier, so a check judges them": ", ".join(
+            f"{point} (fitted to {model.record.dates[model.fitted_rows_of(point) - 1]:%Y-%m-%d})"
+            for point, period in model.own_periods.items()
+            if period.departs
+        ),
         "Retired until they are read again": ", ".join(
             f"{point} (last read on {day})" for point, day in model.silent_since.items()
         ),
@@ -48,11 +53,12 @@ def set_aside_table(model: Forecaster, reasons: Mapping[str, str]) -> ReportTabl
     for point, period in model.own_periods.items():
         first, last = dates[[period.held_out_from, model.fitted_rows_of(point) - 1]]
         what = f"{OWN_MODEL} to {last:%Y-%m-%d}, with bands from {first:%Y-%m-%d} on"
+        what += ". Its later readings depart from these" * period.departs
         rows.append((point, what, reasons.get(point, "has too few sound validation readings")))
     rows += [(point, "Left out", reason) for point, reason in model.left_out.items()]
     rows += [(p, "Retired", f"was last read on {day}") for p, day in model.silent_since.items()]
     caption = (
-        "A point on its own periods is fitted on all its readings and has no test score. One that "
+        "A point on its own periods has no test score. One that "
         "is left out is named in each check, and optsvc refit takes it in once it can."
     )
     frame = pd.DataFrame(rows, columns=["Point", "Treatment", "Because it"])
