@@ -3,7 +3,7 @@ import pytest
 from scipy.linalg import block_diag
 
 from objectives.models.statistical.kalman_filter import Belief, run_filter
-from objectives.models.statistical.state_space import Drift, Drifts
+from objectives.models.statistical.state_space import Drift, Drifts, Estimation, Readings
 
 DRIFTS = Drifts([Drift(3000), Drift(20), Drift(3), Drift(30, velocity_days=5)])
 WEIGHTS = 6
@@ -48,3 +48,21 @@ def test_blocks_give_what_one_update_a_reading_gives(seed, tolerance):
     np.testing.assert_allclose(means, expected_means, atol=1e-8)
     np.testing.assert_allclose(end.covariance, expected.covariance, atol=1e-10)
     assert end.surprise == pytest.approx(expected.surprise)
+
+
+@pytest.mark.parametrize("count", [40, 41])  # They are packed differently.
+def test_a_round_of_estimation_is_mackays_update_on_whole_matrices(count):
+    rng, drift = np.random.default_rng(0), Drift(30, velocity_days=5)
+    days, groups = np.cumsum(rng.integers(1, 9, count)), np.array([0, 0, 2, 2, 2])
+    values, terms, gains = (rng.normal(size=(count, *shape)) for shape in ([], [6], [1]))
+    kernels = [own @ own.T for own in (terms[:, 1:3], terms[:, 3:])]
+    kernels += [drift.correlation(np.abs(days[:, None] - days)) * (gains @ gains.T), np.eye(count)]
+    precision = np.linalg.inv(1 + 0.004 * sum(kernels))
+    weighted = precision @ values
+    plain = [0.004 * weighted @ each @ weighted / np.trace(precision @ each) for each in kernels]
+
+    readings = Readings(days, values, terms, gains)
+    priors, errors = Estimation(300, 1, 0.004).variances(readings, groups, Drifts([drift]))
+
+    assert priors == pytest.approx([1, *np.repeat(plain[:2], [2, 3])])
+    assert errors == pytest.approx(plain[2:])

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import blas, block_diag, lapack
+from scipy.linalg import block_diag, lapack
 
 VARIANCE_RANGE = (1e-7, 100)
 """Variances are shares of the readings' own."""
@@ -102,31 +102,40 @@ class Estimation:
         kept = np.unique(evenly.round().astype(int))
         days, values, count = readings.days[kept], readings.values[kept], len(kept)
         terms, gains = readings.terms[kept, 1:], readings.gains[kept]
-        apart, every_gap = np.abs(days[:, None] - days), np.arange(np.ptp(days) + 1)
-        kernels = [
-            drift.correlation(every_gap)[apart] * np.outer(gain, gain)
-            for drift, gain in zip(drifts.each, gains.T, strict=True)
-        ]
-        flat = np.reshape([*kernels, np.eye(count)], (len(kernels) + 1, -1))
-        priors = np.full(groups.max() + 1, self.first_group_variance)
-        errors = np.full(len(flat), FIRST_ERROR_VARIANCE)
+        apart, every_gap = _packed(np.abs(days[:, None] - days)), np.arange(np.ptp(days) + 1)
+        apart, group_count = apart.astype(int), groups.max() + 1
+        kernels = np.empty((group_count + len(drifts.each) + 1, len(apart)))
+        of_groups, of_errors = np.split(kernels, [group_count])
+        for group in range(group_count):
+            of_groups[group] = _squared(terms[:, groups == group])
+        for place, drift in enumerate(drifts.each):
+            of_errors[place] = drift.correlation(every_gap)[apart] * _squared(gains[:, [place]])
+        of_errors[-1] = _packed(np.eye(count))
+        repeats = 2 - of_errors[-1]  # An entry off the diagonal stands for two.
+        priors = np.full(group_count, self.first_group_variance)
+        errors = np.full(len(of_errors), FIRST_ERROR_VARIANCE)
         for _ in range(self.rounds):
-            scaled = terms * np.sqrt(priors[groups])
             # The added 1 is the prior variance of the intercept.
-            covariance = scaled @ scaled.T + (errors @ flat).reshape(count, count) + 1
-            whitening = lapack.dtrtri(lapack.dpotrf(covariance, lower=True)[0], lower=True)[0]
-            precision = whitening.T @ whitening
-            weighted = precision @ values
-            white_terms = blas.dtrmm(1.0, whitening, terms, lower=True)
-            priors = _updated(
-                priors,
-                np.bincount(groups, (weighted @ terms) ** 2),
-                np.bincount(groups, (white_terms**2).sum(axis=0)),
-            )
-            errors = _updated(
-                errors, flat @ np.outer(weighted, weighted).ravel(), flat @ precision.ravel()
-            )
+            factor = lapack.dpftrf(count, np.append(priors, errors) @ kernels + 1)[0]
+            weighted = lapack.dpftrs(count, factor, values[:, None])[0]
+            expected = kernels @ (repeats * lapack.dpftri(count, factor)[0])
+            seen = np.bincount(groups, (weighted.ravel() @ terms) ** 2)
+            priors = _updated(priors, seen, expected[:group_count])
+            seen = of_errors @ (repeats * _squared(weighted))
+            errors = _updated(errors, seen, expected[group_count:])
         return np.append(1, priors[groups]), errors
+
+
+def _packed(symmetric: np.ndarray) -> np.ndarray:
+    """One half, in LAPACK's rectangular full packed form. That halves the work on it."""
+    return lapack.dtrttf(symmetric.T)[0]
+
+
+def _squared(columns: np.ndarray) -> np.ndarray:
+    """`columns @ columns.T`, packed."""
+    count, width = columns.shape
+    empty = np.zeros(count * (count + 1) // 2)
+    return lapack.dsfrk(count, width, 1.0, columns, 1.0, empty, overwrite_c=True)
 
 
 def _updated(variances: np.ndarray, seen: np.ndarray, expected: np.ndarray) -> np.ndarray:
