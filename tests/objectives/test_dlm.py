@@ -85,3 +85,15 @@ def test_only_fitted_readings_tell_that_a_flow_has_a_sign():
         task = Task(fitted_on, TaskSettings())
         days = Forecaster.fit("hst", {}, task, 0).forecast(signed, task.test)
         assert (days["lower"].min() == 0) == is_bounded
+
+
+def test_a_forecast_owes_nothing_to_the_one_before():
+    dam, period = simulate_dam(years=2, points=1, thermometers=1), range(600, 700)
+    flood = replace(dam, loads=dam.loads + 1)
+    model = model_class("dlm")({"rounds": 1}, Setup(30, history=True))
+    for stop, record in (400, dam), (500, dam), (None, flood):
+        if stop:
+            model.fit(dam.until(stop))
+        fresh = model_class("dlm")(model.params, Setup(30, history=True))
+        fresh.restore(model.state())
+        assert np.array_equal(model.forecast(record, period), fresh.forecast(record, period))

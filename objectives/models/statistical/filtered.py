@@ -61,14 +61,15 @@ class FilteredRegression(LoadResponse):
 
     def respond(self, record: Record, rows: np.ndarray) -> np.ndarray:
         # Slow drifts stay as last seen: were they to fade, a check would see a trend.
-        slow = self.gains(record)[:, self.drifts.owners] * self.drifts.lasting
-        observed = np.hstack([self._terms(self.groups(record)), slow])[rows]
+        terms, gains = self._design(record)
+        slow = gains[rows][:, self.drifts.owners] * self.drifts.lasting
+        observed = np.hstack([terms[rows], slow])
         return self._measured(observed @ np.array([fit.state for fit in self._filters()]).T)
 
     def predict(self, record: Record, origins: np.ndarray) -> np.ndarray:
         if not self.setup.history or np.isnan(record.readings).all():
             return super().predict(record.hide_readings_from(0), origins)
-        terms, gains, days = self._terms(self.groups(record)), self.gains(record), record.days
+        (terms, gains), days = self._design(record), record.days
         targets, scaled = (
             self.targets(record, origins),
             self._scaled(record.readings[: origins.max()]),
@@ -91,9 +92,19 @@ class FilteredRegression(LoadResponse):
         points = range(len(self.learnt["mean"]))
         return [PointFilter(**unnest(str(point), self.learnt)) for point in points]
 
+    def _design(self, record: Record) -> tuple[np.ndarray, np.ndarray]:
+        """The terms and the gains. A fit makes many forecasts in turn from the same loads."""
+        return self.setup.cache.latest(
+            lambda: (self._terms(self.groups(record)), self.gains(record)),
+            self.learnt,
+            record.loads,
+            record.start,
+        )
+
     def _terms(self, groups: list[np.ndarray]) -> np.ndarray:
-        centred = np.hstack(groups) - self.learnt["centre"]
-        return np.hstack([np.ones((len(centred), 1)), centred])
+        terms = np.hstack([np.ones((len(groups[0]), 1)), *groups])
+        terms[:, 1:] -= self.learnt["centre"]
+        return terms
 
     def _scaled(self, readings: np.ndarray) -> np.ndarray:
         return (self.warp(readings) - self.learnt["mean"]) / self.learnt["scale"]
