@@ -57,7 +57,7 @@ class Description(BaseModel):
 
 
 def write(folder: Path, description: Description, arrays: State, record: Record) -> None:
-    plain = {name: np.array(array, order="C") for name, array in arrays.items()}
+    plain = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     files = {ARRAYS: safetensors.numpy.save(plain), RECORD: record.to_bytes()}
     header = {"format": FORMAT_VERSION} | description.model_dump(mode="json")
     header["sha256"] = _checksums(header, files)

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from scipy.stats import theilslopes
 
 from objectives.record import YEAR
 
@@ -25,9 +24,16 @@ def trends(days: pd.DataFrame, last_fitted_day: pd.Timestamp) -> pd.DataFrame:
         recent = readings[(end - readings["date"]).dt.days < window]
         years = (recent["date"] - end).dt.days / YEAR
         if len(recent) >= LEAST_READINGS and years.iloc[0] <= -0.75:
-            line = theilslopes(recent["corrected"], years, method="joint")
+            slope, final = _theil_sen(years.to_numpy(), recent["corrected"].to_numpy())
             modelled = np.polyfit(years, recent["time"], 1)[0]
-            found[point] = (recent["date"].iloc[0], end, line.slope, modelled, line.intercept)
+            found[point] = (recent["date"].iloc[0], end, slope, modelled, final)
     columns = ["start", "end", "trend", "modelled", "final"]
     table = pd.DataFrame(list(found.values()), index=list(found), columns=columns)
     return table.reindex(days["point"].unique())
+
+
+def _theil_sen(years: np.ndarray, values: np.ndarray) -> tuple[float, float]:
+    """The slope and the value at 0. scipy.stats has it too, but is slow to import."""
+    one, other = np.triu_indices(len(years), 1)
+    slope = np.median((values[other] - values[one]) / (years[other] - years[one]))
+    return slope, np.median(values - slope * years)

@@ -1,5 +1,7 @@
 """The `optsvc` command."""
 
+import atexit
+import gc
 import os
 import re
 import sys
@@ -19,6 +21,7 @@ COMMANDS = {
     "Run the service": ("worker", "launch", "status", "dashboard", "stop"),
     "Stored studies": ("report", "logs", "export", "delete"),
 }
+OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 app = typer.Typer(
     help="Tune, compare and apply dam deformation models.",
@@ -59,6 +62,10 @@ def main() -> None:
     # OpenBLAS always spins, and gains nothing on matrices as small as ours.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Searching the libraries' objects for cycles, time and again and at the exit, would take a
+    # quarter of a short command.
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     try:
         _refuse_stray_address()
         app()

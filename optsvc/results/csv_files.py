@@ -25,7 +25,8 @@ def with_units(frame: pd.DataFrame, record: "Record") -> pd.DataFrame:
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
     """Write the columns. Text that a spreadsheet would run as a formula gains an apostrophe."""
-    safe = frame.copy()
+    # Python writes a float as NumPy does, in less time.
+    safe = frame.astype({name: object for name, kind in frame.dtypes.items() if kind == np.float64})
     for name in (name for name, kind in frame.dtypes.items() if kind.kind == "O"):
         # `map` would turn whole numbers into floats wherever a cell is empty.
         safe[name] = np.frompyfunc(inert, 1, 1)(frame[name].to_numpy(object))
