@@ -7,28 +7,32 @@ step.
 """
 
 import argparse
+import compileall
+import os
 import re
 import subprocess
 import sys
 import time
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 from urllib.request import urlopen
 
 import pandas as pd
 import psutil
 
-from benchmarks.cache import Cache
+from benchmarks.cache import PACKAGES, Cache
 
 MAKE_DAM = Path(__file__).parents[1] / "examples" / "make_instrument_files.py"
 SIZES = {"small": (4, 6), "large": (150, 10)}
 """Instruments and years."""
 OPTSVC = [sys.executable, "-m", "optsvc"]
 MODEL = "optsvc.load_model('results/model')"
+STUDY = "study-auto-guided-sao-seed0"
 STEPS = {  # the command, and the same in Python
     "init": ("init history --force", None),
     "tune": ("tune study.toml --out results", "optsvc.tune('study.toml', out='results')"),
-    "report": ("report --out results", "optsvc.report(out='results')"),
+    "report": (f"report --study {STUDY} --out results", f"optsvc.report('{STUDY}', out='results')"),
     "status": ("status", "optsvc.status()"),
     "predict": ("predict results/model month", f"monitoring.predict({MODEL}, 'month')"),
     "check": ("check results/model month", f"monitoring.check({MODEL}, 'month').findings"),
@@ -49,18 +53,25 @@ CHECK_STATUSES = (0, 3, 4)
 
 
 class Usage:
-    """Of a process and all that it starts."""
+    """Of a process and all that it starts. The memory is that of the largest one."""
 
     def __init__(self, process: psutil.Popen) -> None:
-        self.process, self.started, self.largest, self.cpu = process, time.perf_counter(), 0, {}
+        self.process, self.started, self.largest = process, time.perf_counter(), 0
+        self.cpu_before = _cpu_of_ended_children()
 
     def sample(self) -> dict[str, float]:
+        cpu = _cpu_of_ended_children() - self.cpu_before
         with suppress(psutil.Error):
             for each in (self.process, *self.process.children(recursive=True)):
                 self.largest = max(self.largest, each.memory_info().rss)
-                self.cpu[each.pid] = sum(each.cpu_times()[:2])
-        seconds = time.perf_counter() - self.started
-        return {"s": seconds, "CPU s": sum(self.cpu.values()), "MB": self.largest / 1e6}
+                cpu += sum(each.cpu_times()[:2])
+        return {"s": time.perf_counter() - self.started, "CPU s": cpu, "MB": self.largest / 1e6}
+
+
+def _cpu_of_ended_children() -> float:
+    """With that of their own children, however short-lived."""
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def run(words: list[str], folder: Path, step: str) -> dict[str, float]:
@@ -113,6 +124,8 @@ def main():
     parser.add_argument("--seed", type=int, default=7, help="of the simulated dams")
     parser.add_argument("--out", type=Path, default=Path("runs/commands"))
     given = parser.parse_args()
+    for package in PACKAGES:  # as an installation does
+        compileall.compile_dir(Path(find_spec(package).origin).parent, quiet=1)
     cache, rows = Cache(given.out.resolve(), given.seed), {}
     for size in given.sizes:
         for way in given.ways:
