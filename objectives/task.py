@@ -131,7 +131,8 @@ class Task:
         for name, period in ("training", self.train), ("validation", self.validation):
             count, least = (~np.isnan(readings[period])).sum(), LEAST_READINGS[name]
             if count < least:
-                return f"has {count} readings in {self._describe(name, period)} and needs {least}"
+                has = f"has {count} reading{'' if count == 1 else 's'}"
+                return f"{has} in {self._describe(name, period)} and needs {least}"
         if not self.settings.screen:
             return None
         stop, first = self.test.start, int(np.argmax(~np.isnan(readings)))

@@ -17,9 +17,14 @@ def test_the_commands_run_and_print_what_the_page_shows(tmp_path):
     page = (ROOT / "docs/walkthrough.md").read_text(encoding="utf-8")
     folder, printed = tmp_path, ""
     for language, block in re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL):
+        if language == "toml":
+            with (folder / "study.toml").open("a", encoding="utf-8") as study:
+                study.write(block)
+            continue
         for line in block.splitlines():
             if language == "text":
-                assert line.removesuffix("...").rstrip() in printed
+                pieces = (re.escape(piece.strip()) for piece in line.split("..."))
+                assert re.search(".*".join(pieces), printed), printed
                 continue
             program, *arguments = shlex.split(line, comments=True)
             if program == "cd":
@@ -34,6 +39,8 @@ def test_the_commands_run_and_print_what_the_page_shows(tmp_path):
                     *arguments, cwd=folder, check=int(status[1]) if status else 0
                 ).stdout
 
+    assert "gains a replacement" in printed
+    folder = tmp_path / "walkthrough"
     for path in re.findall(r"`(results/[^`]+|[\w-]+\.(?:csv|toml))`", page):
         assert (folder / path).exists()
     forecast = pd.read_csv(folder / "forecast.csv")
