@@ -108,7 +108,7 @@ class Forecaster:
         if errors.with_history is not None:
             errors.with_history[..., lacking] = extent[lacking]
             leads = leads_with_history(fitted, held_out, model.setup.horizon)
-            bands = Bands.with_history(errors.with_history, np.maximum(leads, lacking))
+            bands = Bands.with_history(errors.with_history, np.maximum(leads, lacking, out=leads))
         assert bands
         envelope = LoadEnvelope.of(fitted)
         return cls(name, model, record, len(fitted), bands, load_bands, envelope, faults=faults)

@@ -65,7 +65,7 @@ def leads_with_history(record: Record, period: range, horizon: int) -> np.ndarra
     """Those of `HeldOut.with_history`."""
     rows, (within, cutoffs) = np.array(period), _attempts(period, horizon)
     first = leads_from(record.readings, rows, rows)
-    leads = np.zeros((within + len(cutoffs), *first.shape), int)
+    leads = np.zeros((within + len(cutoffs), *first.shape), np.int32)
     for step in range(within):
         leads[step, step:] = first[: len(rows) - step] + step
     for attempt, cutoff in enumerate(cutoffs, within):
@@ -101,7 +101,8 @@ def _of_blend(blend: Blend, record: Record, period: range) -> HeldOut:
     for index, own in _measured_members(blend, record, period):
         places = blend.places_of(index, record)
         if own.with_history is not None:
-            with_history[..., places] += weights[index, places] * own.with_history
+            for total, errors in zip(with_history, own.with_history, strict=True):  # without copies
+                total[:, places] += weights[index, places] * errors
         if own.from_loads is not None:
             from_loads[:, places] += load_weights[index, places] * own.from_loads
     return HeldOut(
