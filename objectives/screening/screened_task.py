@@ -30,6 +30,10 @@ class ScreenedTask(Task):
         find = find_faults if self.settings.screen else declared_faults
         return find(self.record.until(self.test.start), scored_from=self.validation.start)
 
+    def take_faults(self, found: tuple[Fault, ...] | None) -> None:
+        """Those that another process has found in this task, which spares this one the search."""
+        vars(self).setdefault("faults", found)
+
     @cached_property
     def tuning_record(self) -> Record:
         return mend(self.faults or (), self.record.until(self.test.start))

@@ -8,15 +8,16 @@ from typing import Any, Self
 from optuna import Trial
 from optuna.samplers import BaseSampler
 from optuna.trial import FrozenTrial
+from pydantic import TypeAdapter
 
 from objectives.errors import InputError
 from objectives.models import ModelRegistry
 from objectives.objective import DamObjective, objective_for
 from objectives.reading import DataSettings
 from objectives.record import Record
+from objectives.screening.faults import Fault
 from objectives.screening.screened_task import ScreenedTask
 from objectives.settings import TaskSettings
-from objectives.task import Task
 from objectives.tuning.auto import AutoObjective
 from objectives.tuning.definition import SearchDefinition
 from objectives.tuning.outcome import Outcome
@@ -30,11 +31,15 @@ from samplers.portfolio import FAMILY, PortfolioSampler
 
 ERRORS = "validation errors"
 """The attachment from which `auto` weighs a trial."""
+FAULTS = "faults"
+"""The attachment of each worker's first trial: what its screening found."""
+_FAULTS: TypeAdapter[tuple[Fault, ...] | None] = TypeAdapter(tuple[Fault, ...] | None)
 
 
 class DamProblem(Problem):
     value_label = "Validation R²"
     value_format = ".4f"
+    _has_attached_faults = False
 
     @classmethod
     def specify(cls, spec: StudySpec, file: StudyFile, keep_ranges: bool) -> tuple[StudySpec, str]:
@@ -55,7 +60,7 @@ class DamProblem(Problem):
         return spec.model_copy(update=fields), search.model + suffix
 
     @cached_property
-    def task(self) -> Task:
+    def task(self) -> ScreenedTask:
         return _task(_record(_StoredData(str(self.spec.data), self.read_data)), self.spec.task)
 
     @cached_property
@@ -202,10 +207,16 @@ class DamProblem(Problem):
 
     def take_attachments(self) -> dict[str, bytes]:
         kept = self.objective.kept if isinstance(self.objective, AutoObjective) else {}
-        return {ERRORS: kept.popitem()[1]} if kept else {}
+        attachments = {ERRORS: kept.popitem()[1]} if kept else {}
+        if not self._has_attached_faults:
+            attachments[FAULTS] = _FAULTS.dump_json(self.task.faults)
+            self._has_attached_faults = True
+        return attachments
 
     def finish(self, trials: Sequence[FrozenTrial], attached: Attached) -> Outcome:
         objective, settings = self.objective, self.spec.data_settings
+        if found := attached(FAULTS):
+            self.task.take_faults(_FAULTS.validate_json(found[max(found)]))
         if isinstance(objective, AutoObjective):
             outcome = objective.finish(trials, attached(ERRORS))
         else:
@@ -265,5 +276,5 @@ def _record(data: _StoredData) -> Record:
 
 
 @lru_cache(maxsize=8)
-def _task(record: Record, settings: TaskSettings) -> Task:
+def _task(record: Record, settings: TaskSettings) -> ScreenedTask:
     return ScreenedTask(record, settings)

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -17,9 +18,9 @@ from optsvc.cli.status import status
 from optsvc.cli.stop import stop
 from optsvc.cli.tune import tune
 from optsvc.display.reporters import LogReporter
-from optsvc.problems import local_problem
+from optsvc.problems import dam, local_problem
 from tests.optsvc.cli import optsvc, started, wait_for
-from tests.optsvc.studies import complete, dam_study, open_study, user_study
+from tests.optsvc.studies import complete, dam_study, open_study, problem_of, user_study
 
 POINT = "[bold]=P1"
 STUDY = f"""
@@ -123,6 +124,22 @@ def test_a_search_of_days_is_announced(sqlite, small_dam, monkeypatch, capsys):
     file = dam_study(small_dam, workers=1)
     run(sqlite, [local_problem(file)], LogReporter())
     assert "43 hours on this machine, and the search 7 days" in capsys.readouterr().err
+
+
+def test_the_final_fit_takes_the_faults_that_a_worker_found(sqlite, small_dam):
+    readings = small_dam.readings.copy()
+    readings[small_dam.read_rows[100]] += 50
+    stored = complete(sqlite, dam_study(replace(small_dam, readings=readings), trials=2))
+    found = problem_of(stored).task.faults
+    assert "spike" in [fault.kind for fault in found]
+    assert list(stored.attached(dam.FAULTS)) == [0]
+    for attached, faults in (
+        (stored.attached, found),
+        (lambda _: {0: b"[]"}, ()),
+        (lambda _: {}, found),
+    ):
+        dam._task.cache_clear()  # as in another process
+        assert problem_of(stored).finish(stored.trials, attached).searched.faults == faults
 
 
 def test_a_device_that_is_not_there_costs_no_trial(sqlite, small_dam, tmp_path):
