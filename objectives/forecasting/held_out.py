@@ -96,7 +96,7 @@ def _of_blend(blend: Blend, record: Record, period: range) -> HeldOut:
     """A weighted mean's error is the weighted mean of the errors, so each member can work apart."""
     within, cutoffs = _attempts(period, blend.setup.horizon)
     from_loads = np.zeros(record.readings[period].shape)
-    with_history = np.zeros((within + len(cutoffs), *from_loads.shape))
+    with_history: np.ndarray = np.zeros((within + len(cutoffs), *from_loads.shape))
     weights, load_weights = (blend.weights_of(record, blind) for blind in (False, True))
     for index, own in _measured_members(blend, record, period):
         places = blend.places_of(index, record)
