@@ -99,9 +99,11 @@ def _lasting_luck(errors: np.ndarray, reference: np.ndarray) -> tuple[Luck, Luck
     series = np.nan_to_num([a - b, a + b, is_read])
     spectra, totals = fft.rfft(series.transpose(0, 2, 1), length), np.zeros((2, 2))
     for point in range(a.shape[1]):
-        lagged = fft.irfft(spectra[:, [point]].conj() * spectra, length).reshape(3, -1)
-        factors, pairs = np.split(lagged[:, lagged[2] > 0.5], [2])
-        totals += (factors / pairs) @ factors.T
+        lagged = fft.irfft(spectra[:, [point]].conj() * spectra[:, point:], length).reshape(3, -1)
+        factors, pairs = lagged[:2], lagged[2]
+        weights = (pairs > 0.5) / np.maximum(pairs, 0.5)
+        weights[length:] *= 2  # Two points give the same in either order.
+        totals += (factors * weights) @ factors.T
     readings, products = is_read.sum(), np.tensordot(series[:2], series[:2], ((1, 2), (1, 2)))
     if totals[0, 1] <= 0:
         return Luck(0, readings), Luck(0, readings)
