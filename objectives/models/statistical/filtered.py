@@ -11,6 +11,9 @@ from objectives.models.statistical.point_filter import PointFilter
 from objectives.models.statistical.state_space import Drifts, Estimation, Readings
 from objectives.record import Record
 
+VALUES_AT_ONCE = 100_000
+"""Undoing a warp makes several copies, and a year's horizon from every origin is large."""
+
 
 class FilteredRegression(LoadResponse):
     """Groups of terms with a prior variance each, and drifts, in `state_space`'s filter."""
@@ -86,7 +89,9 @@ class FilteredRegression(LoadResponse):
             responses = [terms[ahead] @ each for ahead, each in zip(targets, weights, strict=True)]
             carried = faded * gains[:, self.drifts.owners][targets]
             predicted[..., point] = responses + carried.sum(axis=-1)
-        return self._measured(predicted)
+        for part in np.array_split(predicted, 1 + predicted.size // VALUES_AT_ONCE):
+            part[:] = self._measured(part)
+        return predicted
 
     def _filters(self) -> list[PointFilter]:
         points = range(len(self.learnt["mean"]))
