@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from examples.make_instrument_files import write_dam
+from objectives.errors import InputError
 from objectives.reading import update_record
 from objectives.reading.titles import needless_words, shortened
 from optsvc.config.study_file import read_study
@@ -238,3 +239,14 @@ def test_units_and_ranges_are_shown_as_they_are_written(run):
     output, _ = run(*write(dam=pd.DataFrame(columns | {"East 1 (m)": values / 2 + 736500})))
     assert sorted(units_of(read_study("study.toml").record).values()) == ["L/s", "kN", "m"]
     assert "736500 to 736500.5" in output
+
+
+def test_the_units_that_an_error_lists_can_be_pasted(run):
+    files = {f"UP-{i}": DAM[i][~NEXT_MONTH].dropna().rename("Uplift (kPa)") for i in range(1, 6)}
+    _, text = run(*write(loads=LEVEL.rename("Level"), **files))
+    study, text = Path("study.toml"), text.replace('unit = "kPa"', "")
+    study.write_text(text, "utf-8")
+    with pytest.raises(InputError, match="the study file needs") as raised:
+        read_study(study)
+    study.write_text(text + str(raised.value).partition("needs:")[2], "utf-8")
+    assert units_of(read_study(study).record) == dict.fromkeys(files, "kPa")
