@@ -25,6 +25,7 @@ MISFITS = ((0, 1), (0.05, 1), (0.05, 4), (0.15, 1), (0.15, 4), (0.4, 4))
 EVIDENCE_ROUNDS = 5
 NO_PENALTY = 1e-8
 MOST_DECIMALS, COMMON_CHANGES, MOST_PLACES_A_STEP = 9, 6, 50
+SETTLING_DAYS = (3, 10, 25, 60, 180)
 TIME_TERMS = 2
 FREE = 0
 """The group of terms whose weights are not shrunk."""
@@ -46,7 +47,7 @@ class Terms:
         groups = [
             rows / YEAR,
             # Early ageing, and the settling of lags whose past is unknown.
-            np.hstack([factors.ageing(record)[:, 1:], np.exp(-rows / np.array([10, 60, 180]))]),
+            np.hstack([factors.ageing(record)[:, 1:], np.exp(-rows / SETTLING_DAYS)]),
             factors.hydrostatic(record),
             3 * np.maximum(depth - np.arange(1, 6) / 6, 0) ** 2,
             np.hstack([smooth(depth**n, days, 0.5) for n in (1, 3) for days in (4, 15, 50, 150)]),

@@ -5,10 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from examples.make_instrument_files import write_dam
 from objectives.errors import InputError
 from objectives.forecasting.forecaster import Forecaster
 from objectives.monitoring import Check, refit
 from objectives.monitoring.check_bands import CheckBands
+from objectives.reading import DataSettings, read_record
 from objectives.record import YEAR
 from objectives.screening.faults import mend
 from objectives.screening.screened_task import ScreenedTask
@@ -201,3 +203,15 @@ def test_the_peak_of_a_slopes_surge_is_no_step(seed):
     readings = record.readings.copy()
     readings[record.read_rows, 0] = changes.cumsum()
     assert found(replace(record, readings=readings)) == []
+
+
+def test_the_unknown_past_of_a_lag_is_no_fault(tmp_path):
+    """This piezometer lags the level by about a month, and is read from the loads' first day."""
+    write_dam(tmp_path, instruments=30, seed=0, years=6)
+    loads = {
+        "level": "Reservoir level",
+        "temperatures": ["Air temperature", "Concrete temperature"],
+    }
+    settings = DataSettings(files="history", points="PZ-02", unit="m", rainfall="Rainfall", **loads)
+    record, _ = read_record(settings, tmp_path)
+    assert find_faults(record.until(int(0.8 * len(record)))) == ()
