@@ -239,11 +239,12 @@ class _Training:
         if spent is not None:
             ended = sum(trial.state.is_finished() for trial in study.get_trials(False))
             length = schedule.expected_length(ended, spent)
-            self._note({schedule.LENGTH: length}, {EPOCHS: task.epochs})
+            self._note({schedule.LENGTH: length})
+            self.trial.set_user_attr(EPOCHS, task.epochs)
         if isinstance(study.pruner, PausingPruner):
             self.paused = study.pruner.to_continue(study, self.stored)
         if self.paused:
-            self._note(inherited_attributes(self.paused), {})
+            self._note(inherited_attributes(self.paused))
             self.trial._fixed_params = self.paused.params
             for epoch, value in self.paused.intermediate_values.items():
                 self.trial.report(value, epoch)
@@ -263,11 +264,11 @@ class _Training:
             return self.trial.should_prune()
         order = self.study.pruner.pause(self.study, self.stored)
         if order and self.trial.number in order[:MOST_KEPT]:
-            self._note({PAUSED: order[MOST_KEPT:]}, {})
+            self._note({PAUSED: order[MOST_KEPT:]})
         return order is not None
 
-    def _note(self, system: dict[str, Any], user: dict[str, Any]) -> None:
-        write_attributes(self.study, self.stored, system, user)
+    def _note(self, system: dict[str, Any]) -> None:
+        write_attributes(self.study, self.stored, system, {})
 
 
 def search(

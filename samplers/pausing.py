@@ -10,7 +10,8 @@ from optuna.trial import FrozenTrial, TrialState
 
 from samplers.core import schedule
 from samplers.core.curves import Outlook, longest_training, planned_steps, steps_done
-from samplers.core.pauses import resumable, without_superseded
+from samplers.core.internals import is_enqueued
+from samplers.core.pauses import continued_from, resumable, without_superseded
 from samplers.core.ranking import best_first, is_feasible
 from samplers.pruner import CurvePruner, has_diverged
 
@@ -50,7 +51,9 @@ class PausingPruner(CurvePruner):
     def pause(self, study: Study, trial: FrozenTrial) -> list[int] | None:
         """None if the trial is to go on. Or else the numbers of the paused trials and its own,
         from the most promising. Those beyond `MOST_KEPT` need no checkpoint."""
-        if schedule.length(trial) - trial.number <= CLOSING_TRIALS:
+        # Whoever enqueues a configuration wants its value, and it may well start slowly.
+        is_wanted = is_enqueued(trial) and continued_from(trial) is None
+        if is_wanted or schedule.length(trial) - trial.number <= CLOSING_TRIALS:
             return [] if self.prune(study, trial) else None
         rivals = self._rivals_at_rung(study, trial, self._rungs[::RUNG_STRIDE])
         if rivals is None:

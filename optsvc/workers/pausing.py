@@ -20,7 +20,7 @@ class Pausing(BasePruner):
         self._rule, self._store, self._local = rule, store, local
         self._lost: set[int] = set()
         self.keeper: TrialKeeper | None = None
-        """The running trial's, if a later trial could go on from it."""
+        """The running trial's."""
 
     def take_over(self, lease: Lease) -> Lease:
         """Give a new trial the checkpoint of the paused one that the rule favours, if any."""

@@ -59,7 +59,7 @@ class TrialRunner:
         self.local.forget_attempts(lease.number)
         publisher = Publisher(self.store, lease, self.local, self.parent)
         try:
-            if (attachments := self._attempt(lease, study, publisher)) is None:
+            if (attachments := self._attempt(lease, publisher)) is None:
                 return None
             result, requests = self.local.trials[lease.number], self.local.take_requests()
             is_kept = self.store.finish(lease, result, attachments, publisher.saved, requests)
@@ -72,9 +72,7 @@ class TrialRunner:
         if self._pausing or study.spec.search.has_budget:
             self.local.set_trial_system_attr(lease.trial_id, schedule.LENGTH, study.expected)
 
-    def _attempt(
-        self, lease: Lease, study: Progress, publisher: Publisher
-    ) -> dict[str, bytes] | None:
+    def _attempt(self, lease: Lease, publisher: Publisher) -> dict[str, bytes] | None:
         """End the trial in the local copy and return its attachments, or else hand it back."""
         self.provenance.late_imports(self.local.trials)
         keeper = TrialKeeper(
@@ -86,8 +84,8 @@ class TrialRunner:
             publisher,
             self.provenance,
         )
-        if self._pausing:  # only a new trial can go on from this one, and all may be enqueued
-            self._pausing.keeper = keeper if study.created < study.budget else None
+        if self._pausing:
+            self._pausing.keeper = keeper
         state, value, failure = self._outcome(lease, publisher, keeper)
         attachments = self.problem.take_attachments() | self.local.artifacts_as_attachments()
         self.local.set_trial_user_attr(lease.trial_id, SOFTWARE, self.provenance.software())

@@ -26,6 +26,10 @@ def is_retry(trial: FrozenTrial) -> bool:
     return "retry_history" in trial.system_attrs
 
 
+def is_enqueued(trial: FrozenTrial) -> bool:
+    return "fixed_params" in trial.system_attrs
+
+
 def given_params(trial: FrozenTrial) -> dict[str, Any]:
     """The values a trial has already, or was enqueued with."""
     return {**trial.system_attrs.get("fixed_params", {}), **trial.params}

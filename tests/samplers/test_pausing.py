@@ -71,6 +71,14 @@ def test_until_one_has_completed_only_the_oldest_trial_runs_on():
     assert [PausingPruner().pause(study, trial) for trial in study.trials] == [None, [1]]
 
 
+def test_an_enqueued_trial_is_not_paused():
+    hopeful = [
+        training(1, 3, state=TrialState.RUNNING, **own) for own in ({}, {"fixed_params": {}})
+    ]
+    study = study_of(training(5, 20), *hopeful)
+    assert [PausingPruner().pause(study, trial) for trial in study.trials[1:]] == [[1], None]
+
+
 def test_the_surrogate_sees_each_training_once_and_a_paused_one_may_lead():
     study = study_of(
         training(5, 20), training(3, 3), training(3, 20, **{CONTINUES: 1}), training(1, 3)
