@@ -63,7 +63,7 @@ class HopelessOnLosses(HopelessPruner):
 PRUNERS: dict[str, Callable[[Task], pruners.BasePruner]] = {
     "": lambda task: pruners.NopPruner(),
     "curves": lambda task: PausingPruner(),
-    "curves-without-checkpoints": lambda task: CurvePruner(),
+    "curves-without-pauses": lambda task: CurvePruner(),
     "halving": lambda task: pruners.SuccessiveHalvingPruner(),
     "hopeless": HopelessOnLosses,
 }
@@ -166,7 +166,8 @@ def gp_everywhere(runs: Runs) -> None:
 
 def curves(runs: Runs, setting: Setting = Setting(TRAININGS_WITH_CURVES)) -> None:  # noqa: B008
     families, rows = ("lcbench", "taskset"), []
-    for name in (*(f"{OURS}+{pruner}".rstrip("+") for pruner in PRUNERS), "tpe+halving"):
+    pruned = (f"{OURS}+{pruner}" for pruner in ("curves", "curves-without-pauses", "hopeless"))
+    for name in (OURS, *pruned, "tpe+halving"):
         means = [runs.mean(name, runs.of(family), setting) for family in families]
         groups = (*map(runs.of, families), runs.of(*families))
         needed = ["" if name == OURS else runs.to_match(name, OURS, g, setting) for g in groups]

@@ -13,6 +13,7 @@ from samplers.core.curves import RUNGS, Outlook, longest_training, planned_steps
 from samplers.core.pauses import continued_from, without_superseded
 from samplers.core.ranking import LARGEST_LOSS, as_loss, best_first, is_feasible
 
+CAUTION, WARMUP = 1.2, 0.125
 BEST_TRIALS, RECENT_TRIALS = 30, 70
 """The completed and the pruned trials that it learns from, which bounds its cost."""
 
@@ -34,7 +35,7 @@ class CurvePruner(BasePruner):
     """A whole training must promise this share of the best loss, or of the losses' range if that
     is less. Otherwise every trial on a plateau would run to its end."""
 
-    def __init__(self, caution: float = 1.2, warmup: float = 0.125, within: str = "") -> None:
+    def __init__(self, caution: float = CAUTION, warmup: float = WARMUP, within: str = "") -> None:
         for name, value, most in ("caution", caution, math.inf), ("warmup", warmup, 1):
             if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= value < most:
                 raise ValueError(f"{name} must be a number from 0 to below {most}, not {value!r}")

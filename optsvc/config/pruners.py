@@ -3,7 +3,6 @@
 import inspect
 import warnings
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from optuna import pruners
@@ -12,8 +11,16 @@ from optuna.exceptions import ExperimentalWarning
 from objectives.errors import InputError, unknown
 from objectives.tuning.pruning import HopelessPruner
 from optsvc.config.specification import SearchSettings
+from samplers import CurvePruner
 from samplers.pausing import PausingPruner
 from samplers.portfolio import FAMILY
+from samplers.pruner import CAUTION, WARMUP
+
+
+def _curves(caution: float = CAUTION, warmup: float = WARMUP, pause: int = 1) -> CurvePruner:
+    if pause not in (0, 1):
+        raise ValueError(f"pause must be 0 or 1, not {pause!r}")
+    return (PausingPruner if pause else CurvePruner)(caution, warmup, within=FAMILY)
 
 
 def _percentile(
@@ -28,7 +35,7 @@ def _patient(patience: int = 3, min_delta: float = 0.0) -> Any:
 
 PRUNERS: dict[str, Callable[..., pruners.BasePruner]] = {
     "none": pruners.NopPruner,
-    "curves": partial(PausingPruner, within=FAMILY),
+    "curves": _curves,
     "hopeless": HopelessPruner,
     "median": pruners.MedianPruner,
     "percentile": _percentile,

@@ -99,6 +99,11 @@ def test_without_checkpoints_no_promising_trial_is_stopped(sqlite, tmp_path, wit
     )
 
 
+def test_pausing_can_be_turned_off(sqlite, tmp_path):
+    stored = complete(sqlite, training(tmp_path, trials=8), pruner_options={"pause": 0})
+    assert stored.progress.pruned and not any(map(is_paused, stored.trials))
+
+
 def test_an_interrupted_search_ends_as_an_unbroken_one(sqlite, tmp_path):
     file = training(tmp_path, "raise KeyboardInterrupt", trials=18)
     study = open_study(sqlite, file)
