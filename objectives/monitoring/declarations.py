@@ -35,7 +35,7 @@ def absorbing(model: Forecaster, record: Record, notify: Callable[[str], object]
         model = replace(model, faults=(*(model.faults or ()), *steps))
         named = listing(f"{step.point} has {describe(step, steps, record)}" for step in steps)
         notify(f"Taken into account: {named}.")
-    if unfitted := listing(_fitted_without(model, record)):
+    if not model.model.is_naive and (unfitted := listing(_fitted_without(model, record))):
         notify(
             f"Declared within the fitted history, and fitted from the next refit on: {unfitted}."
         )

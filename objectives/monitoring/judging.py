@@ -102,13 +102,31 @@ def _from_recent(view: LoadView, shifts: np.ndarray, parts: list[list[range]]) -
     terms, found = bands.terms(record), np.full((2, *shifts.shape), np.nan)
     for place, (point, jumps) in enumerate(zip(record.roles.points, bands.jump_views, strict=True)):
         readings, undone = record.readings[:, place] - shifts[:, place], view.undone.get(point)
-        back = undone.rows.stop if undone else 0
-        for part in (piece for whole in parts[place] for piece in split(whole, back)):
+        back, zeros = undone.rows.stop if undone else 0, _measured_zeros(view, point)
+        pieces = parts[place]
+        for row in back, *(zero + 1 for zero in zeros):
+            pieces = [piece for whole in pieces for piece in split(whole, row)]
+        for part in pieces:
             if undone and part.start >= back:  # The filter starts again from before the step.
                 usable[undone.rows, place] = False
+            # It may have followed an instrument that failed, so it starts again from the new one.
+            if part.start - 1 in zeros:
+                usable[: part.start, place] = np.arange(part.start) == part.start - 1
             found[:, part, place] = jumps.follow(terms, readings, usable[:, place], part)
     found[0] += shifts
     return found
+
+
+def _measured_zeros(view: LoadView, point: str) -> list[int]:
+    """The last row that measured each of its new zeros since the fit."""
+    model, row = view.bands.model, view.record.row
+    return [
+        row(fault.measured_until)
+        for fault in model.faults or ()
+        if fault.point == point
+        and fault.measured_until
+        and row(fault.first) >= model.fitted_rows_of(point)
+    ]
 
 
 def _peaks(

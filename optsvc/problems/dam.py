@@ -142,6 +142,9 @@ class DamProblem(Problem):
                     "The stored study takes the readings as they are, so this goes on with "
                     "screen = false. Under another --name, the history is screened."
                 )
+                unscreened = type(self)(spec, self.code, self.read_data).task.set_aside
+                if kept := [point for point in self.task.set_aside if point not in unscreened]:
+                    notes.append(f"So it does search and score {', '.join(kept)}.")
         if earlier and spec.search.score == earlier[0].definition.get("score", "pooled"):
             spec = spec.with_search(score=earlier[0].search.score)  # it only names the default
         # A new run of a stored comparison must search the same space as its other runs.

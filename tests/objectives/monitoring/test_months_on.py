@@ -107,6 +107,18 @@ def test_a_held_point_that_is_replaced_is_measured_from_before_it_failed_and_sta
     assert result.half_widths[1] == check(held, frame["2014-05":"2014-05"]).half_widths[1]
 
 
+def test_replacing_an_instrument_that_long_read_wrong_is_no_jump():
+    frame = table()
+    frame.loc["2013-11":, "P4"] += 6
+    frame.loc["2014-04":, "P4"] -= 3
+    fitted = tuned(stored(frame)).forecaster
+    fitted = declared(fitted, P4={"events": [{"date": "2014-04-01", "kind": "replacement"}]})
+    frame.loc["2014-06":, "P4"] += 3
+    rules = check(fitted, frame["2014-01":"2014-06"]).readings.query("point == 'P4'")
+    rules = rules.set_index("date")["rule"]
+    assert "jump" not in set(rules["2014-04":"2014-05"]) and rules["2014-06":].iloc[0] != ""
+
+
 def test_a_history_that_is_not_screened_is_screened_for_a_check_whatever_is_declared(tmp_path):
     frame = table()
     frame.loc["2012-01-03", "P1"] += 300
