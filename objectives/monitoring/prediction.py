@@ -69,11 +69,11 @@ def _forecast(
     model: Forecaster, record: Record, period: range, level: float, undone: list[UndoneStep]
 ) -> pd.DataFrame:
     """A step is taken back at the origins after its return is confirmed, and at none before."""
-    days = model.forecast(record, period, level)
     origins = origins_of(period, model.model.setup.horizon).repeat(len(record.roles.points))
-    for step in undone:
-        faults = *(model.faults or ()), step.taken_back(record), step.left_out(record)
-        mended = replace(model, faults=faults).forecast(record, period, level)
-        is_known = (days["point"] == step.point) & (origins >= step.rows.stop)
-        days.loc[is_known] = mended[is_known]
-    return days
+    undone = sorted(undone, key=lambda step: step.rows.stop)
+    counts, parts = np.searchsorted([step.rows.stop for step in undone], origins, "right"), []
+    for count in np.unique(counts):  # Most often all origins know the same steps.
+        faults = [f for x in undone[:count] for f in (x.taken_back(record), x.left_out(record))]
+        mended = replace(model, faults=(*(model.faults or ()), *faults)) if faults else model
+        parts.append(mended.forecast(record, period, level)[counts == count])
+    return pd.concat(parts)

@@ -75,8 +75,11 @@ class Drifts:
         return np.array([drift.days >= LASTING_DAYS for drift in self.each])[self.owners]
 
     def covariance(self, variances: np.ndarray) -> np.ndarray:
-        pairs = zip(variances, self.each, strict=True)
-        return block_diag(*(variance * drift.covariance for variance, drift in pairs))
+        return variances[self.owners] * self._unit_covariance
+
+    @cached_property
+    def _unit_covariance(self) -> np.ndarray:
+        return block_diag(*(drift.covariance for drift in self.each))
 
 
 @dataclass(frozen=True)
