@@ -78,9 +78,10 @@ class Bands:
         measured lead it grows as a random walk would."""
         if not 0.5 <= level < 1:
             raise InputError(f"the band level is {level:g}. Give a share from 0.5 to under 1.")
-        widths = np.maximum.accumulate(self.scale * stdtrit(self.freedom, (1 + level) / 2))
-        measured = np.clip(leads, 1, len(widths)).astype(int)
-        growth = np.sqrt(np.maximum(leads / len(widths), 1))
+        measured = np.clip(leads, 1, len(self.scale)).astype(int)
+        scale, freedom = (each[: measured.max(initial=1)] for each in (self.scale, self.freedom))
+        widths = np.maximum.accumulate(scale * stdtrit(freedom, (1 + level) / 2))
+        growth = np.sqrt(np.maximum(leads / len(self.scale), 1))
         return np.take_along_axis(widths, measured - 1, 0) * growth
 
     def recent_sizes(self, errors: np.ndarray, leads: np.ndarray) -> np.ndarray:
