@@ -31,6 +31,7 @@ from objectives.screening.declared import declared_steps
 from objectives.screening.faults import Fault, leave_out, mend, offsets
 from objectives.screening.screened_task import ScreenedTask
 from objectives.task import Task
+from objectives.threads import one_thread
 
 
 @dataclass(frozen=True)
@@ -233,7 +234,8 @@ class Forecaster:
         mended = mend((*faults, *later), record)
         known = mended.readings if setup.history else mended.readings[: self.fitted_rows]
         origins = np.minimum(origins_of(period, setup.horizon), len(known))
-        predicted = self.model.forecast(mended, period) + offsets(faults, record)[period]
+        with one_thread():
+            predicted = self.model.forecast(mended, period) + offsets(faults, record)[period]
         zeros = self._later_zeros(record)
         for step in later:
             own = (x for x in zeros if (x.point, x.event) == (step.point, step.declared))

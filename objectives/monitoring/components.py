@@ -9,6 +9,7 @@ from objectives.forecasting.forecaster import Forecaster
 from objectives.monitoring.new_data import split
 from objectives.record import Record
 from objectives.screening.faults import offsets
+from objectives.threads import one_thread
 
 HALF_YEAR = 182
 
@@ -22,7 +23,8 @@ def from_loads(model: Forecaster, record: Record, period: range) -> np.ndarray:
     blind, horizon = record.hide_readings_from(0), model.model.setup.horizon
     first = max(period.start - (period.start - model.fitted_rows) % horizon, 0)
     parts = split(range(first, period.stop), model.fitted_rows % horizon)
-    mended = np.vstack([model.model.forecast(blind, part) for part in parts])
+    with one_thread():
+        mended = np.vstack([model.model.forecast(blind, part) for part in parts])
     return mended[period.start - first :] + offsets(model.faults or (), record)[period]
 
 
@@ -43,7 +45,8 @@ def time_effect(model: Forecaster, record: Record, period: range) -> np.ndarray:
         loads=np.tile(_mean_loads(model, record), (length, 1)),
         readings=np.full((length, len(record.roles.points)), np.nan),
     )
-    seasonal = model.model.forecast(all_held, range(period.start, length))
+    with one_thread():
+        seasonal = model.model.forecast(all_held, range(period.start, length))
     ageing = uniform_filter1d(seasonal, 2 * HALF_YEAR + 1, axis=0)
     return (ageing + offsets(model.faults or (), all_held)[period.start :])[HALF_YEAR:-HALF_YEAR]
 

@@ -18,7 +18,6 @@ from objectives.pictures import Picture
 from objectives.screening.faults import mend
 from objectives.screening.screened_task import ScreenedTask
 from objectives.task import Task
-from objectives.threads import one_thread
 from objectives.tuning.gains import Gains
 from objectives.tuning.validation import Score, Validation
 
@@ -64,8 +63,7 @@ class Outcome:
         started = time.perf_counter()
         forecaster = Forecaster.fit(name, params, task, seed, models)
         seconds = time.perf_counter() - started
-        with one_thread():
-            days = forecaster.forecast(task.record, task.test)
+        days = forecaster.forecast(task.record, task.test)
         scores = task.score(task.test, days["predicted"].to_numpy().reshape(len(task.test), -1))
         readings = days.dropna(subset="measured").reset_index(drop=True)
         return cls(task, forecaster, params, validation_r2, why, seconds, scores, readings)
