@@ -17,8 +17,9 @@ from optsvc.config.sampling import DEFAULT_SAMPLER
 from samplers.core.schedule import TRIALS_FOR_BUDGET
 
 _UNITS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
-# These may change when a study is resumed. Any other change would mix results that do not compare.
 DEFAULT_TRIALS, FEWEST_DEFAULT_TRIALS, POINTS_AT_FULL_LENGTH = 40, 16, 60
+BUDGETS = ("trials", "epoch_budget", "time_budget")
+# These may change when a study is resumed. Any other change would mix results that do not compare.
 _ADJUSTABLE = {"trials", "workers", "time_limit", "trial_time_limit", "objective"}
 _ADJUSTABLE |= {"target", "plateau", "min_improvement", "checkpoint_every", "checkpoint_limit"}
 _ADJUSTABLE |= {"metric_names", "epoch_budget", "time_budget"}
@@ -128,8 +129,7 @@ class SearchSettings(Settings):
 
     def allows_more_than(self, old: "SearchSettings") -> bool:
         """Whether it raises or lifts any of its budgets."""
-        keys = ("trials", "epoch_budget", "time_budget")
-        return any((getattr(self, k) or math.inf) > (getattr(old, k) or math.inf) for k in keys)
+        return any((getattr(self, k) or math.inf) > (getattr(old, k) or math.inf) for k in BUDGETS)
 
 
 class StudySpec(Settings):

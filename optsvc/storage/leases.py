@@ -154,7 +154,8 @@ def move(
         feasible=float(result.values[0]) if result and is_feasible(result) else None,
         ends=int(bool(end)),
         spent=int(is_spent and dropped is None),  # a paused trial may yet improve
-        took=_seconds(result) if result else None if is_spent else 0.0,
+        # An abandoned trial pays for its last attempt, so that a budget in time always ends.
+        took=_seconds(result) if result else None if end else 0.0,
         **added | {"add_abandoned": int(is_abandoned)},
     )
     if dropped:

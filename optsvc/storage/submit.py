@@ -27,7 +27,7 @@ from sqlalchemy import (
 )
 
 from objectives.errors import InputError
-from optsvc.config.specification import ANY_NUMBER, StudySpec
+from optsvc.config.specification import ANY_NUMBER, BUDGETS, StudySpec
 from optsvc.events import Reporter
 from optsvc.storage import budgets, early_ends, schema
 from optsvc.storage.batch import Answer, Batch, Let, variable
@@ -165,7 +165,11 @@ def _create(db: Database, submissions: Sequence[Submission]) -> None:
 def _not_shrunk(spec: StudySpec, study: Progress, reporter: Reporter) -> StudySpec:
     """With the stored value of each key by which it would cut the running study short."""
     old, new = _leeway(study.spec), _leeway(spec)
-    if kept := {key: getattr(study.spec.search, key) for key in old if new[key] < old[key]}:
+    keys = {key for key in old if new[key] < old[key]}
+    if keys.intersection(BUDGETS):
+        # To refuse one kind of budget and lift the other would leave the study without any.
+        keys |= {key for key in BUDGETS if old[key] < new[key] == math.inf}
+    if kept := {key: getattr(study.spec.search, key) for key in old if key in keys}:
         limits = " and ".join(
             f"no {k}" if v is None or (k, v) == ("trials", ANY_NUMBER) else f"{k} = {v}"
             for k, v in kept.items()
@@ -183,6 +187,8 @@ def _leeway(spec: StudySpec) -> dict[str, float]:
     signs |= dict.fromkeys(budgets.SETTINGS, 1)
     signs |= {"target": 1 if spec.maximize else -1, "min_improvement": -1}
     values = spec.search.model_dump(include=set(signs))
+    if values["trials"] == ANY_NUMBER:
+        values["trials"] = None
     return {key: math.inf if value is None else signs[key] * value for key, value in values.items()}
 
 
