@@ -257,3 +257,11 @@ def test_the_upgrade_leaves_out_a_foreign_trial(old):
     stored = Store(old).load(DAM)
     assert (len(stored.trials), stored.progress.complete, stored.progress.created) == (5, 3, 6)
     assert stored.progress.best == stored.best.value < 1
+
+
+def test_what_0_1_0_ran_counts_against_a_budget_in_time(old):
+    store = Store(old)
+    for study in store.progress():
+        ended = [trial for trial in store.load(study.name).trials if trial.state.is_finished()]
+        assert study.seconds == pytest.approx(sum(t.duration.total_seconds() for t in ended))
+        assert study.seconds > 0

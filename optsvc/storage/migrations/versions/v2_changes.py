@@ -10,6 +10,7 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
+    DateTime,
     Double,
     Integer,
     LargeBinary,
@@ -38,11 +39,14 @@ _MOST_DEATHS = 3
 _TRIALS = text("""
     SELECT t.trial_id, number, state, worker, deaths, value, value_type, EXISTS (
         SELECT 1 FROM trial_user_attributes a WHERE a.trial_id = t.trial_id AND key = 'worker'),
-        (SELECT count(*) FROM trial_intermediate_values i WHERE i.trial_id = t.trial_id)
+        (SELECT count(*) FROM trial_intermediate_values i WHERE i.trial_id = t.trial_id),
+        datetime_start, datetime_complete
     FROM trials t
     LEFT JOIN optsvc_leases l ON l.uid = :uid AND l.trial_id = t.trial_id
     LEFT JOIN trial_values v ON v.trial_id = t.trial_id AND objective = 0
-    WHERE study_id = :study ORDER BY number""")
+    WHERE study_id = :study ORDER BY number""").columns(
+    datetime_start=DateTime, datetime_complete=DateTime
+)
 _CONSTRAINTS = text("""
     SELECT trial_id, value_json FROM trial_system_attributes JOIN trials USING (trial_id)
     WHERE study_id = :study AND (key = 'constraints' OR key LIKE 'constraints:%')""")
@@ -135,9 +139,11 @@ def _count_trials(uid: str, study_id: int, time_limit: float | None) -> None:
         if any(not excess <= 0 for excess in _as_list(json.loads(stored)))
     }
     counts: Counter[str] = Counter()
-    changes, leases, values = [], [], []
+    changes, leases, values, seconds = [], [], [], 0.0
     for row in connection.execute(_TRIALS, study).all():
-        trial_id, number, state, worker, deaths, value, kind, has_had_worker, steps = row
+        trial_id, number, state, worker, deaths, value, kind, has_had_worker, steps, start, end = (
+            row
+        )
         counts["created"] = number + 1
         is_ours = {"WAITING": True, "RUNNING": worker is not None}
         if not is_ours.get(state, has_had_worker or deaths is not None):
@@ -145,6 +151,8 @@ def _count_trials(uid: str, study_id: int, time_limit: float | None) -> None:
         counts.update([_COUNT_OF[state], "revision"])
         counts["abandoned"] += state == "FAIL" and (deaths or 0) >= _MOST_DEATHS
         counts["epochs"] += 0 if state in is_ours else max(steps, 1)
+        if start and end:  # by two clocks, if another machine ended it
+            seconds += max((end - start).total_seconds(), 0)
         trial = {"uid": uid, "trial_id": trial_id}
         changes.append(
             trial | {"revision": counts["revision"], "time": 0, "number": number, "state": state}
@@ -160,7 +168,7 @@ def _count_trials(uid: str, study_id: int, time_limit: float | None) -> None:
         if rows:
             connection.execute(insert(table(name, *map(column, rows[0]))), rows)
     found = {"lowest": min(values, default=None), "highest": max(values, default=None)}
-    found |= {"time_limit": time_limit, **counts}
+    found |= {"time_limit": time_limit, "seconds": seconds, **counts}
     studies = table("optsvc_studies", column("uid"), *map(column, found))
     connection.execute(update(studies).where(studies.c.uid == uid).values(found))
 
