@@ -7,7 +7,7 @@ from itertools import chain
 from optsvc.api.comparison_request import Request
 from optsvc.api.opening import Location, open_store
 from optsvc.api.running import as_stored, run, submit, tell
-from optsvc.comparison.designs import sampler_runs
+from optsvc.comparison.designs import ignored_budgets, sampler_runs
 from optsvc.comparison.runs import Comparison, NoResultsError
 from optsvc.comparison.seeds import seed_offset
 from optsvc.comparison.significance import fewest_seeds
@@ -54,7 +54,8 @@ def compare_on_studies(
         file, names = given.with_contenders("sampler", request.samplers)
         offset = seed_offset(file.name) if len(files) > 1 else 0
         plans.append(_Plan(file, offset, sampler_runs(file, names, request.seeds, offset)))
-        tell(reporter, [f"{file.name}: {note}" if len(files) > 1 else note for note in file.notes])
+        notes = [*file.notes, *ignored_budgets(file)]
+        tell(reporter, [f"{file.name}: {note}" if len(files) > 1 else note for note in notes])
     first = plans[0]
     with open_store(storage, reporter, create=not request.report_only) as store:
         kind = f"{first.file.name}-compare{first.file.search.trials}"

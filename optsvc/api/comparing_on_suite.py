@@ -10,7 +10,8 @@ import numpy as np
 
 from objectives.errors import InputError
 from optsvc.api.comparison_request import Request
-from optsvc.comparison.designs import check_seeds, sampler_runs
+from optsvc.api.running import tell
+from optsvc.comparison.designs import check_seeds, ignored_budgets, sampler_runs
 from optsvc.comparison.problem_runs import ProblemRuns, RunValues
 from optsvc.comparison.standings import Standings
 from optsvc.comparison.suite_runs import SuiteRun, run_each
@@ -43,6 +44,7 @@ def compare_on_suite(
             "a suite runs in memory on this machine. Leave out --detach, and give --workers 1 "
             "or more."
         )
+    tell(request.reporter, ignored_budgets(file))
     runs = [
         SuiteRun(function, contender, seed)
         for seed in range(search.seed, search.seed + request.seeds)

@@ -6,7 +6,7 @@ from typing import Any
 
 from optsvc.api.opening import Location, open_store
 from optsvc.api.running import as_stored, run, tell
-from optsvc.comparison.designs import fold_tasks, model_entries
+from optsvc.comparison.designs import fold_tasks, ignored_budgets, model_entries
 from optsvc.comparison.evaluation import Evaluation
 from optsvc.config.study_file import GivenStudy, read_study
 from optsvc.display.reporters import choose_reporter
@@ -51,7 +51,7 @@ def evaluate(
         for entry in model_entries(file, names, ablation)
     }
     problems = [problem for own in rows.values() for problem in own]
-    tell(reporter, file.notes)
+    tell(reporter, [*file.notes, *ignored_budgets(file)])
     with open_store(storage, reporter, create=True) as store:
         kind = f"{'ablation' if ablation else 'evaluate'}{file.search.trials}"
         stem = f"{file.name}-{kind}" + (f"-{folds}folds" if folds else "")

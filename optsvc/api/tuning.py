@@ -7,6 +7,7 @@ from objectives.errors import InputError
 from optsvc.api.opening import Location, open_store
 from optsvc.api.running import command_on, run, tell
 from optsvc.config.plugins import LocalCode
+from optsvc.config.specification import ANY_NUMBER, BUDGETS
 from optsvc.config.study_file import GivenStudy, StudyFile, read_study
 from optsvc.display.reporters import choose_reporter
 from optsvc.display.spending import standing
@@ -47,7 +48,7 @@ def tune(
     """
     reporter = choose_reporter(reporter)
     file = read_study(study, name, **search)
-    problem = local_problem(file)
+    problem = local_problem(file, **_replaced_trials(file, search, reporter))
     tell(reporter, file.notes)
     with open_store(storage, reporter, create=True) as store:
         if out and not detach:
@@ -59,6 +60,18 @@ def tune(
         words += LocalCode(plugins=file.code.plugins).worker_options(problem.spec.plugins) or ()
         reporter.note(f"Write the results with: {command_on(store, 'report', *words)}")
         return None
+
+
+def _replaced_trials(file: StudyFile, flags: dict[str, Any], reporter: Reporter) -> dict[str, Any]:
+    """A budget given as a flag takes the place of a file's only one, whatever its unit."""
+    written = [key for key in BUDGETS if file.written.get(key) is not None]
+    if not (file.search.has_budget and written == ["trials"] and flags.get("trials") is None):
+        return {}
+    reporter.note(
+        f"The budget replaces the study file's trials = {file.search.trials}. "
+        "To keep both, add --trials."
+    )
+    return {"trials": ANY_NUMBER}
 
 
 def report(

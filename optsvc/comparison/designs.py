@@ -61,6 +61,13 @@ def sampler_runs(
     return problems
 
 
+def ignored_budgets(file: StudyFile) -> list[str]:
+    """A note for whoever expects a comparison to last only as long as `tune` would."""
+    keys = " and ".join(k for k in ("epoch_budget", "time_budget") if getattr(file.search, k))
+    note = f"A comparison ignores {keys}: each search gets {file.search.trials} whole trials."
+    return [f"{note} --trials sets that."] if keys else []
+
+
 def check_seeds(seeds: int, kind: str) -> None:
     if not isinstance(seeds, int) or seeds < 1:
         raise InputError(f"--seeds is the number of runs of each {kind}, and must be at least 1.")

@@ -2,6 +2,7 @@
 
 import json
 from datetime import datetime, timedelta
+from itertools import permutations
 
 import pytest
 
@@ -75,6 +76,52 @@ def test_a_trial_that_runs_out_of_time_spends_the_budget_too(db, tmp_path):
     db.release("slow", failure="it ran past trial_time_limit")
     [after] = db.progress([study.uid])
     assert after.seconds >= 90 and not after.can_go_on
+
+
+def test_trials_that_always_lose_their_workers_spend_the_budget(db, tmp_path):
+    study = open_study(db, without_trials(tmp_path, time_budget=60))
+    lease = take(db, study, "first")
+    assert db.finish(lease, result(lease, 1.0))
+    for worker in "abc":
+        take(db, study, worker)
+        execute(db, "UPDATE optsvc_leases SET claimed = claimed - 90")
+        db.release(worker, death="was killed")
+    [after] = db.progress([study.uid])
+    assert (after.abandoned, after.state) == (1, "finished")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [*permutations([{"trials": 9}, {"epoch_budget": 35}, {"time_budget": 60}], 2)]
+)
+def test_a_running_study_is_never_left_without_a_budget(sqlite, tmp_path, old, new):
+    file = without_trials(tmp_path)
+    study = open_study(sqlite, file, **old)
+    sqlite.beat([("a", 0, None)])
+    take(sqlite, study, "a")
+    after = open_study(sqlite, file, **new)
+    assert (after.spec, after.budget) == (study.spec, study.budget)
+
+
+@pytest.mark.parametrize(
+    ("written", "flags", "limit"),
+    [({}, {}, None), ({}, {"trials": 7}, 7), ({"epoch_budget": 10}, {}, 5)],
+)
+def test_a_flag_replaces_a_files_trials_unless_both_were_meant(tmp_path, written, flags, limit):
+    user_study(tmp_path, **written)
+    storage, lines = tmp_path / "db", []
+    where = {"storage": storage, "detach": True, "reporter": LogReporter(lines.append)}
+    optsvc.tune(tmp_path / "study.toml", epoch_budget=1000, **where, **flags)
+    [row] = optsvc.status(storage=storage).study_rows
+    assert (row["budget"], row["epoch_budget"]) == (limit, 1000)
+    assert any("replaces the study file's trials = 5" in line for line in lines) == (limit is None)
+
+
+def test_a_comparison_says_that_it_ignores_a_budget(tmp_path):
+    user_study(tmp_path, time_budget="1h")
+    lines = []
+    where = {"storage": tmp_path / "db", "out": tmp_path / "out", "detach": True}
+    optsvc.compare(tmp_path / "study.toml", seeds=1, reporter=LogReporter(lines.append), **where)
+    assert any("ignores time_budget: each search gets 5 whole trials" in line for line in lines)
 
 
 def test_what_was_spent_is_told(sqlite, tmp_path):
