@@ -2,6 +2,8 @@
 
 python -m benchmarks.alerts [--dams 30]      clean simulated dams; a stopped run resumes
 python -m benchmarks.alerts --study STUDY.toml ... [--model auto --trials 40 --drift 3]
+
+With `--earlier 1 2` the studies' dates move back by so many test periods, as in `real_studies`.
 """
 
 import argparse
@@ -12,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.cache import Cache
+from benchmarks.real_studies import task_of
 from benchmarks.watching import Watch, count_spells, coverage, tuned
 from objectives.record import YEAR
 from objectives.settings import TaskSettings
@@ -91,10 +94,8 @@ def on_simulated_dams(dams: int, out: Path) -> pd.DataFrame:
     return summary
 
 
-def on_a_study(path: Path, arguments: argparse.Namespace) -> pd.DataFrame:
-    file = read_study(path)
-    task = Task(file.record, file.task)
-    model = tuned(task, arguments.model, arguments.trials, arguments.seed)
+def real_points(task: Task, name: str, trials: int, seed: int, drift: float) -> pd.DataFrame:
+    model = tuned(task, name, trials, seed)
     watch = Watch(model, task.test)
     steps = [smallest_step(watch, int(share * len(task.test))) for share in STEP_SHARES]
     faults = [fault.point for fault in model.faults or ()]
@@ -102,12 +103,29 @@ def on_a_study(path: Path, arguments: argparse.Namespace) -> pd.DataFrame:
         readings=watch.read.sum(axis=0),
         step=pd.DataFrame(steps).median().to_numpy(),
         too_wide=watch.bands.too_wide,
-        faults=[faults.count(point) for point in task.record.roles.points],
+        faults=[faults.count(point) for point in model.record.roles.points],
     )
     years = np.arange(len(task.test))[:, None] / YEAR
-    for rate in (arguments.drift, -arguments.drift) if arguments.drift else ():
+    for rate in (drift, -drift) if drift else ():
         points[f"in_alert_{rate:+g}"] = watch.alerts(rate * years).sum(axis=0) / points["readings"]
-    return pd.concat({path.stem: points}, names=["study", "point"])
+    # A point with periods of its own is fitted on the very readings that are checked here.
+    return points.drop(index=list(model.own_periods))
+
+
+def on_studies(arguments: argparse.Namespace) -> pd.DataFrame:
+    options, folds = (arguments.model, arguments.trials, arguments.seed, arguments.drift), {}
+    for path, earlier in product(arguments.study, arguments.earlier):
+        task = task_of(path, earlier, read_study(path).task.history)
+        cache = Cache(arguments.out, task.record.digest, task.settings, options)
+        folds[path.stem, earlier] = cache.value("points", real_points, task, *options)
+    return pd.concat(folds, names=["study", "earlier", "point"])
+
+
+def by_study(points: pd.DataFrame) -> pd.DataFrame:
+    """Shares of all its readings."""
+    counts = points[["check_coverage", "in_alert"]].mul(points["readings"], axis=0)
+    readings = points["readings"].groupby("study").sum()
+    return counts.groupby("study").sum().div(readings, axis=0).assign(readings=readings)
 
 
 def main() -> None:
@@ -116,6 +134,7 @@ def main() -> None:
     )
     parser.add_argument("--dams", type=int, default=30)
     parser.add_argument("--study", type=Path, nargs="+")
+    parser.add_argument("--earlier", type=int, nargs="+", default=[0], help="for --study")
     parser.add_argument("--model", default="auto", help="for --study")
     parser.add_argument("--trials", type=int, default=40, help="for --study")
     parser.add_argument("--seed", type=int, default=0, help="for --study")
@@ -124,11 +143,13 @@ def main() -> None:
     arguments = parser.parse_args()
     arguments.out.mkdir(parents=True, exist_ok=True)
     if arguments.study:
-        name, summary = "studies", pd.concat(on_a_study(p, arguments) for p in arguments.study)
+        name, summary = "studies", on_studies(arguments)
     else:
         name, summary = "simulated", on_simulated_dams(arguments.dams, arguments.out)
     summary.to_csv(arguments.out / f"{name}.csv")
     print(summary.round(3).to_string())
+    if arguments.study:
+        print(by_study(summary).round(3).to_string())
 
 
 if __name__ == "__main__":
