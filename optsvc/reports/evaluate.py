@@ -13,11 +13,20 @@ from optsvc.comparison.evaluation import Evaluation, ModelResult
 from optsvc.comparison.intervals import rmse
 from optsvc.comparison.runs import seconds_of
 from optsvc.reports import differences, prediction_plots
+from optsvc.reports.band_tables import named_points
 from optsvc.reports.page import Block, Page, Section
 from optsvc.reports.record_plots import time_histories
 from optsvc.reports.score_plots import ScoreBars
 from optsvc.reports.tables import ReportTable, shown
-from optsvc.reports.wording import describe_task, period, pooling_caveat, score_table, with_unit
+from optsvc.reports.wording import (
+    MANY_POINTS,
+    describe_task,
+    listed,
+    period,
+    pooling_caveat,
+    score_table,
+    with_unit,
+)
 from optsvc.results.csv_files import with_units, write_csv
 from optsvc.results.objects import EvaluateResult
 from samplers.portfolio import FAMILY
@@ -91,6 +100,7 @@ def _verdict(evaluation: Evaluation) -> list[str]:
         f"{leader}, {role}, reaches a pooled R² of {r2[leader]:.3f} on {where} "
         f"({period(folds[0], evaluation.period)}).",
         *differences.in_words(evaluation),
+        *_points_won(evaluation),
     ]
     highest = max(r2, key=r2.__getitem__)
     if r2[highest] > r2[leader]:
@@ -98,7 +108,19 @@ def _verdict(evaluation: Evaluation) -> list[str]:
             f"The highest test R² is that of {highest}, {r2[highest]:.3f}. A model picked for its "
             "test score will tend to do worse than that score."
         )
+    if aside := [point for task in folds for point in task.set_aside]:
+        lines.append(f"Not scored, as the periods do not suit them: {named_points(aside)}.")
     return lines + [f"{name} has no result: {why}" for name, why in evaluation.missing.items()]
+
+
+def _points_won(evaluation: Evaluation) -> list[str]:
+    """Among many points, a few wild readings can decide a pooled score."""
+    errors = pd.DataFrame({n: s.per_point["rmse"] for n, s in evaluation.scores.items()}).dropna()
+    if len(errors) < MANY_POINTS or len(evaluation.scores) < 2:
+        return []
+    own = errors.pop(evaluation.leader)
+    won = listed(f"{name}'s at {(own < other).sum()}" for name, other in errors.items())
+    return [f"Of {len(errors)} points, its RMSE is below {won}."]
 
 
 def _summary(evaluation: Evaluation) -> ReportTable:

@@ -55,6 +55,18 @@ def test_no_comparison_of_models_depends_on_a_unit(small_dam, tmp_path):
     assert results[0].summary["Test R²"].max() > 0.9
 
 
+def test_an_evaluation_counts_the_points_won_and_names_those_set_aside(small_dam, tmp_path):
+    points = dict.fromkeys((f"P{number}" for number in range(10)), small_dam.readings[:, 0])
+    points["Empty"] = np.nan
+    columns = {"Level": small_dam.loads[:, 0]} | points
+    pd.DataFrame(columns, small_dam.dates.rename("Date")).to_csv(tmp_path / "dam.csv")
+    data = {"files": tmp_path / "dam.csv", "level": "Level", "points": list(points)}
+    where = {"storage": tmp_path / "runs.db", "out": tmp_path / "out"}
+    told = " ".join(evaluate({"data": data}, "hst", trials=1, workers=1, **where).conclusion)
+    assert "Of 10 points" in told and "persistence's at 10" in told
+    assert "do not suit them: Empty." in told
+
+
 @pytest.mark.parametrize("command", ["tune", "evaluate"])
 def test_a_flow_of_unknown_unit_has_no_label(command, small_dam, tmp_path):
     write_study(tmp_path, small_dam, ["Seepage"])
