@@ -25,7 +25,7 @@ MISFITS = ((0, 1), (0.05, 1), (0.05, 4), (0.15, 1), (0.15, 4), (0.4, 4))
 EVIDENCE_ROUNDS = 5
 NO_PENALTY = 1e-8
 MOST_DECIMALS, COMMON_CHANGES, MOST_PLACES_A_STEP = 9, 6, 50
-SETTLING_DAYS = (3, 10, 25, 60, 180)
+SETTLING_DAYS = (10, 25, 60, 180)
 TIME_TERMS = 2
 FREE = 0
 """The group of terms whose weights are not shrunk."""
