@@ -123,7 +123,7 @@ class TunableModel:
 
     def estimate_trial_seconds(self) -> float | None:
         model = self.build({name: middle(self.space[name]) for name in self.space})
-        # Unscreened, since no worker has started yet and faults do not change the time.
+        # Unscreened, since faults do not change the time.
         seconds = model.estimate_fit_seconds(self.task.record.until(self.task.validation.start))
         return seconds and seconds * len(self.validation.periods)
 

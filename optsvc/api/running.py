@@ -1,21 +1,18 @@
 """Submit studies, run local workers on them, and follow them to their end."""
 
-import math
 import shlex
 from collections.abc import Sequence
 
 from objectives.errors import InputError
+from optsvc.api.long_search import warning_if_long
 from optsvc.api.pace import Pace
 from optsvc.api.start_from import submission_of
-from optsvc.display.console import duration
 from optsvc.display.spending import standing
 from optsvc.events import Reporter
 from optsvc.problems import Problem
 from optsvc.storage.store import Progress, Store
 from optsvc.workers.following import follow
 from optsvc.workers.processes import default_workers
-
-LONG_SEARCH_SECONDS = 3 * 3600
 
 
 def as_stored(store: Store, problems: Sequence[Problem], reporter: Reporter) -> list[Problem]:
@@ -88,19 +85,16 @@ def run(
         reporter.note(f"Start workers with: {command_on(store, 'worker', *worker_options or ())}")
     if detach:
         return studies
-    if workers:
-        _warn_of_a_long_search(problems, studies, workers, reporter)
     pace = Pace(store, studies, problems[0].describe_best)
     try:
         reporter.progress(pace.measure(studies))
-        return follow(
-            store,
-            studies,
-            code,
-            workers,
-            reporter,
-            lambda now: reporter.progress(pace.measure(now)),
-        )
+        with warning_if_long(problems, studies, workers, reporter) as watch:
+
+            def on_progress(now: Sequence[Progress]) -> None:
+                watch(now)
+                reporter.progress(pace.measure(now))
+
+            return follow(store, studies, code, workers, reporter, on_progress)
     except (KeyboardInterrupt, SystemExit):
         reporter.note("Interrupted. Finished trials are kept, and the same command carries on.")
         raise
@@ -118,27 +112,3 @@ def command_on(store: Store, *words: str) -> str:
 def tell(reporter: Reporter, lines: Sequence[str]) -> None:
     for line in dict.fromkeys(lines):
         reporter.note(line)
-
-
-def _warn_of_a_long_search(
-    problems: Sequence[Problem], studies: Sequence[Progress], workers: int, reporter: Reporter
-) -> None:
-    estimates: dict[str, float] = {}
-    total = 0.0
-    for problem, study in zip(problems, studies, strict=True):
-        if study.is_over:
-            continue
-        if problem.subject not in estimates:
-            estimates[problem.subject] = problem.estimate_trial_seconds() or 0.0
-        seconds = estimates[problem.subject] * (study.expected - study.evaluated) / workers
-        search = study.spec.search
-        total += min(
-            seconds, search.time_limit or seconds, (search.time_budget or math.inf) / workers
-        )
-    if total > LONG_SEARCH_SECONDS:
-        slowest = max(estimates, key=estimates.__getitem__)
-        reporter.note(
-            f"This will take long: a mid-range trial of {slowest} needs about "
-            f"{duration(estimates[slowest])} on this machine, and the search {duration(total)} or "
-            "more. Ctrl-C stops it. Narrow [search.ranges], or add workers with GPUs."
-        )

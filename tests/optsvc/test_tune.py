@@ -121,6 +121,7 @@ def test_when_every_trial_fails_tune_shows_why(sqlite, tmp_path):
 
 def test_a_search_of_days_is_announced(sqlite, small_dam, monkeypatch, capsys):
     monkeypatch.setattr(DamObjective, "estimate_trial_seconds", lambda _: 43 * 3600)
+    monkeypatch.setattr("optsvc.api.long_search.PATIENCE_SECONDS", 0)
     file = dam_study(small_dam, workers=1)
     run(sqlite, [local_problem(file)], LogReporter())
     assert "43 hours on this machine, and the search 7 days" in capsys.readouterr().err
