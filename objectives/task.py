@@ -52,13 +52,8 @@ class Task:
         self.settings = settings.model_copy(
             update={"validation_from": self._date(validation), "test_from": self._date(test)}
         )
-        reasons = dict(
-            zip(
-                record.roles.points,
-                map(self._why_unsuited, record.readings.T, record.roles.points),
-                strict=True,
-            )
-        )
+        columns = zip(record.roles.points, record.readings.T, strict=True)
+        reasons = {point: self._why_unsuited(readings, point) for point, readings in columns}
         self.set_aside = {point: reason for point, reason in reasons.items() if reason}
         if len(self.set_aside) == len(reasons):
             point, reason = next(iter(self.set_aside.items()))

@@ -40,10 +40,8 @@ def fault_lines(model: Forecaster) -> list[str]:
 
 def fault_summary(model: Forecaster) -> list[str]:
     """For a terminal: of many faults, only the kinds and where they are."""
-    if (
-        len(faults := model.faults or ()) <= 2 * MOST_LISTED
-        and len(fault_lines(model)) <= MOST_LISTED
-    ):
+    faults = model.faults or ()
+    if len(faults) <= 2 * MOST_LISTED and len({fault.point for fault in faults}) <= MOST_LISTED:
         return fault_lines(model)
     kinds = dict.fromkeys(fault.kind for fault in faults)
     points = {kind: [fault.point for fault in faults if fault.kind == kind] for kind in kinds}
